@@ -1,0 +1,1 @@
+"""Plug-and-play controllable text generation with a frozen Diffusion-LM."""

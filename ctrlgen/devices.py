@@ -1,0 +1,29 @@
+"""Where to compute, and in what precision."""
+
+import torch
+
+from ctrlgen.errors import InputError, quoted
+
+
+def pick_device(name: str | torch.device | None = None) -> torch.device:
+    """The named device, once it is known to work; without a name, the best one present."""
+    if name is None:
+        if torch.cuda.is_available():
+            return torch.device("cuda")
+        return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+    try:
+        probe = torch.zeros(1, device=name)
+        probe.item()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise InputError(
+            f"device {quoted(str(name))} is not available. Use cpu, or leave the device out."
+        ) from error
+    return probe.device
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware multiplies bfloat16 natively. Emulation is far slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    probe = getattr(torch.cpu, "_is_avx512_bf16_supported", None)
+    return device.type == "cpu" and probe is not None and bool(probe())

@@ -1,0 +1,1 @@
+"""The diffusion model: its noise schedule and its two denoisers."""

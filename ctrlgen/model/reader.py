@@ -1,0 +1,54 @@
+"""How the small networks read latents: as a belief about each slot's word.
+
+Given its own slot alone, a word's log-likelihood is known in closed form,
+
+    log p(x_t | w) = -|x_t - alpha_t e_w|² / (2 sigma_t²) + const,
+
+so no network has to learn it, and their capacity goes to the context.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from ctrlgen.model.denoiser import Latents
+from ctrlgen.model.schedule import Schedule
+
+MIN_VARIANCE = 0.15  # keeps nearly clean slots soft enough to carry a gradient
+LEVEL_FEATURES = 16
+
+
+def word_evidence(latents: Latents, table: Tensor, schedule: Schedule) -> Tensor:
+    """log p(x_t | w) up to a constant, (batch, slots, vocabulary)."""
+    alpha = schedule.alpha(latents.t)
+    gain = alpha / (1 - alpha**2).clamp(min=MIN_VARIANCE)
+    # The expanded square as one product, which needs more digits than bfloat16 has.
+    with torch.autocast(table.device.type, enabled=False):
+        slots = torch.cat([latents.x, -alpha / 2], -1) * gain
+        return slots @ torch.cat([table, table.square().sum(-1, keepdim=True)], -1).T
+
+
+class Reader(nn.Module):
+    """Turns word evidence, noise levels and positions into a trunk's input."""
+
+    log_unigram: Tensor
+
+    def __init__(self, vocabulary_size: int, slots: int, hidden: int) -> None:
+        super().__init__()
+        self.register_buffer("log_unigram", torch.zeros(vocabulary_size))
+        self.words = nn.Parameter(torch.randn(vocabulary_size, hidden) * 0.5)
+        self.level = nn.Linear(LEVEL_FEATURES, hidden)
+        self.from_start = nn.Parameter(torch.randn(slots, hidden) * 0.1)
+        self.from_end = nn.Parameter(torch.randn(slots, hidden) * 0.1)
+
+    def set_prior(self, ids: Tensor) -> None:
+        """Count words in the training canvases `ids`, whose padding is mostly never shown."""
+        counts = ids.flatten().bincount(minlength=len(self.log_unigram)).clamp(max=2 * len(ids))
+        self.log_unigram.copy_((counts + 1).log().log_softmax(0))
+
+    def forward(self, evidence: Tensor, sigma: Tensor, mask: Tensor) -> Tensor:
+        belief = (evidence + self.log_unigram).softmax(-1)
+        level = torch.cos(sigma**2 * torch.pi * torch.arange(LEVEL_FEATURES, device=mask.device))
+        slot = torch.arange(mask.shape[1], device=mask.device)
+        slots_left = (mask.sum(1, keepdim=True) - 1 - slot).clamp(min=0)
+        place = self.from_start[: len(slot)] + nn.functional.embedding(slots_left, self.from_end)
+        return belief @ self.words + self.level(level) + place

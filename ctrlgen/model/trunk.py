@@ -1,0 +1,76 @@
+"""The transformer shared by the small denoiser, the classifiers and the left-to-right models."""
+
+from typing import Self
+
+import torch
+from pydantic import PositiveInt, model_validator
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ctrlgen.config import Config
+
+REACH = 16  # offsets beyond this share one position bias
+
+
+class TrunkConfig(Config):
+    hidden: PositiveInt = 256
+    layers: PositiveInt = 6
+    heads: PositiveInt = 8
+
+    @model_validator(mode="after")
+    def _heads_divide_hidden(self) -> Self:
+        if self.hidden % self.heads:
+            raise ValueError(f"{self.heads} heads do not divide a hidden size of {self.hidden}")
+        return self
+
+
+class Block(nn.Module):
+    """Pre-norm attention and feed-forward layers."""
+
+    def __init__(self, config: TrunkConfig, dropout: float) -> None:
+        super().__init__()
+        size = config.hidden
+        self.heads = config.heads
+        self.attention_norm = nn.LayerNorm(size)
+        self.qkv = nn.Linear(size, 3 * size, bias=False)
+        self.mix = nn.Linear(size, size, bias=False)
+        self.feed_norm = nn.LayerNorm(size)
+        self.up = nn.Linear(size, 4 * size, bias=False)
+        self.down = nn.Linear(4 * size, size, bias=False)
+        self.dropout = nn.Dropout(dropout)
+        nn.init.zeros_(self.mix.weight)
+        nn.init.zeros_(self.down.weight)
+
+    def forward(self, h: Tensor, bias: Tensor) -> Tensor:
+        qkv = self.qkv(self.attention_norm(h)).unflatten(-1, (3, self.heads, -1))
+        q, k, v = qkv.permute(2, 0, 3, 1, 4)
+        # Spelt out: on canvases this short it beats the fused kernel, which cannot train a bias.
+        weights = torch.add(bias, q @ k.mT, alpha=q.shape[-1] ** -0.5).softmax(-1)
+        h = h + self.dropout(self.mix((weights @ v).transpose(1, 2).flatten(2)))
+        return h + self.dropout(self.down(F.relu(self.up(self.feed_norm(h))).square()))
+
+
+class Trunk(nn.Module):
+    """Maps (batch, slots, hidden) to the same shape, with a learned relative position bias."""
+
+    def __init__(self, config: TrunkConfig, causal: bool = False, dropout: float = 0.0) -> None:
+        super().__init__()
+        self.causal = causal
+        self.blocks = nn.ModuleList(Block(config, dropout) for _ in range(config.layers))
+        self.norm = nn.LayerNorm(config.hidden)
+        # Heads start out with a range of attention spans, half looking left and half right.
+        head = torch.arange(config.heads)[:, None]
+        distance = (torch.arange(-REACH, REACH + 1) - (head % 2 * 2 - 1)).abs()
+        bias = -distance * 2.0 ** (1 - head * 8 / config.heads)
+        self.position_bias = nn.Parameter(bias.clamp(min=-6).repeat(config.layers, 1, 1))
+
+    def forward(self, h: Tensor, mask: Tensor) -> Tensor:
+        """`mask` (batch, slots) is false for slots beyond a row's canvas, which nothing sees."""
+        slot = torch.arange(h.shape[1], device=h.device)
+        offset = slot - slot[:, None]
+        visible = mask[:, None, None, :] & (offset <= 0) if self.causal else mask[:, None, None, :]
+        hidden = torch.where(visible, 0.0, -1e4)
+        biases = self.position_bias[:, :, offset.clamp(-REACH, REACH) + REACH]
+        for block, bias in zip(self.blocks, biases, strict=True):
+            h = block(h, (bias + hidden).to(h.dtype))
+        return self.norm(h)

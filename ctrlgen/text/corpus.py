@@ -1,0 +1,31 @@
+"""What a model remembers of its training text: how long the sentences were, and which they were."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+
+def _digest(tokens: Sequence[str]) -> int:
+    """Equal for sentences that differ in spacing or letter case alone."""
+    text = "".join(tokens).casefold().encode(errors="replace")
+    return int.from_bytes(hashlib.blake2b(text, digest_size=8).digest(), "little", signed=True)
+
+
+@dataclass(frozen=True)
+class CorpusSummary:
+    length_counts: np.ndarray  # how many sentences have 0, 1, 2… tokens
+    digests: np.ndarray  # sorted
+
+    @classmethod
+    def of(cls, sentences: Sequence[Sequence[str]]) -> Self:
+        return cls(
+            length_counts=np.bincount([len(tokens) for tokens in sentences]),
+            digests=np.unique(np.array([_digest(tokens) for tokens in sentences], np.int64)),
+        )
+
+    def __contains__(self, tokens: Sequence[str]) -> bool:
+        digest = _digest(tokens)
+        return digest in self.digests[self.digests.searchsorted(digest) :][:1]
