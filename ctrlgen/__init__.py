@@ -1,1 +1,34 @@
 """Plug-and-play controllable text generation with a frozen Diffusion-LM."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ctrlgen.bundle import Bundle
+    from ctrlgen.control import Control
+    from ctrlgen.errors import CtrlgenError, InputError
+    from ctrlgen.layout import Gap, Layout
+    from ctrlgen.lm import DiffusionLM
+    from ctrlgen.sample import Sample
+    from ctrlgen.state import State
+
+__all__ = [
+    "Bundle",
+    "Control",
+    "CtrlgenError",
+    "DiffusionLM",
+    "Gap",
+    "InputError",
+    "Layout",
+    "Sample",
+    "State",
+]
+_MODULES = ("errors", "layout", "state", "sample", "bundle", "control", "lm")
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `ctrlgen --help` does not wait for torch."""
+    if name in __all__:
+        modules = (import_module(f"ctrlgen.{module}") for module in _MODULES)
+        return next(getattr(module, name) for module in modules if hasattr(module, name))
+    raise AttributeError(f"module 'ctrlgen' has no attribute {name!r}")

@@ -30,7 +30,12 @@ def tokenize(text: str) -> list[str]:
 
 
 def detokenize(tokens: Sequence[str]) -> str:
-    """Ordinary text that `tokenize` splits into `tokens` again.
+    """Ordinary text that `tokenize` splits into `tokens` again."""
+    return "".join(space + token for space, token in zip(spaces(tokens), tokens, strict=True))
+
+
+def spaces(tokens: Sequence[str]) -> list[str]:
+    """What goes before each token: a space, or nothing.
 
     A space is closed only if that keeps the split: spaCy reads "20-£25" as one token, so the
     same characters as four tokens keep their spaces.
@@ -41,7 +46,9 @@ def detokenize(tokens: Sequence[str]) -> str:
             runs[-1].append(token)
         else:
             runs.append([token])
-    return " ".join(chunk for run in runs for chunk in _close_up(run))
+    sizes = [size for run in runs for size in _close_up(run)]
+    before = [space for size in sizes for space in [" "] + [""] * (size - 1)]
+    return ["", *before[1:]] if tokens else []
 
 
 def _joins(tokens: Sequence[str]) -> Iterator[bool]:
@@ -65,15 +72,17 @@ def _joins(tokens: Sequence[str]) -> Iterator[bool]:
             open_quotes ^= {token}
 
 
-def _close_up(run: list[str]) -> list[str]:
-    """Join a run of tokens into the fewest chunks that still split into those tokens."""
-    if len(run) > 1 and _split("".join(run)) != tuple(run) and "-" in run:
+def _close_up(run: list[str]) -> list[int]:
+    """The sizes of the fewest chunks of `run` that, written solid, still split into its tokens."""
+    if "-" in run and not _holds(run):
         dash = run.index("-")  # a hyphen that cannot close up on both sides is set as a dash
-        return [*_close_up(run[:dash]), "-", *_close_up(run[dash + 1 :])]
-    chunks = []
+        return [*_close_up(run[:dash]), 1, *_close_up(run[dash + 1 :])]
+    sizes = []
     while run:
-        sizes = range(len(run), 1, -1)
-        size = next((n for n in sizes if _split("".join(run[:n])) == tuple(run[:n])), 1)
-        chunks.append("".join(run[:size]))
-        run = run[size:]
-    return chunks
+        sizes.append(next((n for n in range(len(run), 1, -1) if _holds(run[:n])), 1))
+        run = run[sizes[-1] :]
+    return sizes
+
+
+def _holds(run: list[str]) -> bool:
+    return _split("".join(run)) == tuple(run)

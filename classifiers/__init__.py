@@ -1,0 +1,1 @@
+"""Noise-aware networks over latents, and the labellers of their training text."""

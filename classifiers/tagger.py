@@ -1,0 +1,53 @@
+"""A classifier of token labels, such as parts of speech."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from ctrlgen.classifiers.base import ClassifierConfig, LatentClassifier
+from ctrlgen.errors import InputError
+from ctrlgen.model.denoiser import Denoiser, Latents
+from ctrlgen.training.batches import Canvases
+from ctrlgen.training.task import IGNORED, slot_loss
+
+NO_WORD = "<none>"  # the class of START, END and padding
+SMOOTHING = 0.02  # sightings added for each pair of word and class
+
+
+class Tagger(LatentClassifier[Sequence[str]]):
+    """Logits are (batch, slots, classes)."""
+
+    lexicon: Tensor  # log p(class | word), (classes, vocabulary), whatever the context
+
+    def __init__(self, config: ClassifierConfig, denoiser: Denoiser) -> None:
+        super().__init__(config, denoiser)
+        self.head = nn.Linear(config.trunk.hidden, len(config.classes))
+        self.register_buffer("lexicon", torch.zeros(len(config.classes), len(self.table)))
+
+    def forward(self, latents: Latents) -> Tensor:
+        return self.head(self.features(latents))
+
+    @classmethod
+    def classes_of(cls, labels: Sequence[Sequence[str]]) -> list[str]:
+        return [NO_WORD, *sorted({tag for tags in labels for tag in tags})]
+
+    def encode(self, labels: Sequence[Sequence[str]], canvases: Canvases) -> Tensor:
+        rows = []
+        for tags, length, source in zip(labels, canvases.lengths, canvases.kept, strict=True):
+            if len(tags) != length:
+                raise InputError(
+                    f"sentence {source + 1} has {length} tokens but {len(tags)} labels."
+                )
+            ids = [self.index.get(tag, IGNORED) for tag in tags]
+            rows.append([0, *ids] + [0] * (canvases.slots - 1 - length))
+        return torch.tensor(rows)
+
+    def loss(self, logits: Tensor, targets: Tensor, mask: Tensor) -> Tensor:
+        return slot_loss(logits, targets[:, : mask.shape[1]], mask)
+
+    def observe(self, canvases: Canvases, targets: Tensor) -> None:
+        super().observe(canvases, targets)
+        pairs = (targets * len(self.table) + canvases.ids).flatten()
+        counts = pairs.bincount(minlength=self.lexicon.numel()).view_as(self.lexicon)
+        self.lexicon.copy_((counts + SMOOTHING).log().log_softmax(0))

@@ -1,0 +1,77 @@
+"""Training a classifier on a frozen denoiser's noisy latents."""
+
+from collections.abc import Sequence
+from typing import Any, Generic, NamedTuple
+
+import torch
+from torch import Tensor
+
+from ctrlgen.bundle import Bundle
+from ctrlgen.classifiers.base import ClassifierConfig, Label, LatentClassifier
+from ctrlgen.errors import InputError
+from ctrlgen.model.trunk import TrunkConfig
+from ctrlgen.training.batches import FULL, Batch, Canvases, Widths
+from ctrlgen.training.checkpoint import History
+from ctrlgen.training.levels import noisy_latents
+from ctrlgen.training.loop import train
+from ctrlgen.training.task import Task, TrainConfig
+
+
+class Examples(NamedTuple, Generic[Label]):
+    sentences: Sequence[Sequence[str]]  # tokenised
+    labels: Sequence[Label]
+
+
+class ClassifierTask(Task[LatentClassifier]):
+    train_targets: Tensor
+    validation_targets: Tensor
+
+    def __init__(
+        self, network: LatentClassifier, bundle: Bundle, examples: Examples, held_out: Examples
+    ) -> None:
+        train_set, train_targets = _prepare(network, bundle, examples)
+        validation_set, validation_targets = _prepare(network, bundle, held_out)
+        widths = Widths() if bundle.denoiser.per_slot_noise else FULL
+        super().__init__(network, train_set, validation_set, widths)
+        network.observe(train_set, train_targets)
+        self.register_buffer("train_targets", train_targets, persistent=False)
+        self.register_buffer("validation_targets", validation_targets, persistent=False)
+        self.context = bundle.denoiser.fingerprint()
+
+    def forward(self, batch: Batch) -> Tensor:
+        latents = noisy_latents(batch, self.network.table, self.network.schedule)
+        targets = self.train_targets if self.training else self.validation_targets
+        return self.network.loss(self.network(latents), targets[batch.rows], batch.mask)
+
+
+def _prepare(
+    network: LatentClassifier, bundle: Bundle, examples: Examples
+) -> tuple[Canvases, Tensor]:
+    if len(examples.sentences) != len(examples.labels):
+        raise InputError(f"{len(examples.sentences)} sentences have {len(examples.labels)} labels.")
+    canvases = Canvases(examples.sentences, bundle.vocabulary, bundle.denoiser.config.slots)
+    return canvases, network.encode([examples.labels[i] for i in canvases.kept], canvases)
+
+
+def train_classifier(
+    bundle: Bundle,
+    name: str,
+    kind: type[LatentClassifier[Label]],
+    examples: Examples[Label],
+    held_out: Examples[Label],
+    training: TrainConfig,
+    trunk: TrunkConfig | None = None,
+    **options: Any,
+) -> History:
+    """Train a `kind` of classifier and add it to `bundle`. The denoiser is not touched.
+
+    `options` are those of the training loop, such as `checkpoint`.
+    """
+    size = {"trunk": trunk} if trunk else {}
+    config = ClassifierConfig(classes=tuple(kind.classes_of(examples.labels)), **size)
+    with torch.random.fork_rng():
+        torch.manual_seed(training.seed)
+        network = kind(config, bundle.denoiser)
+    history = train(ClassifierTask(network, bundle, examples, held_out), training, **options)
+    bundle.add_classifier(name, network, config)
+    return history

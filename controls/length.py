@@ -1,0 +1,62 @@
+"""length=20 or length=15-20: the number of tokens, words and punctuation marks alike.
+
+The objective is the paper's, written by hand: the denoiser's estimate at the slot after the last
+word should be the embedding of END,
+
+    log p(length L | x) = -|x̂_0[L + 1] - e_END|²
+
+and a range adds up these probabilities. A sampler that pins END leaves nothing to steer.
+"""
+
+import re
+from collections.abc import Sequence
+from numbers import Integral
+from typing import ClassVar, Self
+
+import torch
+from torch import Tensor
+
+from ctrlgen import Bundle, Control, InputError, Layout, State
+from ctrlgen.text.vocabulary import END
+
+
+class Length(Control):
+    """The number of tokens (words and punctuation marks), exactly or as a range."""
+
+    example = "15-20"
+    presets: ClassVar = {"paper": {}}
+
+    def __init__(self, shortest: int, longest: int | None = None) -> None:
+        """`shortest` tokens exactly, or from `shortest` to `longest`."""
+        longest = shortest if longest is None else longest
+        if not (isinstance(shortest, Integral) and isinstance(longest, Integral)):
+            raise InputError("a length is a whole number of tokens, as in Length(20).")
+        if shortest < 1:
+            raise InputError("a text has at least 1 token. Ask for 1 or more.")
+        if longest < shortest:
+            raise InputError(f"the range runs backwards. Write {longest}-{shortest}.")
+        super().__init__(str(shortest) if shortest == longest else f"{shortest}-{longest}")
+        self.shortest, self.longest = int(shortest), int(longest)
+
+    @classmethod
+    def parse(cls, value: str) -> Self:
+        match = re.fullmatch(r"(\d{1,9})(?:\s*(?:-|–|\.\.|to)\s*(\d{1,9}))?", value, re.IGNORECASE)
+        if not match:
+            raise InputError("give a number of tokens, such as 20, or a range, such as 15-20.")
+        return cls(*(int(number) for number in match.groups() if number))
+
+    def setup(self, bundle: Bundle) -> None:
+        self.end = bundle.denoiser.table[END]
+
+    def layout(self) -> Layout:
+        return Layout(self.shortest, self.longest)
+
+    def log_prob(self, state: State) -> Tensor:
+        ended = (state.words == END).any(1)
+        x_0 = state.x if ended.all() else torch.where(ended[:, None, None], state.x, state.x_0)
+        ends = slice(self.shortest + 1, self.longest + 2)
+        closeness = -(x_0[:, ends] - self.end).square().sum(-1)
+        return closeness.masked_fill(~state.mask[:, ends], -1e4).logsumexp(1)
+
+    def check(self, tokens: Sequence[str]) -> bool:
+        return self.shortest <= len(tokens) <= self.longest

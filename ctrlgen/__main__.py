@@ -1,0 +1,5 @@
+import sys
+
+from ctrlgen.cli.main import main
+
+sys.exit(main())

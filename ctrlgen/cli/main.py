@@ -1,0 +1,46 @@
+"""The `ctrlgen` command. Exit status: 0, 1 for a shortfall, 2 for bad input."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import NoReturn
+
+from ctrlgen.cli import controls, generate
+from ctrlgen.errors import CtrlgenError, InputError
+
+COMMANDS = {"generate": generate, "controls": controls}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See `{self.prog} --help`.")
+
+
+def build_parser() -> Parser:
+    parser = Parser(prog="ctrlgen", description="Write text under plug-and-play controls.")
+    parser.add_argument("--version", action="version", version=version("ctrlgen"))
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, module in COMMANDS.items():
+        # No abbreviations: a flag added later would break the scripts that rely on them.
+        command = commands.add_parser(
+            name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
+        )
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        args = build_parser().parse_args(argv)
+        return args.run(args)
+    except CtrlgenError as error:
+        print(f"ctrlgen: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # as in `ctrlgen generate | head`; keeps the final flush quiet too
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141

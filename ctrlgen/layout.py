@@ -1,0 +1,29 @@
+"""What a control settles before sampling starts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A stretch of a template for the model to write, at least `shortest` tokens long."""
+
+    shortest: int = 1
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Lengths count the tokens of the whole text. Every field may be left out.
+
+    A canvas that fits its sentence decides the length before any gradient can, so a control that
+    needs room must ask for it here.
+    """
+
+    shortest: int = 1
+    longest: int | None = None
+    # A relative weight for each length, multiplied into the training corpus's own spread.
+    favour: Callable[[int], float] | None = None
+    # The whole text as gaps and given pieces. A piece is printed as typed, whatever its words.
+    template: tuple[str | Gap, ...] | None = None
+    # Words never to be written, in any letter case.
+    banned: frozenset[str] = frozenset()

@@ -1,0 +1,88 @@
+"""The model as users meet it."""
+
+import secrets
+from collections.abc import Iterable, Iterator
+from numbers import Integral
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+
+from ctrlgen.bundle import Bundle
+from ctrlgen.control import Composition, Control
+from ctrlgen.devices import pick_device
+from ctrlgen.errors import InputError
+from ctrlgen.registry import parse_control
+from ctrlgen.sample import Sample
+from ctrlgen.sampling.pipeline import Order, fulfil
+from ctrlgen.sampling.plan import Plan
+from ctrlgen.sampling.settings import resolve
+
+# A control or a sum of them, a spec such as "length=20", a list of either, or nothing.
+Request = Control | str | Iterable[Control | str] | None
+
+
+class DiffusionLM:
+    """A frozen Diffusion-LM that controls can steer."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        self.bundle = bundle
+
+    @classmethod
+    def from_pretrained(
+        cls, model: str | Path = "e2e", device: str | torch.device | None = None
+    ) -> Self:
+        """Load a shipped model by name, or any bundle by folder."""
+        return cls(Bundle.load(model, pick_device(device)))
+
+    def save_pretrained(self, folder: str | Path, overwrite: bool = False) -> None:
+        self.bundle.save(folder, overwrite)
+
+    def generate(
+        self, controls: Request = None, n: int = 1, seed: int | None = None, **options: Any
+    ) -> list[Sample]:
+        """`n` samples under `controls`. `options` are `preset` and the fields of `Settings`."""
+        return list(self.stream([controls], n, seed, **options))
+
+    def stream(
+        self,
+        requests: Iterable[Request],
+        n: int = 1,
+        seed: int | None = None,
+        *,
+        preset: str = "default",
+        **settings: Any,
+    ) -> Iterator[Sample]:
+        """`n` samples for each request, batched together and yielded in order as they finish.
+
+        Every request is checked before anything is generated. A sample depends on the seed, its
+        request's place and its own index, and not on what else was asked for.
+        """
+        seed = fresh_seed() if seed is None else seed
+        for name, number, least in (("n", n, 1), ("the seed", seed, 0)):
+            if not isinstance(number, Integral) or number < least:
+                raise InputError(f"{name} must be a whole number from {least} up, not {number!r}.")
+        plans = [self._plan(request, preset, settings) for request in requests]
+        return fulfil(Order(plan, seed, r, i) for r, plan in enumerate(plans) for i in range(n))
+
+    def _plan(self, request: Request, preset: str, overrides: dict[str, Any]) -> Plan:
+        control = _compose(request)
+        suggestions = [part.presets.get(preset, {}) for part in control.parts]
+        settings = resolve(preset, suggestions, overrides, self.bundle.denoiser.per_slot_noise)
+        return Plan(control, self.bundle, settings)
+
+
+def fresh_seed() -> int:
+    return secrets.randbelow(2**32)
+
+
+def _compose(request: Request) -> Control:
+    if isinstance(request, Control):
+        return request
+    if isinstance(request, str):
+        return parse_control(request)
+    if request is None:
+        return Composition()
+    if isinstance(request, Iterable):
+        return Composition(_compose(item) for item in request)
+    raise InputError(f'{request!r} is not a control. Pass one such as Length(20) or "length=20".')

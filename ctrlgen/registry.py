@@ -1,0 +1,69 @@
+"""Finding controls by name. Built-in ones come through the same entry points as anyone's."""
+
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+
+from ctrlgen.control import Control
+from ctrlgen.errors import ControlError, CtrlgenError, InputError, quoted, unknown
+
+GROUP = "ctrlgen.controls"
+MAX_SPEC = 5000  # characters; far more than the longest canvas can need
+
+
+@cache
+def _entry_points() -> dict[str, list[EntryPoint]]:
+    found: dict[str, list[EntryPoint]] = {}
+    for point in entry_points(group=GROUP):
+        found.setdefault(point.name.lower(), []).append(point)
+    return found
+
+
+def control_names() -> list[str]:
+    return sorted(_entry_points())
+
+
+def control_class(name: str) -> type[Control]:
+    """Import one control. Others are not imported, so a broken one harms only itself."""
+    points = _entry_points().get(name.lower())
+    if not points:
+        raise unknown("control", name, control_names())
+    if len(points) > 1:
+        owners = " and ".join(sorted(p.dist.name if p.dist else p.value for p in points))
+        raise ControlError(f"{owners} both provide a control named {name}. Uninstall one of them.")
+    try:
+        loaded = points[0].load()
+    except Exception as error:
+        raise ControlError(
+            f"the {name} control ({points[0].value}) cannot be imported: {error!r}. "
+            "Reinstall or remove its package."
+        ) from error
+    if not (isinstance(loaded, type) and issubclass(loaded, Control)):
+        raise ControlError(f"the {name} control ({points[0].value}) must subclass Control.")
+    return loaded
+
+
+def parse_control(spec: str) -> Control:
+    """A control from NAME=VALUE or NAME@WEIGHT=VALUE."""
+    if len(spec) > MAX_SPEC:
+        raise InputError(
+            f"{quoted(spec)} is too long: a control has at most {MAX_SPEC} characters."
+        )
+    head, equals, value = spec.partition("=")
+    name, at, weight = (part.strip().lower() for part in head.partition("@"))
+    if not equals:
+        raise InputError(f"{quoted(spec)} has no value. Write NAME=VALUE, as in length=20.")
+    kind = control_class(name)
+    try:
+        factor = float(weight) if at else 1.0
+    except ValueError:
+        raise InputError(f"{quoted(spec)}: the weight after @ must be a number.") from None
+    try:
+        control = kind.parse(value.strip())
+    except ValueError as error:
+        raise InputError(f"{quoted(spec)}: {error}") from error
+    except CtrlgenError:
+        raise
+    except Exception as error:
+        raise ControlError(f"the {name} control failed on {quoted(value)}: {error!r}") from error
+    control.name = name
+    return control * factor

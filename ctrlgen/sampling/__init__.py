@@ -1,0 +1,1 @@
+"""From noise to text: the guided reverse chain, repair and selection."""

@@ -1,0 +1,62 @@
+"""Drafts, the rows of the sampler, and how they are grouped into batches."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ctrlgen.sampling.job import Job
+from ctrlgen.sampling.plan import Plan, Sketch
+from ctrlgen.sampling.streams import Streams
+from ctrlgen.state import Evaluations
+
+BATCH_SLOTS = 1536  # larger batches fall out of the cache, and gain nothing
+WIDTH_STEP = 4
+
+
+@dataclass
+class Draft:
+    """One candidate for one sample."""
+
+    plan: Plan
+    rng: np.random.Generator
+    sketch: Sketch
+    ids: list[int] = field(default_factory=list)
+    scores: list[float] = field(default_factory=list)  # per slot
+    evaluations: Evaluations = field(default_factory=Evaluations)
+
+    @property
+    def slots(self) -> int:
+        """The width of its tensors. It depends on the draft alone, and so does the arithmetic."""
+        rounded = -(-len(self.sketch.ids) // WIDTH_STEP) * WIDTH_STEP
+        return min(rounded, self.plan.bundle.denoiser.config.slots)
+
+
+def jobs(drafts: Sequence[Draft]) -> Iterator[tuple[list[Draft], Job]]:
+    """Batch drafts that have one width, one set of settings and the same kinds of control.
+
+    The calls that a job makes are added to its drafts' counts when the loop moves on.
+    """
+    groups = defaultdict(list)
+    for draft in drafts:
+        kinds = frozenset(type(part) for part in draft.plan.control.parts)
+        groups[draft.slots, draft.plan.settings, kinds].append(draft)
+    for (slots, settings, _), group in groups.items():
+        count = -(-len(group) * slots // BATCH_SLOTS)
+        for part in range(count):
+            batch = group[part * len(group) // count : (part + 1) * len(group) // count]
+            bundle = batch[0].plan.bundle
+            job = Job(
+                bundle.denoiser,
+                settings,
+                Streams([draft.rng for draft in batch], bundle.device),
+                [draft.sketch.ids for draft in batch],
+                [draft.plan.control for draft in batch],
+                [draft.plan.banned for draft in batch],
+                slots,
+            )
+            yield batch, job
+            for draft in batch:
+                draft.evaluations.denoiser += job.evaluations.denoiser
+                draft.evaluations.classifier += job.evaluations.classifier

@@ -1,0 +1,39 @@
+"""How good finished text is, by the model's own lights and its controls'. No judge is asked."""
+
+import torch
+from torch import Tensor
+
+from ctrlgen.model.denoiser import Denoiser, Latents
+from ctrlgen.sampling.job import Job
+
+PASSES = 4  # each hides every fourth slot
+CONTROL_SAY = 2.0  # nats of fluency that one nat of a control's score is worth
+
+
+def hidden_word_logits(denoiser: Denoiser, ids: Tensor, mask: Tensor) -> Tensor:
+    """The logits of every slot with its own word hidden, from one stacked denoiser call."""
+    rows, slots = ids.shape
+    slot = torch.arange(slots, device=ids.device)
+    turn = slot % PASSES
+    hidden = (turn == torch.arange(PASSES, device=ids.device)[:, None]) & (slot > 0)
+    hidden = hidden.repeat(rows, 1)
+    x = denoiser.embed(ids).repeat_interleave(PASSES, 0).masked_fill(hidden[..., None], 0)
+    latents = Latents(x, hidden * denoiser.schedule.steps, mask.repeat_interleave(PASSES, 0))
+    return denoiser(latents).logits.unflatten(0, (rows, PASSES))[:, turn, slot]
+
+
+def pseudo_likelihood(denoiser: Denoiser, ids: Tensor, mask: Tensor) -> Tensor:
+    """log p(word | the words around it), (batch, slots), and zero at START and off the canvas."""
+    log_probs = hidden_word_logits(denoiser, ids, mask).float().log_softmax(-1)
+    scores = log_probs.gather(-1, ids[..., None]).squeeze(-1) * mask
+    scores[:, 0] = 0
+    return scores
+
+
+def slot_scores(job: Job, ids: Tensor) -> Tensor:
+    """Fluency plus the controls' terms, (batch, slots)."""
+    scores = CONTROL_SAY * job.log_prob(job.finished(ids))
+    if job.denoiser.per_slot_noise:
+        job.evaluations.denoiser += 1
+        scores += pseudo_likelihood(job.denoiser, ids, job.mask)
+    return scores

@@ -1,0 +1,94 @@
+"""A training run's whole state in one file, from which it continues as if never stopped."""
+
+import copy
+import hashlib
+import io
+import pickle
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from pydantic import BaseModel
+from torch import Tensor
+from torch.optim import Optimizer
+
+from ctrlgen.errors import BundleError
+from ctrlgen.files import write_atomically
+from ctrlgen.training.task import Task, TrainConfig
+
+FORMAT_VERSION = 1
+# Settings that may change between runs; a different `steps` lengthens or shortens the run.
+_FREE_SETTINGS = {"steps", "decay_share", "validate_every", "compile"}
+
+
+class Point(BaseModel):
+    step: int
+    minutes: float
+    train_loss: float
+    validation_loss: float
+
+
+class History(BaseModel):
+    """How far a run has come, over all its restarts."""
+
+    step: int = 0
+    seconds: float = 0.0
+    core_seconds: float = 0.0
+    curve: list[Point] = []
+    recent_losses: list[float] = []  # since the last point of the curve
+
+
+class Checkpoint:
+    def __init__(
+        self, path: Path | None, task: Task, optimizers: Sequence[Optimizer], config: TrainConfig
+    ) -> None:
+        """With no `path`, nothing is read or written."""
+        self.path, self.task, self.optimizers = path, task, optimizers
+        self.history = History()
+        self.average = copy.deepcopy(task).eval()
+        self.best: dict[str, Tensor] = {}
+        shapes = {name: tuple(value.shape) for name, value in task.state_dict().items()}
+        self.identity = {
+            **config.model_dump(exclude=_FREE_SETTINGS),
+            "corpus": hashlib.sha256(task.train_set.ids.numpy().tobytes()).hexdigest(),
+            "latent space": task.context,
+            "network": hashlib.sha256(repr(shapes).encode()).hexdigest(),
+        }
+
+    def save(self) -> None:
+        if self.path is None:
+            return
+        state = {
+            "format_version": FORMAT_VERSION,
+            "identity": self.identity,
+            "history": self.history.model_dump(),
+            "weights": self.task.state_dict(),
+            "average": self.average.state_dict(),
+            "best": self.best,
+            "optimizers": [optimizer.state_dict() for optimizer in self.optimizers],
+        }
+        buffer = io.BytesIO()
+        torch.save(state, buffer)
+        write_atomically({self.path: buffer.getvalue()})
+
+    def restore(self) -> None:
+        """Take up the saved state, if there is one."""
+        if self.path is None or not self.path.exists():
+            return
+        try:
+            state = torch.load(self.path, map_location="cpu", weights_only=True)
+        except (RuntimeError, OSError, EOFError, pickle.UnpicklingError) as error:
+            raise BundleError(f"{self.path} is damaged. Move it away to start again.") from error
+        if state["format_version"] > FORMAT_VERSION:
+            raise BundleError(f"{self.path} was written by a newer ctrlgen. Upgrade to resume it.")
+        if changed := [k for k, v in state["identity"].items() if self.identity.get(k) != v]:
+            raise BundleError(
+                f"{self.path} belongs to a run with another {', '.join(changed)}. "
+                "Restore those settings, or train into another folder."
+            )
+        self.history = History.model_validate(state["history"])
+        self.best = state["best"]
+        self.task.load_state_dict(state["weights"])
+        self.average.load_state_dict(state["average"])
+        for optimizer, saved in zip(self.optimizers, state["optimizers"], strict=True):
+            optimizer.load_state_dict(saved)

@@ -1,0 +1,88 @@
+"""The losses of the two recipes, as training tasks."""
+
+from typing import TypeVar
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ctrlgen.model.denoiser import Denoiser, Latents
+from ctrlgen.model.paper import PaperDenoiser
+from ctrlgen.model.small import SmallDenoiser
+from ctrlgen.sampling.preview import preview
+from ctrlgen.training.batches import FULL, Batch, Canvases, Widths
+from ctrlgen.training.hints import RandomHints
+from ctrlgen.training.levels import noisy_latents
+from ctrlgen.training.task import IGNORED, Task, slot_loss
+
+Network = TypeVar("Network", bound=Denoiser)
+
+
+class DenoisingTask(Task[Network]):
+    # After this many steps the embeddings stay as they are, so classifiers can start training.
+    table_steps: int | None = None
+
+    def frozen(self, step: int) -> list[nn.Parameter]:
+        settled = self.table_steps is not None and step >= self.table_steps
+        return [self.network.embedding.weight] if settled else []
+
+    def preview(self) -> list[str]:
+        return preview(self.network, self.train_set.vocabulary, int(self.train_set.lengths.mean()))
+
+
+class SmallTask(DenoisingTask[SmallDenoiser]):
+    """Cross-entropy on the word behind every noisy slot."""
+
+    def __init__(
+        self, denoiser: SmallDenoiser, train_set: Canvases, validation_set: Canvases
+    ) -> None:
+        super().__init__(denoiser, train_set, validation_set, Widths())
+        self.hints = RandomHints(train_set.ids, len(train_set.vocabulary))
+        denoiser.reader.set_prior(train_set.ids)
+
+    def forward(self, batch: Batch) -> Tensor:
+        latents = noisy_latents(batch, self.network.table, self.network.schedule)
+        hints = self.hints(batch.ids)
+
+        # Self-conditioning: half the rows get back what a first pass made of them.
+        half = (len(hints) + 1) // 2
+        with torch.no_grad():
+            first = self.network(Latents(*(part[:half].detach() for part in latents)), hints[:half])
+        memory = F.pad(first.memory, (0, 0, 0, 0, 0, len(hints) - half))
+
+        logits = self.network(latents, hints, memory).logits
+        return slot_loss(logits, batch.ids.masked_fill(latents.t == 0, IGNORED), batch.mask)
+
+
+class PaperTask(DenoisingTask[PaperDenoiser]):
+    """The paper's end-to-end objective (its equation 2), one step t a row."""
+
+    def __init__(
+        self, denoiser: PaperDenoiser, train_set: Canvases, validation_set: Canvases
+    ) -> None:
+        super().__init__(denoiser, train_set, validation_set, FULL)
+
+    def terms(self, ids: Tensor, t: Tensor) -> dict[str, Tensor]:
+        denoiser, schedule = self.network, self.network.schedule
+        first, last = torch.ones_like(t), torch.full_like(t, schedule.steps)
+        words = denoiser.embed(ids)
+        x_0 = words + schedule.sigma(first) * torch.randn_like(words)
+        noise = torch.randn_like(x_0)
+        x_t = schedule.diffuse(x_0, t, noise)
+
+        output = denoiser.regress(x_t, t)
+        error = torch.where(
+            (t == first)[..., None],  # the last reverse step must land on the embedding itself
+            denoiser.to_x_0(output, x_t, t) - words,
+            output - denoiser.target(x_0, x_t, t, noise),
+        )
+        return {
+            "regression": error.square().mean(),
+            "rounding": F.cross_entropy(denoiser.round(x_0).flatten(0, 1), ids.flatten()),
+            "anchor": (schedule.alpha(last) * x_0).square().mean(),
+        }
+
+    def forward(self, batch: Batch) -> Tensor:
+        steps = self.network.schedule.steps
+        t = torch.randint(1, steps + 1, (len(batch.ids), 1), device=batch.ids.device)
+        return torch.stack(list(self.terms(batch.ids, t).values())).sum()

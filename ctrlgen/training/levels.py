@@ -1,0 +1,62 @@
+"""The mix of per-slot noise levels that the small denoiser and its classifiers train on.
+
+Each pattern is a state that some sampler visits:
+
+    level     every slot at one step                       the plain reverse chain
+    scatter   a random subset clean                        pinned words, scoring, reveal
+    gaps      clean but for up to three stretches          infilling, repair
+    blocks    clean prefix, one block, then pure noise     blockwise decoding
+"""
+
+import torch
+from torch import Tensor
+
+from ctrlgen.model.denoiser import Latents
+from ctrlgen.model.schedule import Schedule
+from ctrlgen.text.vocabulary import END, PAD
+from ctrlgen.training.batches import Batch
+
+PATTERN_SHARES = {"level": 0.54, "scatter": 0.22, "gaps": 0.16, "blocks": 0.08}
+# t/T is drawn as u^0.6. Words are all but settled below 0.3, so there is little to learn there.
+TIME_POWER = 0.6
+
+
+def noisy_latents(batch: Batch, table: Tensor, schedule: Schedule) -> Latents:
+    """The batch, embedded and noised to freshly drawn levels."""
+    t = draw_levels(batch, schedule.steps)
+    x_0 = torch.nn.functional.embedding(batch.ids, table)
+    return Latents(schedule.diffuse(x_0, t, torch.randn_like(x_0)), t, batch.mask)
+
+
+def draw_levels(batch: Batch, steps: int) -> Tensor:
+    """A step for every slot, (batch, slots). START is always clean."""
+    rows, slots = batch.ids.shape
+    device = batch.ids.device
+
+    def uniform(*shape: int) -> Tensor:
+        return torch.rand(rows, *shape, device=device)
+
+    slot = torch.arange(slots, device=device)
+    tail = (batch.ids == END) | (batch.ids == PAD)
+    length = (~tail).sum(1, keepdim=True)
+    stratified = (torch.randperm(rows, device=device)[:, None] + uniform(1)) / rows
+    t = (stratified**TIME_POWER * steps).ceil().clamp(min=1).long().expand(rows, slots)
+
+    masked_or_t = torch.where(uniform(1) < 0.6, steps, t)
+    scatter = torch.where(uniform(slots) < 0.1 + 0.9 * uniform(1), masked_or_t, 0)
+
+    centre, radius = uniform(3, 1) * length[..., None], 1 + uniform(3, 1) * length[..., None] / 4
+    used = uniform(3, 1) < torch.tensor([[1.0], [0.6], [0.3]], device=device)
+    gaps = torch.where((((slot - centre).abs() < radius) & used).any(1), t, 0)
+
+    first = uniform(1) * length
+    blocks = torch.where(slot < first, 0, torch.where(slot < first + 1 + 12 * uniform(1), t, steps))
+
+    shares = torch.tensor(list(PATTERN_SHARES.values()), device=device)
+    pattern = torch.multinomial(shares, rows, replacement=True)
+    levels = torch.stack([t, scatter, gaps, blocks])[pattern, torch.arange(rows, device=device)]
+
+    # A sampler that knows the length pins END, and then has no use for padding.
+    fits = (tail & batch.mask).sum(1, keepdim=True) == 1
+    pinned_end = tail & (uniform(1) < torch.where(fits, 0.85, 0.15))
+    return levels.masked_fill(pinned_end | (slot == 0) | ~batch.mask, 0)

@@ -1,0 +1,148 @@
+"""The one training loop: for both denoisers, the classifiers and the left-to-right models."""
+
+import math
+import sys
+import time
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from accelerate.utils import send_to_device
+from torch.optim import AdamW, Optimizer
+from tqdm import tqdm
+
+from ctrlgen.devices import has_fast_bfloat16
+from ctrlgen.errors import CtrlgenError
+from ctrlgen.model.trunk import Block
+from ctrlgen.training.checkpoint import Checkpoint, History, Point
+from ctrlgen.training.muon import Muon
+from ctrlgen.training.task import Task, TrainConfig
+
+
+def train(
+    task: Task,
+    config: TrainConfig,
+    checkpoint: Path | None = None,
+    *,
+    stop_at: int | None = None,
+    save_every: float = 120.0,
+    progress: bool = True,
+) -> History:
+    """Train `task` in place, on the device that Accelerate picks.
+
+    The state goes to `checkpoint` every `save_every` seconds, and is taken from there at the
+    start. Batches and noise depend on the seed and the step alone, so resuming changes nothing.
+    `stop_at` ends this call at an earlier step, with the run left ready to continue.
+    """
+    torch.set_flush_denormal(True)
+    accelerator = Accelerator()
+    device, rank, ranks = accelerator.device, accelerator.process_index, accelerator.num_processes
+    optimizers = _optimizers(task.to(device), config)
+    run = Checkpoint(checkpoint, task, optimizers, config)
+    run.restore()
+    history = run.history
+    if config.compile:
+        task.network.compile(dynamic=True)
+    replica = accelerator.prepare(task.train())
+
+    stream = task.train_set.stream(task.widths, config.batch_tokens, config.seed)
+    end = config.steps if stop_at is None else min(stop_at, config.steps)
+    batches = islice(stream, history.step * ranks + rank, end * ranks, ranks)
+    bar = tqdm(
+        batches,
+        total=end,
+        initial=history.step,
+        unit="step",
+        smoothing=0.02,
+        mininterval=0.5 if sys.stderr.isatty() else 60,
+        maxinterval=60,
+        disable=not (progress and accelerator.is_main_process),
+    )
+    saved = time.monotonic()
+    for batch in bar:
+        wall, cores = time.monotonic(), time.process_time()
+        with torch.random.fork_rng(), _precision(device):
+            seeds = np.random.SeedSequence([config.seed, history.step, rank])
+            torch.manual_seed(int(seeds.generate_state(1)[0]))
+            loss = replica(send_to_device(batch, device))
+        if not math.isfinite(loss.item()):
+            raise CtrlgenError(f"the loss is not finite at step {history.step}. Lower the rates.")
+        accelerator.backward(loss)
+        _update(run, config)
+        history.step += 1
+        history.recent_losses.append(loss.item())
+        history.seconds += time.monotonic() - wall
+        history.core_seconds += time.process_time() - cores
+
+        if history.step == config.steps or history.step % config.validate_every == 0:
+            _review(run, config, device, show=not bar.disable)
+        due = history.step == end or time.monotonic() - saved >= save_every
+        if due and accelerator.is_main_process:
+            run.save()
+            saved = time.monotonic()
+    task.load_state_dict(run.best or run.average.state_dict())
+    task.eval()
+    return history
+
+
+@torch.no_grad()
+def validation_loss(task: Task, batch_tokens: int, device: torch.device) -> float:
+    """The loss on held-out text, under the same noise every time."""
+    batches = task.validation_set.epoch(task.widths, batch_tokens, np.random.default_rng(0))
+    with torch.random.fork_rng(), _precision(device):
+        torch.manual_seed(0)
+        losses = [task(send_to_device(batch, device)).item() for batch in batches]
+    return float(np.average(losses, weights=[int(batch.mask.sum()) for batch in batches]))
+
+
+def _precision(device: torch.device) -> torch.autocast:
+    # No cache: a weight cast under `no_grad` must not be reused by a pass that needs gradients.
+    fast = has_fast_bfloat16(device)
+    return torch.autocast(device.type, torch.bfloat16, enabled=fast, cache_enabled=False)
+
+
+def _optimizers(task: Task, config: TrainConfig) -> list[Optimizer]:
+    """Muon for the matrices inside transformer blocks, AdamW for everything else."""
+    blocks = [module for module in task.modules() if isinstance(module, Block)]
+    matrices = {id(p): p for block in blocks for p in block.parameters() if p.ndim == 2}
+    rest = [p for p in task.parameters() if p.requires_grad and id(p) not in matrices]
+    adam = AdamW(rest, config.adam_rate, betas=(0.9, 0.98), weight_decay=0.0, fused=True)
+    if not matrices:
+        return [adam]
+    return [adam, Muon(matrices.values(), config.muon_rate, config.weight_decay)]
+
+
+def _update(run: Checkpoint, config: TrainConfig) -> None:
+    """One step of the optimisers, and of the moving average of the weights."""
+    task, step = run.task, run.history.step
+    for parameter in task.frozen(step):
+        parameter.grad = None
+    torch.nn.utils.clip_grad_norm_(task.parameters(), 1.0)
+    for optimizer in run.optimizers:
+        for group in optimizer.param_groups:
+            group["lr"] = optimizer.defaults["lr"] * config.rate_scale(step)
+        optimizer.step()
+    rate = max(1 / config.average_steps, 20 / (step + 20))  # forgets the first steps quickly
+    for average, parameter in zip(run.average.parameters(), task.parameters(), strict=True):
+        average.data.lerp_(parameter.data, 1.0 if parameter.grad is None else rate)
+    task.zero_grad()
+
+
+def _review(run: Checkpoint, config: TrainConfig, device: torch.device, show: bool) -> None:
+    """Add the averaged weights' loss to the curve, and show it with the task's samples."""
+    task, history = run.average, run.history
+    point = Point(
+        step=history.step,
+        minutes=history.seconds / 60,
+        train_loss=float(np.mean(history.recent_losses)),
+        validation_loss=validation_loss(task, config.batch_tokens, device),
+    )
+    if config.keep_best and all(point.validation_loss < p.validation_loss for p in history.curve):
+        run.best = {name: value.clone() for name, value in task.state_dict().items()}
+    history.curve.append(point)
+    history.recent_losses.clear()
+    if show:
+        losses = f"train {point.train_loss:.4f}, validation {point.validation_loss:.4f}"
+        tqdm.write("\n  ".join([f"step {point.step}: {losses}", *task.preview()]), sys.stderr)

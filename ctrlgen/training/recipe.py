@@ -1,0 +1,70 @@
+"""From tokenised sentences to a bundle."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from pydantic import NonNegativeInt, PositiveInt
+
+from ctrlgen.bundle import Bundle
+from ctrlgen.config import Config
+from ctrlgen.model.paper import PaperConfig, PaperDenoiser
+from ctrlgen.model.recipes import AnyDenoiserConfig, build_denoiser
+from ctrlgen.text.corpus import CorpusSummary
+from ctrlgen.text.vocabulary import Vocabulary
+from ctrlgen.training.batches import Canvases
+from ctrlgen.training.checkpoint import History
+from ctrlgen.training.denoising import PaperTask, SmallTask
+from ctrlgen.training.loop import train
+from ctrlgen.training.task import TrainConfig
+from ctrlgen.weights import Weights
+
+
+class Recipe(Config):
+    denoiser: AnyDenoiserConfig
+    training: TrainConfig
+    min_count: PositiveInt = 5  # rarer words are read as unknown
+    table_steps: NonNegativeInt | None = None  # the embeddings are frozen from this step on
+
+
+# As published for E2E: 200,000 steps of 64 sentences. At this size it needs a GPU.
+PAPER = Recipe(
+    denoiser=PaperConfig(),
+    training=TrainConfig(
+        steps=200_000,
+        batch_tokens=64 * 64,
+        adam_rate=1e-4,
+        warmup_steps=0,
+        decay_share=1,
+        average_steps=10_000,
+        validate_every=2000,
+    ),
+    min_count=11,
+)
+
+
+def train_denoiser(
+    sentences: Sequence[Sequence[str]],
+    held_out: Sequence[Sequence[str]],
+    recipe: Recipe,
+    checkpoint: Path | None = None,
+    **options: Any,
+) -> tuple[Bundle, History]:
+    """Build a vocabulary and train a denoiser. `options` are those of the training loop."""
+    vocabulary = Vocabulary.build(sentences, recipe.min_count)
+    sets = [Canvases(part, vocabulary, recipe.denoiser.slots) for part in (sentences, held_out)]
+    with torch.random.fork_rng():
+        torch.manual_seed(recipe.training.seed)
+        denoiser = build_denoiser(recipe.denoiser, len(vocabulary))
+    task = (
+        PaperTask(denoiser, *sets)
+        if isinstance(denoiser, PaperDenoiser)
+        else SmallTask(denoiser, *sets)
+    )
+    task.table_steps = recipe.table_steps
+    history = train(task, recipe.training, checkpoint, **options)
+    # Rounded as it will be saved, so that classifiers train on the embeddings that ship.
+    frozen = Weights.of(denoiser).load_into(build_denoiser(recipe.denoiser, len(vocabulary)))
+    corpus = CorpusSummary.of([sentences[i] for i in sets[0].kept])
+    return Bundle(frozen.to(denoiser.table.device), vocabulary, corpus), history

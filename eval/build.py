@@ -1,0 +1,68 @@
+"""Rebuilds the weights that the project ships. Every step resumes from its checkpoint.
+
+python -m ctrlgen.eval.build denoiser|pos|teacher
+"""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from ctrlgen.bundle import Bundle
+from ctrlgen.classifiers.tagger import Tagger
+from ctrlgen.classifiers.training import Examples, train_classifier
+from ctrlgen.classifiers.upos import spacy_tags
+from ctrlgen.eval import e2e
+from ctrlgen.eval.card import e2e_card
+from ctrlgen.eval.teacher import E2E_TEACHER, Teacher, TeacherConfig
+from ctrlgen.model.small import SmallConfig
+from ctrlgen.training.recipe import Recipe, train_denoiser
+from ctrlgen.training.task import TrainConfig
+
+E2E = Recipe(
+    denoiser=SmallConfig(),
+    training=TrainConfig(steps=36_000, warmup_steps=100, average_steps=500, compile=True),
+    table_steps=2500,
+)
+TAGGER = TrainConfig(steps=3000, batch_tokens=2048)
+TEACHER = TrainConfig(steps=3600, batch_tokens=2048, validate_every=200, keep_best=True, seed=1)
+
+
+def build_denoiser(args: argparse.Namespace) -> None:
+    bundle, history = train_denoiser(
+        e2e.sentences(e2e.train_rows()),
+        e2e.sentences(e2e.dev_rows()),
+        E2E,
+        args.runs / "e2e-denoiser.pt",
+        stop_at=args.stop_at,
+    )
+    bundle.card = e2e_card(bundle, E2E, history)
+    bundle.save(args.bundle, overwrite=True)
+
+
+def build_pos(args: argparse.Namespace) -> None:
+    bundle = Bundle.load(args.bundle)
+    parts = (e2e.sentences(rows) for rows in (e2e.train_rows(), e2e.dev_rows()))
+    train, dev = (Examples[Sequence[str]](part, spacy_tags(part)) for part in parts)
+    train_classifier(bundle, "pos", Tagger, train, dev, TAGGER, checkpoint=args.runs / "e2e-pos.pt")
+    bundle.save(args.bundle, overwrite=True)
+
+
+def build_teacher(args: argparse.Namespace) -> None:
+    train, dev = e2e.sentences(e2e.train_rows()), e2e.sentences(e2e.dev_rows())
+    checkpoint = args.runs / "e2e-teacher.pt"
+    Teacher.fit(train, dev, TeacherConfig(), TEACHER, checkpoint=checkpoint).save(E2E_TEACHER)
+
+
+def main() -> None:
+    steps = {"denoiser": build_denoiser, "pos": build_pos, "teacher": build_teacher}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("step", choices=steps)
+    parser.add_argument("--runs", type=Path, default=Path("runs"), help="where checkpoints go")
+    parser.add_argument("--bundle", type=Path, default=Path("runs/e2e"))
+    parser.add_argument("--stop-at", type=int, help="write the denoiser as it is at this step")
+    args = parser.parse_args()
+    steps[args.step](args)
+
+
+if __name__ == "__main__":
+    main()

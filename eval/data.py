@@ -1,0 +1,75 @@
+"""Finding the public data: in the folder that CTRLGEN_DATA names, or else by download."""
+
+import hashlib
+import os
+from http.client import HTTPException
+from pathlib import Path
+from typing import NamedTuple
+from urllib.request import urlopen
+
+from ctrlgen.errors import CtrlgenError
+from ctrlgen.files import write_atomically
+
+_E2E = (
+    "https://raw.githubusercontent.com/tuetschek/e2e-dataset/"
+    "ab0d967dd5729ce455ef14ba9ffafc456a335264/"
+)
+_PAPER = (
+    "https://raw.githubusercontent.com/XiangLi1999/Diffusion-LM/"
+    "759889d58ef38e2eed41a8c34db8032e072826f4/datasets/"
+)
+
+
+class Source(NamedTuple):
+    url: str
+    sha256: str
+
+
+SOURCES = {
+    "e2e/trainset.csv": Source(
+        _E2E + "trainset.csv", "f27d48df45815288ab15619d47a79028c300fbb7f42e373668aba0b98c1d57c6"
+    ),
+    "e2e/devset.csv": Source(
+        _E2E + "devset.csv", "fc26b78cdb849c80545f513b223d1e051138b43882eeb79e3eb153e689c864f9"
+    ),
+    "targets/target_pos.json": Source(
+        _PAPER + "control_target/target_pos.json",
+        "9d49508d76cf770e421509bf6d6a063afc71423c0f6359a315175e6d7db96804",
+    ),
+    "targets/target_compose_pos_attr.json": Source(
+        _PAPER + "control_target/target_compose_pos_attr.json",
+        "d132653559381bd047812b4a442e58cb0f7d8dc619b11306a09e7d8be0913d3e",
+    ),
+}
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ctrlgen"
+
+
+def data_file(name: str) -> Path:
+    """The path of a file in SOURCES, checked against its checksum."""
+    source = SOURCES[name]
+    given = os.environ.get("CTRLGEN_DATA")
+    path = (Path(given).expanduser() if given else cache_folder() / "data") / name
+    if path.is_file():
+        _verify(path.read_bytes(), source, str(path))
+    elif given:
+        raise CtrlgenError(f"CTRLGEN_DATA lacks {name}. Save {source.url} as {path}.")
+    else:
+        try:
+            with urlopen(source.url, timeout=60) as response:
+                content = response.read()
+        except (OSError, HTTPException) as error:
+            raise CtrlgenError(
+                f"cannot download {source.url} ({error}). Save it as {path}, "
+                f"or set CTRLGEN_DATA to a folder that holds {name}."
+            ) from error
+        _verify(content, source, f"the download of {name}")
+        write_atomically({path: content})
+    return path
+
+
+def _verify(content: bytes, source: Source, what: str) -> None:
+    if hashlib.sha256(content).hexdigest() != source.sha256:
+        raise CtrlgenError(f"{what} has the wrong checksum. Fetch it again from {source.url}.")

@@ -1,0 +1,56 @@
+import hypothesis
+import pytest
+import toy
+
+from ctrlgen import DiffusionLM
+from ctrlgen.classifiers.tagger import Tagger
+from ctrlgen.classifiers.training import Examples, train_classifier
+from ctrlgen.cli.main import main
+from ctrlgen.model.small import SmallConfig
+from ctrlgen.model.trunk import TrunkConfig
+from ctrlgen.training.recipe import Recipe, train_denoiser
+from ctrlgen.training.task import TrainConfig
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+TINY = TrunkConfig(hidden=32, layers=2, heads=2)
+
+
+@pytest.fixture(scope="session")
+def toy_folder(tmp_path_factory):
+    """A bundle trained on the toy grammar, with its classifiers."""
+    parts = toy.corpus(400), toy.corpus(50, seed=1)
+    recipe = Recipe(
+        denoiser=SmallConfig(slots=16, dim=8, trunk=TrunkConfig(hidden=64, layers=2, heads=4)),
+        training=TrainConfig(steps=700, batch_tokens=512, warmup_steps=10),
+    )
+    bundle, _ = train_denoiser(*parts, recipe, progress=False)
+    training = TrainConfig(steps=200, batch_tokens=512, warmup_steps=10, adam_rate=0.01)
+    for name, kind, label in [("pos", Tagger, toy.tags)]:
+        examples = (Examples(part, [label(tokens) for tokens in part]) for part in parts)
+        train_classifier(bundle, name, kind, *examples, training, TINY, progress=False)
+    folder = tmp_path_factory.mktemp("toy")
+    bundle.save(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def lm(toy_folder):
+    return DiffusionLM.from_pretrained(toy_folder, "cpu")
+
+
+@pytest.fixture(scope="session")
+def e2e():
+    return DiffusionLM.from_pretrained("e2e", "cpu")
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs the command line, and gives its exit status, stdout and stderr."""
+
+    def run(*args):
+        status = main([str(arg) for arg in args])
+        return status, *capsys.readouterr()
+
+    return run

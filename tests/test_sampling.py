@@ -1,0 +1,143 @@
+"""The whole sampler, on a tiny model that has learnt the toy grammar."""
+
+import numpy as np
+import pytest
+import torch
+import toy
+from toy import share
+
+from ctrlgen import InputError
+from ctrlgen.classifiers.tagger import Tagger
+from ctrlgen.controls import Length, Pos
+from ctrlgen.sampling import drafts
+from ctrlgen.sampling.scoring import hidden_word_logits, pseudo_likelihood
+from ctrlgen.text.tokens import tokenize
+from ctrlgen.text.vocabulary import END, START
+
+GUIDANCE_ONLY = {"hints": False, "pin_end": False, "repair": 0, "best_of": 1}
+RARE_TAGS = ["NUM", "ADJ", "NOUN", "ADP", "NOUN", "VERB", "PUNCT"]
+
+
+def texts(samples):
+    return [sample.text for sample in samples]
+
+
+def canvas(lm, text):
+    ids = torch.tensor([[START, *lm.bundle.vocabulary.encode(text.split()), END]])
+    return ids, torch.ones_like(ids, dtype=torch.bool)
+
+
+def test_a_tiny_model_learns_the_grammar(lm):
+    samples = lm.generate(n=60, seed=0)
+    assert share(toy.grammatical(s.tokens) for s in samples) >= 0.9
+    assert len(set(texts(samples))) >= 35
+    assert all(tokenize(s.text) == s.tokens for s in samples)
+    corpus_mean = np.mean([len(tokens) for tokens in toy.corpus(400)])
+    assert np.mean([len(s.tokens) for s in samples]) == pytest.approx(corpus_mean, rel=0.1)
+
+
+def test_it_obeys_tags_and_stays_grammatical(lm):
+    samples = lm.generate(Pos(RARE_TAGS), n=30, seed=0)
+    assert share(toy.tags(s.tokens) == RARE_TAGS and s.satisfied for s in samples) >= 0.9
+    assert share(toy.grammatical(s.tokens) for s in samples) >= 0.9
+
+
+def test_the_gradient_alone_does_the_steering(lm):
+    def success(**settings):
+        samples = lm.generate(Pos("NUM ADJ ..."), n=40, seed=0, **GUIDANCE_ONLY, **settings)
+        return share(toy.tags(s.tokens)[:2] == ["NUM", "ADJ"] for s in samples)
+
+    assert success() >= 0.9
+    assert success(guidance_steps=0) <= 0.4
+
+
+def test_a_miss_is_reported_as_a_miss(lm):
+    samples = lm.generate(Pos("NUM ADJ ..."), n=40, seed=0, guidance_steps=0, **GUIDANCE_ONLY)
+    truth = [toy.tags(s.tokens)[:2] == ["NUM", "ADJ"] for s in samples]
+    assert [s.satisfied for s in samples] == truth
+    assert set(truth) == {True, False}
+
+
+@pytest.mark.parametrize(("length", "allowed"), [(Length(7), {7}), (Length(5, 6), {5, 6})])
+def test_the_default_length_is_exact(lm, length, allowed):
+    assert {len(s.tokens) for s in lm.generate(length, n=20, seed=0)} == allowed
+
+
+def test_the_papers_length_objective_steers_without_a_pin(lm):
+    def success(**settings):
+        samples = lm.generate(Length(8), n=20, seed=0, preset="paper", steps=60, **settings)
+        return share(len(s.tokens) == 8 for s in samples)
+
+    assert success() >= 0.8
+    assert success(guidance_steps=0) <= 0.4
+
+
+def test_repair_mends_rough_drafts(lm):
+    rough = {"steps": 1, "best_of": 1, "seed": 0, "n": 40}
+    before = share(toy.grammatical(s.tokens) for s in lm.generate(repair=0, **rough))
+    after = share(toy.grammatical(s.tokens) for s in lm.generate(repair=4, **rough))
+    assert after >= max(0.8, before + 0.2)
+
+
+def test_a_sample_depends_on_its_seed_and_index_not_its_batch(lm, monkeypatch):
+    control = Pos("DET ADJ ...")
+    together = texts(lm.generate(control, n=12, seed=3))
+    assert texts(lm.generate(control, n=1, seed=3)) == together[:1]
+    assert texts(lm.stream([control, "pos=NUM,..."], n=12, seed=3))[:12] == together
+    assert texts(lm.generate(control, n=12, seed=4)) != together
+    monkeypatch.setattr(drafts, "BATCH_SLOTS", 16)
+    assert texts(lm.generate(control, n=12, seed=3)) == together
+
+
+def test_different_targets_share_a_batch_and_a_classifier_call(lm):
+    calls = {"denoiser": 0, "classifier": 0}
+    networks = {"denoiser": lm.bundle.denoiser, "classifier": Tagger.load(lm.bundle, "pos")}
+    hooks = [
+        network.register_forward_hook(lambda *_, name=name: calls.update({name: calls[name] + 1}))
+        for name, network in networks.items()
+    ]
+    first, second = lm.stream(["pos=NUM,*,*,*,*", "pos=DET,*,*,*,*"], seed=0)
+    for hook in hooks:
+        hook.remove()
+    assert (toy.TAG[first.tokens[0]], toy.TAG[second.tokens[0]]) == ("NUM", "DET")
+    assert vars(first.evaluations) == vars(second.evaluations) == calls
+
+
+def test_pseudo_likelihood_cannot_see_the_hidden_word(lm):
+    denoiser = lm.bundle.denoiser
+    one = hidden_word_logits(denoiser, *canvas(lm, "the old cat sleeps ."))
+    other = hidden_word_logits(denoiser, *canvas(lm, "the old dogs sleeps ."))
+    assert torch.equal(one[0, 3], other[0, 3])
+    assert not torch.allclose(one[0, 4], other[0, 4], atol=0.1)
+
+
+def test_pseudo_likelihood_finds_the_broken_agreement(lm):
+    scores = pseudo_likelihood(lm.bundle.denoiser, *canvas(lm, "two old cats sleeps often ."))
+    assert scores.argmin() == 4
+
+
+def test_an_explicit_canvas_bounds_the_text(lm):
+    assert max(len(s.tokens) for s in lm.generate(n=20, seed=0, canvas=6)) <= 5
+
+
+def test_unclamped_sampling_works(lm):
+    samples = lm.generate(n=20, seed=0, clamp=False, repair=0, best_of=1)
+    assert share(toy.grammatical(s.tokens) for s in samples) >= 0.7
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        ({"n": 0}, "n must be"),
+        ({"seed": -1}, "seed must be"),
+        ({"temprature": 1}, "Did you mean temperature"),
+        ({"temperature": float("nan")}, "temperature"),
+        ({"preset": "papr"}, "Did you mean paper"),
+        ({"controls": 20}, "not a control"),
+        ({"controls": "length=9", "canvas": 6}, "a canvas of 6 holds 5"),
+        ({"canvas": 99}, "too wide"),
+    ],
+)
+def test_bad_arguments_are_named(lm, arguments, complaint):
+    with pytest.raises(InputError, match=complaint):
+        lm.generate(**arguments)

@@ -1,0 +1,55 @@
+"""A toy grammar, small enough for a tiny model to learn in seconds.
+
+The verb agrees with its subject across an optional phrase, so single words are not enough.
+"""
+
+import random
+import re
+
+WORDS = {
+    "DET": ["the"],
+    "NUM": ["two", "three"],
+    "ADJ": ["red", "old", "shy"],
+    "NOUN": ["cat", "dog", "bird", "cats", "dogs", "birds", "home", "school"],
+    "VERB": ["sleeps", "sings", "sleep", "sing"],
+    "ADP": ["at"],
+    "ADV": ["often", "badly"],
+    "PUNCT": ["."],
+}
+TAG = {word: tag for tag, words in WORDS.items() for word in words}
+_ADJ, _PLACE = "((red|old|shy) )?", "(at (home|school) )?"
+_GRAMMAR = re.compile(
+    rf"(the {_ADJ}(cat|dog|bird) {_PLACE}(sleeps|sings)"
+    rf"|(the|two|three) {_ADJ}(cats|dogs|birds) {_PLACE}(sleep|sing))( often| badly)? \."
+)
+
+
+def sentence(rng):
+    plural = rng.random() < 0.5
+    return [
+        rng.choice(["the", "two", "three"]) if plural else "the",
+        *[rng.choice(WORDS["ADJ"])] * rng.randint(0, 1),
+        rng.choice(["cat", "dog", "bird"]) + "s" * plural,
+        *["at", rng.choice(["home", "school"])] * rng.randint(0, 1),
+        rng.choice(["sleep", "sing"]) + "s" * (not plural),
+        *[rng.choice(WORDS["ADV"])] * rng.randint(0, 1),
+        ".",
+    ]
+
+
+def corpus(size, seed=0):
+    rng = random.Random(seed)
+    return [sentence(rng) for _ in range(size)]
+
+
+def tags(tokens):
+    return [TAG[token] for token in tokens]
+
+
+def grammatical(tokens):
+    return bool(_GRAMMAR.fullmatch(" ".join(tokens)))
+
+
+def share(flags):
+    flags = list(flags)
+    return sum(map(bool, flags)) / len(flags)
