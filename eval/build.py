@@ -20,8 +20,8 @@ from ctrlgen.training.task import TrainConfig
 
 E2E = Recipe(
     denoiser=SmallConfig(),
-    training=TrainConfig(steps=36_000, warmup_steps=100, average_steps=500, compile=True),
-    table_steps=2500,
+    training=TrainConfig(steps=30_000, warmup_steps=100, average_steps=500, compile=True),
+    table_steps=2000,
 )
 TAGGER = TrainConfig(steps=3000, batch_tokens=2048)
 TEACHER = TrainConfig(steps=3600, batch_tokens=2048, validate_every=200, keep_best=True, seed=1)

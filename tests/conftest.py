@@ -20,10 +20,10 @@ TINY = TrunkConfig(hidden=32, layers=2, heads=2)
 @pytest.fixture(scope="session")
 def toy_folder(tmp_path_factory):
     """A bundle trained on the toy grammar, with its classifiers."""
-    parts = toy.corpus(400), toy.corpus(50, seed=1)
+    parts = toy.corpus(2000), toy.corpus(50, seed=1)
     recipe = Recipe(
         denoiser=SmallConfig(slots=16, dim=8, trunk=TrunkConfig(hidden=64, layers=2, heads=4)),
-        training=TrainConfig(steps=700, batch_tokens=512, warmup_steps=10),
+        training=TrainConfig(steps=1200, batch_tokens=512, warmup_steps=10),
     )
     bundle, _ = train_denoiser(*parts, recipe, progress=False)
     training = TrainConfig(steps=200, batch_tokens=512, warmup_steps=10, adam_rate=0.01)

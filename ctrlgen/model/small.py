@@ -50,4 +50,5 @@ class SmallDenoiser(Denoiser):
             h = h + self.recall(memory)
         h = self.trunk(h, latents.mask)
         logits = self.head(h) + evidence + self.reader.log_unigram
-        return Prediction(logits, memory=h)
+        # Fed back as words, not as `h`: a hidden state drifts when it is recycled step after step.
+        return Prediction(logits, memory=(logits.softmax(-1) @ self.reader.words).detach())
