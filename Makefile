@@ -27,9 +27,11 @@ quality: .venv/.tagger
 	$(BIN)/python -m ctrlgen.eval.quality $(TASKS)
 
 # The bundled model and its classifiers, from scratch: about five hours.
+# START=e2e continues from the bundled weights instead.
 e2e: .venv/.tagger
-	$(BUILD) denoiser
+	$(BUILD) denoiser $(if $(START),--start $(START))
 	$(BUILD) pos
+	$(BUILD) semantic
 
 # The fluency judge: about ten minutes.
 teacher: .venv/.runtime

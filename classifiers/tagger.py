@@ -6,7 +6,6 @@ import torch
 from torch import Tensor, nn
 
 from ctrlgen.classifiers.base import ClassifierConfig, LatentClassifier
-from ctrlgen.errors import InputError
 from ctrlgen.model.denoiser import Denoiser, Latents
 from ctrlgen.training.batches import Canvases
 from ctrlgen.training.task import IGNORED, slot_loss
@@ -33,14 +32,11 @@ class Tagger(LatentClassifier[Sequence[str]]):
         return [NO_WORD, *sorted({tag for tags in labels for tag in tags})]
 
     def encode(self, labels: Sequence[Sequence[str]], canvases: Canvases) -> Tensor:
+        canvases.check_lengths([len(tags) for tags in labels])
         rows = []
-        for tags, length, source in zip(labels, canvases.lengths, canvases.kept, strict=True):
-            if len(tags) != length:
-                raise InputError(
-                    f"sentence {source + 1} has {length} tokens but {len(tags)} labels."
-                )
+        for tags in labels:
             ids = [self.index.get(tag, IGNORED) for tag in tags]
-            rows.append([0, *ids] + [0] * (canvases.slots - 1 - length))
+            rows.append([0, *ids] + [0] * (canvases.slots - 1 - len(tags)))
         return torch.tensor(rows)
 
     def loss(self, logits: Tensor, targets: Tensor, mask: Tensor) -> Tensor:

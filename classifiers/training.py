@@ -11,7 +11,7 @@ from ctrlgen.classifiers.base import ClassifierConfig, Label, LatentClassifier
 from ctrlgen.errors import InputError
 from ctrlgen.model.trunk import TrunkConfig
 from ctrlgen.training.batches import FULL, Batch, Canvases, Widths
-from ctrlgen.training.checkpoint import History
+from ctrlgen.training.history import History
 from ctrlgen.training.levels import noisy_latents
 from ctrlgen.training.loop import train
 from ctrlgen.training.task import Task, TrainConfig

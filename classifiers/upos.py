@@ -40,6 +40,10 @@ _MEANINGS = {tag: [tag] for tag in TAGS} | {
 }
 
 
+def is_tag_name(name: str) -> bool:
+    return name.upper() in _MEANINGS or not name[:1].isalpha()
+
+
 def universal_tag(name: str) -> str:
     """The tag that a user means, by its name in any case or by an unambiguous Penn tag."""
     meanings = _MEANINGS.get(name.upper())

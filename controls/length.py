@@ -40,7 +40,9 @@ class Length(Control):
 
     @classmethod
     def parse(cls, value: str) -> Self:
-        match = re.fullmatch(r"(\d{1,9})(?:\s*(?:-|–|\.\.|to)\s*(\d{1,9}))?", value, re.IGNORECASE)
+        match = re.fullmatch(
+            r"(\d{1,9})(?:[.,]0+(?<!000))?(?:\s*(?:-|–|\.\.|to)\s*(\d{1,9}))?", value, re.IGNORECASE
+        )
         if not match:
             raise InputError("give a number of tokens, such as 20, or a range, such as 15-20.")
         return cls(*(int(number) for number in match.groups() if number))

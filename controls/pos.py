@@ -76,5 +76,8 @@ class Pos(Control):
         allowed = self.allowed[: log_probs.shape[1]]
         return log_probs.masked_fill(~allowed, -torch.inf).logsumexp(-1) * ~allowed.all(-1)
 
+    def marks(self) -> Mapping[int, str]:
+        return dict(enumerate(self.tags, 1))
+
     def hints(self, slots: int) -> Tensor:
         return (self.allowed[:slots].float() @ self.tagger.lexicon.exp()).log()

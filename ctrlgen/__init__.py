@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ctrlgen.bundle import Bundle
+    from ctrlgen.contract import check_control
     from ctrlgen.control import Control
     from ctrlgen.errors import CtrlgenError, InputError
     from ctrlgen.layout import Gap, Layout
     from ctrlgen.lm import DiffusionLM
-    from ctrlgen.sample import Sample
+    from ctrlgen.sample import Sample, Step
     from ctrlgen.state import State
 
 __all__ = [
@@ -22,8 +23,10 @@ __all__ = [
     "Layout",
     "Sample",
     "State",
+    "Step",
+    "check_control",
 ]
-_MODULES = ("errors", "layout", "state", "sample", "bundle", "control", "lm")
+_MODULES = ("errors", "layout", "state", "sample", "bundle", "control", "lm", "contract")
 
 
 def __getattr__(name: str) -> Any:

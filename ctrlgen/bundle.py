@@ -2,7 +2,7 @@
 
 config.json                   format version and the denoiser's config
 vocabulary.json               the words, in id order after the four marks
-denoiser.safetensors
+denoiser.safetensors          with its training history in the header
 corpus.safetensors            sentence lengths and digests of the training text
 classifiers/NAME.safetensors  each with its config and its embeddings' fingerprint
 README.md                     the model card
@@ -25,6 +25,7 @@ from ctrlgen.model.denoiser import Denoiser
 from ctrlgen.model.recipes import AnyDenoiserConfig, build_denoiser
 from ctrlgen.text.corpus import CorpusSummary
 from ctrlgen.text.vocabulary import Vocabulary
+from ctrlgen.training.history import History
 from ctrlgen.weights import Network, Weights
 
 FORMAT_VERSION = 1
@@ -55,6 +56,7 @@ class Bundle:
     denoiser: Denoiser
     vocabulary: Vocabulary
     corpus: CorpusSummary
+    history: History = field(default_factory=History)  # the denoiser's
     card: str = ""
     classifiers: dict[str, Weights] = field(default_factory=dict)
     _built: dict[str, nn.Module] = field(default_factory=dict, repr=False)
@@ -100,11 +102,13 @@ class Bundle:
         vocabulary = Vocabulary(words)
         denoiser = build_denoiser(config.denoiser, len(vocabulary))
         corpus = Weights.read(folder / "corpus.safetensors").tensors
+        weights = Weights.read(folder / "denoiser.safetensors")
         card = folder / "README.md"
         return cls(
-            Weights.read(folder / "denoiser.safetensors").load_into(denoiser).to(device),
+            weights.load_into(denoiser).to(device),
             vocabulary,
             CorpusSummary(**{name: value.numpy() for name, value in corpus.items()}),
+            History.model_validate(weights.header),
             card.read_text("utf-8", errors="replace") if card.exists() else "",
             {p.stem: Weights.read(p) for p in sorted(folder.glob("classifiers/*.safetensors"))},
         )
@@ -115,7 +119,9 @@ class Bundle:
         corpus = {name: torch.from_numpy(value) for name, value in vars(self.corpus).items()}
         files: dict[str, bytes | str] = {
             "vocabulary.json": json.dumps(self.vocabulary.words, ensure_ascii=False) + "\n",
-            "denoiser.safetensors": Weights.of(self.denoiser).to_bytes(),
+            "denoiser.safetensors": Weights.of(
+                self.denoiser, **self.history.model_dump()
+            ).to_bytes(),
             "corpus.safetensors": Weights(corpus, {}).to_bytes(),
             **{f"classifiers/{n}.safetensors": w.to_bytes() for n, w in self.classifiers.items()},
             "README.md": self.card,

@@ -62,13 +62,21 @@ class Control(ABC):
         """Whether finished text meets the control, or None if only a classifier can tell."""
         return None
 
+    def required(self) -> Sequence[Sequence[str]]:
+        """Runs of tokens that the text must hold, for other controls' `conflict` to look at."""
+        return ()
+
     def conflict(self, other: "Control") -> str | None:
         """Why no text can meet both this and `other`, where their layouts do not show it."""
         return None
 
     def choose(self, candidates: Sequence[Sequence[str]]) -> int | None:
-        """The index of the text to keep among a sample's candidates, which come best first."""
+        """The index of the text to keep among a sample's better candidates, best first."""
         return None
+
+    def marks(self) -> Mapping[int, str]:
+        """What a trace shows above each token, by its position from 1."""
+        return {}
 
     @classmethod
     def parse(cls, value: str) -> Self:
@@ -129,6 +137,7 @@ class Composition(Control):
         return type(self)(part * weight for part in self.parts)
 
     def setup(self, bundle: Bundle) -> None:
+        self._vocabulary_size = len(bundle.vocabulary)
         self._parts = tuple(copy.copy(part) for part in self.parts)
         for part in self.parts:
             with blame(part):
@@ -148,8 +157,15 @@ class Composition(Control):
         total = None
         for part in self.parts:
             with blame(part):
-                if (hints := part.hints(slots)) is not None:
-                    total = hints if total is None else total + hints
+                hints = part.hints(slots)
+            if hints is None:
+                continue
+            if hints.shape != (slots, self._vocabulary_size) or not hints.isfinite().all():
+                raise ControlError(
+                    f"the {part.name} control's hints must be finite, and of shape (slots, "
+                    f"vocabulary), here ({slots}, {self._vocabulary_size})."
+                )
+            total = hints if total is None else total + hints
         return total
 
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Gap:
-    """A stretch of a template for the model to write, at least `shortest` tokens long."""
+    """A stretch of a template for the model to write."""
 
     shortest: int = 1
+    longest: int | None = None
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Layout:
     shortest: int = 1
     longest: int | None = None
     # A relative weight for each length, multiplied into the training corpus's own spread.
+    # With one, a sample's candidates try different lengths.
     favour: Callable[[int], float] | None = None
     # The whole text as gaps and given pieces. A piece is printed as typed, whatever its words.
     template: tuple[str | Gap, ...] | None = None

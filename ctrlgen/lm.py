@@ -1,6 +1,7 @@
 """The model as users meet it."""
 
 import secrets
+import warnings
 from collections.abc import Iterable, Iterator
 from numbers import Integral
 from pathlib import Path
@@ -13,10 +14,10 @@ from ctrlgen.control import Composition, Control
 from ctrlgen.devices import pick_device
 from ctrlgen.errors import InputError
 from ctrlgen.registry import parse_control
-from ctrlgen.sample import Sample
-from ctrlgen.sampling.pipeline import Order, fulfil
+from ctrlgen.sample import Sample, StepCallback
 from ctrlgen.sampling.plan import Plan
 from ctrlgen.sampling.settings import resolve
+from ctrlgen.sampling.sieve import Sieve, shortfall, sift
 
 # A control or a sum of them, a spec such as "length=20", a list of either, or nothing.
 Request = Control | str | Iterable[Control | str] | None
@@ -41,31 +42,46 @@ class DiffusionLM:
     def generate(
         self, controls: Request = None, n: int = 1, seed: int | None = None, **options: Any
     ) -> list[Sample]:
-        """`n` samples under `controls`. `options` are `preset` and the fields of `Settings`."""
-        return list(self.stream([controls], n, seed, **options))
+        """`n` samples under `controls`. `options` are the keywords of `stream`."""
+        samples = list(self.stream([controls], n, seed, **options))
+        if len(samples) < n:
+            warnings.warn(shortfall(len(samples), n), RuntimeWarning, stacklevel=2)
+        return samples
 
     def stream(
         self,
-        requests: Iterable[Request],
+        requests: Iterable[Request | Plan],
         n: int = 1,
         seed: int | None = None,
         *,
         preset: str = "default",
+        strict: bool = False,
+        unique: bool = False,
+        novel: bool = False,
+        on_step: StepCallback | None = None,
         **settings: Any,
     ) -> Iterator[Sample]:
         """`n` samples for each request, batched together and yielded in order as they finish.
 
         Every request is checked before anything is generated. A sample depends on the seed, its
         request's place and its own index, and not on what else was asked for.
+
+        `strict` keeps only samples that meet their controls, `unique` drops repeats, and `novel`
+        drops training sentences. A request then gets up to 5n + 20 draws, and may fall short.
+        `on_step` is shown every candidate at every step.
         """
         seed = fresh_seed() if seed is None else seed
         for name, number, least in (("n", n, 1), ("the seed", seed, 0)):
             if not isinstance(number, Integral) or number < least:
                 raise InputError(f"{name} must be a whole number from {least} up, not {number!r}.")
-        plans = [self._plan(request, preset, settings) for request in requests]
-        return fulfil(Order(plan, seed, r, i) for r, plan in enumerate(plans) for i in range(n))
+        plans = [r if isinstance(r, Plan) else self.plan(r, preset, **settings) for r in requests]
+        return sift(plans, n, seed, Sieve(strict, unique, novel), on_step)
 
-    def _plan(self, request: Request, preset: str, overrides: dict[str, Any]) -> Plan:
+    def plan(self, request: Request, preset: str = "default", **overrides: Any) -> Plan:
+        """Check a request without generating. Raises InputError if it cannot be met.
+
+        `stream` takes the result in place of the request, with these settings.
+        """
         control = _compose(request)
         suggestions = [part.presets.get(preset, {}) for part in control.parts]
         settings = resolve(preset, suggestions, overrides, self.bundle.denoiser.per_slot_noise)

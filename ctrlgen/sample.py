@@ -1,5 +1,6 @@
 """What generation returns."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -22,6 +23,8 @@ class Sample:
     controls: list[Verdict]
     evaluations: Evaluations
     seed: int
+    draw: int  # its index before `strict`, `unique` or `novel` dropped any
+    candidate: int  # which of that draw's candidates was kept
 
     @property
     def satisfied(self) -> bool:
@@ -33,3 +36,20 @@ class Sample:
 
     def __str__(self) -> str:
         return self.text
+
+
+@dataclass(frozen=True)
+class Step:
+    """One candidate at one denoiser call. The lists have an item for each slot after START."""
+
+    request: int
+    draw: int
+    candidate: int
+    stage: str  # "draft" or "repair"
+    words: list[str]  # the likeliest word or mark
+    confidence: list[float]  # its probability
+    noise: list[float]  # from 0 (settled) to 1
+    scores: list[tuple[str, float]]  # each control's spec and log-probability
+
+
+StepCallback = Callable[[Step], None]

@@ -1,18 +1,20 @@
 """Rebuilds the weights that the project ships. Every step resumes from its checkpoint.
 
-python -m ctrlgen.eval.build denoiser|pos|teacher
+python -m ctrlgen.eval.build denoiser|pos|semantic|teacher
 """
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ctrlgen.bundle import Bundle
+from ctrlgen.classifiers.fields import FieldClassifier
 from ctrlgen.classifiers.tagger import Tagger
 from ctrlgen.classifiers.training import Examples, train_classifier
 from ctrlgen.classifiers.upos import spacy_tags
 from ctrlgen.eval import e2e
 from ctrlgen.eval.card import e2e_card
+from ctrlgen.eval.meaning import expressed
 from ctrlgen.eval.teacher import E2E_TEACHER, Teacher, TeacherConfig
 from ctrlgen.model.small import SmallConfig
 from ctrlgen.training.recipe import Recipe, train_denoiser
@@ -20,22 +22,24 @@ from ctrlgen.training.task import TrainConfig
 
 E2E = Recipe(
     denoiser=SmallConfig(),
-    training=TrainConfig(steps=30_000, warmup_steps=100, average_steps=500, compile=True),
+    training=TrainConfig(steps=35_000, warmup_steps=100, average_steps=500, compile=True),
     table_steps=2000,
 )
-TAGGER = TrainConfig(steps=3000, batch_tokens=2048)
+CLASSIFIER = TrainConfig(steps=3000, batch_tokens=2048)
 TEACHER = TrainConfig(steps=3600, batch_tokens=2048, validate_every=200, keep_best=True, seed=1)
 
 
 def build_denoiser(args: argparse.Namespace) -> None:
-    bundle, history = train_denoiser(
+    start = Bundle.load(args.start) if args.start else None
+    bundle = train_denoiser(
         e2e.sentences(e2e.train_rows()),
         e2e.sentences(e2e.dev_rows()),
         E2E,
         args.runs / "e2e-denoiser.pt",
-        stop_at=args.stop_at,
+        start=start,
+        stop=lambda history: history.step >= args.stop_at,
     )
-    bundle.card = e2e_card(bundle, E2E, history)
+    bundle.card = e2e_card(bundle, E2E)
     bundle.save(args.bundle, overwrite=True)
 
 
@@ -43,7 +47,23 @@ def build_pos(args: argparse.Namespace) -> None:
     bundle = Bundle.load(args.bundle)
     parts = (e2e.sentences(rows) for rows in (e2e.train_rows(), e2e.dev_rows()))
     train, dev = (Examples[Sequence[str]](part, spacy_tags(part)) for part in parts)
-    train_classifier(bundle, "pos", Tagger, train, dev, TAGGER, checkpoint=args.runs / "e2e-pos.pt")
+    train_classifier(
+        bundle, "pos", Tagger, train, dev, CLASSIFIER, checkpoint=args.runs / "e2e-pos.pt"
+    )
+    bundle.save(args.bundle, overwrite=True)
+
+
+def build_semantic(args: argparse.Namespace) -> None:
+    """A value that a sentence leaves unsaid is no label for it, whatever its writer was given."""
+    bundle = Bundle.load(args.bundle)
+    train, dev = (
+        Examples[Mapping[str, str]](e2e.sentences(rows), [expressed(*row) for row in rows])
+        for rows in (e2e.train_rows(), e2e.dev_rows())
+    )
+    checkpoint = args.runs / "e2e-semantic.pt"
+    train_classifier(
+        bundle, "semantic", FieldClassifier, train, dev, CLASSIFIER, checkpoint=checkpoint
+    )
     bundle.save(args.bundle, overwrite=True)
 
 
@@ -54,12 +74,23 @@ def build_teacher(args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    steps = {"denoiser": build_denoiser, "pos": build_pos, "teacher": build_teacher}
+    steps = {
+        "denoiser": build_denoiser,
+        "pos": build_pos,
+        "semantic": build_semantic,
+        "teacher": build_teacher,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("step", choices=steps)
     parser.add_argument("--runs", type=Path, default=Path("runs"), help="where checkpoints go")
     parser.add_argument("--bundle", type=Path, default=Path("runs/e2e"))
-    parser.add_argument("--stop-at", type=int, help="write the denoiser as it is at this step")
+    parser.add_argument(
+        "--stop-at",
+        type=int,
+        default=E2E.training.steps,
+        help="write the denoiser as it is at this step",
+    )
+    parser.add_argument("--start", help="with no checkpoint, continue from this unfinished bundle")
     args = parser.parse_args()
     steps[args.step](args)
 

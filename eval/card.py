@@ -1,13 +1,13 @@
 """The model card of the bundled `e2e` model, written from its training history."""
 
 from ctrlgen.bundle import Bundle
-from ctrlgen.training.checkpoint import History
 from ctrlgen.training.recipe import Recipe
 
 CURVE_ROWS = 16
 
 
-def e2e_card(bundle: Bundle, recipe: Recipe, history: History) -> str:
+def e2e_card(bundle: Bundle, recipe: Recipe) -> str:
+    history = bundle.history
     stride = max(1, round(len(history.curve) / CURVE_ROWS))
     curve = "\n".join(
         f"| {p.step:,} | {p.minutes:.0f} | {p.train_loss:.4f} | {p.validation_loss:.4f} |"
@@ -27,6 +27,7 @@ The training set of the E2E corpus (Novikova, Dušek and Rieser 2017), less ever
 sentences behind the targets of Li et al. 2022: {bundle.corpus.length_counts.sum():,} sentences.
 The corpus is under CC BY-SA 4.0, and so are these weights.
 The `pos` classifier learnt from the same sentences, model-labelled by spaCy's `en_core_web_md`.
+The `semantic` one learnt the corpus's own labels, where the sentence states them.
 
 ## Training
 

@@ -3,6 +3,8 @@ import pytest
 import toy
 
 from ctrlgen import DiffusionLM
+from ctrlgen.classifiers.fields import FieldClassifier
+from ctrlgen.classifiers.parser import ChartParser
 from ctrlgen.classifiers.tagger import Tagger
 from ctrlgen.classifiers.training import Examples, train_classifier
 from ctrlgen.cli.main import main
@@ -25,9 +27,13 @@ def toy_folder(tmp_path_factory):
         denoiser=SmallConfig(slots=16, dim=8, trunk=TrunkConfig(hidden=64, layers=2, heads=4)),
         training=TrainConfig(steps=1200, batch_tokens=512, warmup_steps=10),
     )
-    bundle, _ = train_denoiser(*parts, recipe, progress=False)
+    bundle = train_denoiser(*parts, recipe, progress=False)
     training = TrainConfig(steps=200, batch_tokens=512, warmup_steps=10, adam_rate=0.01)
-    for name, kind, label in [("pos", Tagger, toy.tags)]:
+    for name, kind, label in [
+        ("pos", Tagger, toy.tags),
+        ("semantic", FieldClassifier, toy.meaning),
+        ("parser", ChartParser, toy.chart),
+    ]:
         examples = (Examples(part, [label(tokens) for tokens in part]) for part in parts)
         train_classifier(bundle, name, kind, *examples, training, TINY, progress=False)
     folder = tmp_path_factory.mktemp("toy")

@@ -22,15 +22,17 @@ def reduced(predicts="x0"):
 
 
 def fit(predicts, steps):
-    training = TrainConfig(steps=steps, batch_tokens=400, adam_rate=0.006, validate_every=10)
+    training = TrainConfig(
+        steps=steps, batch_tokens=400, adam_rate=0.006, validate_every=steps // 15
+    )
     recipe = Recipe(denoiser=reduced(predicts), training=training)
-    return train_denoiser(toy.corpus(400), toy.corpus(20, seed=1), recipe, progress=False)
+    return train_denoiser(toy.corpus(2000), toy.corpus(20, seed=1), recipe, progress=False)
 
 
 @pytest.fixture(scope="module")
 def paper_lm(tmp_path_factory):
     folder = tmp_path_factory.mktemp("paper")
-    fit("x0", 1200)[0].save(folder)
+    fit("x0", 1800).save(folder)
     return DiffusionLM.from_pretrained(folder, "cpu")
 
 
@@ -63,7 +65,7 @@ def test_all_three_loss_terms_reach_the_embeddings():
 
 @pytest.mark.parametrize("predicts", ["noise", "mean"])
 def test_the_other_parametrisations_learn(predicts):
-    curve = fit(predicts, 150)[1].curve
+    curve = fit(predicts, 150).history.curve
     assert curve[-1].validation_loss < curve[0].validation_loss / 2
 
 

@@ -18,7 +18,8 @@ TEXT = toy.corpus(100), toy.corpus(10, seed=1)
 TRUNK = TrunkConfig(hidden=16, layers=1, heads=2)
 
 
-def run(checkpoint=None, *, table_steps=None, text=TEXT, config=None, **options):
+def run(checkpoint=None, *, table_steps=None, text=TEXT, config=None, stop_at=99, **options):
+    options["stop"] = lambda history: history.step >= stop_at
     training = {"steps": 12, "batch_tokens": 256, "validate_every": 4} | (config or {})
     recipe = Recipe(
         denoiser=SmallConfig(slots=12, dim=4, trunk=TRUNK),
@@ -33,26 +34,34 @@ def losses(history):
 
 
 def test_a_killed_run_resumes_as_if_unbroken(tmp_path, monkeypatch):
-    unbroken, unbroken_history = run(tmp_path / "unbroken.pt")
+    unbroken = run(tmp_path / "unbroken.pt")
 
     update, steps = loop._update, []
 
-    def dying_update(state, config):
+    def dying_update(state, *args):
         steps.append(state.history.step)
         if len(steps) == 7:
             raise KeyboardInterrupt
-        update(state, config)
+        update(state, *args)
 
     monkeypatch.setattr(loop, "_update", dying_update)
     with pytest.raises(KeyboardInterrupt):
         run(tmp_path / "run.pt", save_every=0)
-    resumed, history = run(tmp_path / "run.pt")
+    resumed = run(tmp_path / "run.pt")
 
     assert steps == [*range(7), *range(6, 12)]
-    assert losses(history) == losses(unbroken_history)
+    assert losses(resumed.history) == losses(unbroken.history)
     weights = (torch.load(tmp_path / name)["weights"] for name in ("unbroken.pt", "run.pt"))
     torch.testing.assert_close(*weights, rtol=0, atol=0)
     assert resumed.denoiser.fingerprint() == unbroken.denoiser.fingerprint()
+
+
+def test_a_run_continues_from_an_unfinished_bundle():
+    half = run(table_steps=4, stop_at=6)
+    whole = run(table_steps=4, start=half)
+    assert (half.history.step, [point.step for point in whole.history.curve]) == (6, [4, 8, 12])
+    assert whole.history.curve[0] == half.history.curve[0]
+    assert whole.denoiser.fingerprint() == half.denoiser.fingerprint()
 
 
 def test_a_checkpoint_of_another_run_is_refused_and_kept(tmp_path):
@@ -70,7 +79,7 @@ def test_a_checkpoint_of_another_run_is_refused_and_kept(tmp_path):
 
 
 def test_the_table_stops_moving_while_the_rest_learns():
-    earlier, early, late = (run(table_steps=4, stop_at=n)[0].denoiser for n in (1, 5, 12))
+    earlier, early, late = (run(table_steps=4, stop_at=n).denoiser for n in (1, 5, 12))
     assert earlier.fingerprint() != early.fingerprint() == late.fingerprint()
     assert not torch.equal(early.head.weight, late.head.weight)
 
@@ -78,7 +87,7 @@ def test_the_table_stops_moving_while_the_rest_learns():
 def test_progress_shows_losses_samples_and_time_left(capsys):
     run(progress=True)
     shown = capsys.readouterr().err
-    assert "step 4: train" in shown and "validation" in shown and "<00:00" in shown
+    assert "step 4: train" in shown and "validation" in shown and "00:00 left" in shown
     assert any(
         line.startswith("  ") and line.split()[0].strip(".") in {*toy.TAG, ""}
         for line in shown.split("\n")

@@ -6,6 +6,8 @@ The verb agrees with its subject across an optional phrase, so single words are 
 import random
 import re
 
+from ctrlgen.classifiers.charts import Chart
+
 WORDS = {
     "DET": ["the"],
     "NUM": ["two", "three"],
@@ -44,6 +46,23 @@ def corpus(size, seed=0):
 
 def tags(tokens):
     return [TAG[token] for token in tokens]
+
+
+def meaning(tokens):
+    animals = [token.rstrip("s") for token in tokens if token.rstrip("s") in ("cat", "dog", "bird")]
+    places = [token for token in tokens if token in ("home", "school")]
+    return {
+        field: found[0] for field, found in [("animalKind", animals), ("place", places)] if found
+    }
+
+
+def chart(tokens):
+    """The parse of a grammatical sentence."""
+    noun, verb, end = tags(tokens).index("NOUN") + 1, tags(tokens).index("VERB") + 1, len(tokens)
+    labels = {(1, end): "S", (1, noun): "NP", (verb, end - 1): "VP"}
+    if "at" in tokens:
+        labels |= {(1, noun + 2): "NP", (noun + 1, noun + 2): "PP", (noun + 2, noun + 2): "NP"}
+    return Chart(end, labels)
 
 
 def grammatical(tokens):

@@ -1,7 +1,7 @@
 """Flags that several commands share."""
 
 import argparse
-from typing import Any, get_args
+from typing import Any, Literal, get_args, get_origin
 
 from ctrlgen.sampling.settings import PRESETS, Settings
 
@@ -16,13 +16,19 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("sampler", "A preset sets defaults; each flag overrides it.")
     group.add_argument("--preset", default="default", choices=PRESETS, type=str.lower)
     for name, field in Settings.model_fields.items():
-        kind, *_ = get_args(field.annotation) or (field.annotation,)
-        form: dict[str, Any] = (
-            {"action": argparse.BooleanOptionalAction}
-            if kind is bool
-            else {"type": kind, "metavar": "N" if kind is int else "X"}
-        )
+        form = _form(field.annotation)
         group.add_argument(f"--{name.replace('_', '-')}", help=field.description, **form)
+
+
+def _form(annotation: Any) -> dict[str, Any]:
+    """How argparse should read a setting of this type."""
+    if annotation is bool:
+        return {"action": argparse.BooleanOptionalAction}
+    if annotation is float:
+        return {"type": float, "metavar": "X"}
+    if get_origin(annotation) is Literal:
+        return {"type": str.lower, "choices": get_args(annotation)}
+    return {"type": int, "metavar": "N"}
 
 
 def settings_of(args: argparse.Namespace) -> dict[str, Any]:

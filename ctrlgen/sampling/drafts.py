@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
-import numpy as np
-
+from ctrlgen.sample import StepCallback, Verdict
 from ctrlgen.sampling.job import Job
 from ctrlgen.sampling.plan import Plan, Sketch
-from ctrlgen.sampling.streams import Streams
+from ctrlgen.sampling.streams import Key, Streams
+from ctrlgen.sampling.templates import given_tokens
+from ctrlgen.sampling.watch import report_steps
 from ctrlgen.state import Evaluations
 
 BATCH_SLOTS = 1536  # larger batches fall out of the cache, and gain nothing
@@ -20,11 +22,18 @@ class Draft:
     """One candidate for one sample."""
 
     plan: Plan
-    rng: np.random.Generator
+    key: Key
     sketch: Sketch
     ids: list[int] = field(default_factory=list)
     scores: list[float] = field(default_factory=list)  # per slot
     evaluations: Evaluations = field(default_factory=Evaluations)
+    verdicts: list[Verdict] = field(default_factory=list)
+
+    @property
+    def tokens(self) -> list[str]:
+        given = given_tokens(self.sketch.placed)
+        written = self.plan.bundle.vocabulary.decode(self.ids)
+        return [given.get(i, token) for i, token in enumerate(written)]
 
     @property
     def slots(self) -> int:
@@ -33,7 +42,9 @@ class Draft:
         return min(rounded, self.plan.bundle.denoiser.config.slots)
 
 
-def jobs(drafts: Sequence[Draft]) -> Iterator[tuple[list[Draft], Job]]:
+def jobs(
+    drafts: Sequence[Draft], on_step: StepCallback | None = None
+) -> Iterator[tuple[list[Draft], Job]]:
     """Batch drafts that have one width, one set of settings and the same kinds of control.
 
     The calls that a job makes are added to its drafts' counts when the loop moves on.
@@ -50,12 +61,15 @@ def jobs(drafts: Sequence[Draft]) -> Iterator[tuple[list[Draft], Job]]:
             job = Job(
                 bundle.denoiser,
                 settings,
-                Streams([draft.rng for draft in batch], bundle.device),
+                Streams([draft.key for draft in batch], bundle.device),
                 [draft.sketch.ids for draft in batch],
                 [draft.plan.control for draft in batch],
                 [draft.plan.banned for draft in batch],
                 slots,
             )
+            if on_step:
+                keys, sketches = [d.key for d in batch], [d.sketch for d in batch]
+                job.observer = partial(report_steps, on_step, bundle.vocabulary, keys, sketches)
             yield batch, job
             for draft in batch:
                 draft.evaluations.denoiser += job.evaluations.denoiser

@@ -1,6 +1,7 @@
 """One batch of canvases, with everything that the sampler's stages need to work on it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import accumulate, groupby
 
 import torch
@@ -9,6 +10,7 @@ from torch import Tensor
 from ctrlgen.control import Composition
 from ctrlgen.errors import ControlError
 from ctrlgen.model.denoiser import Denoiser, Latents, Prediction
+from ctrlgen.model.reader import word_evidence
 from ctrlgen.sampling.guidance import gradient_of
 from ctrlgen.sampling.settings import Settings
 from ctrlgen.sampling.streams import Streams
@@ -16,6 +18,7 @@ from ctrlgen.state import OPEN, Evaluations, State
 from ctrlgen.text.vocabulary import END, PAD, START, UNK
 
 FORBIDDEN = -1e9  # added to a logit; finite, so that differences of logits stay numbers
+STAGES = ("draft", "repair")
 
 
 class Job:
@@ -32,6 +35,8 @@ class Job:
         """The sequences have an item a row. Each row's canvas is padded out to `slots`."""
         self.denoiser, self.settings, self.streams = denoiser, settings, streams
         self.evaluations = Evaluations()
+        self.stage = STAGES[0]
+        self.observer: Callable[[Job, Latents, Tensor, Tensor], None] | None = None
         device = streams.device
         self.sketch = torch.tensor([[*s, *[PAD] * (slots - len(s))] for s in sketches]).to(device)
         self.mask = (torch.arange(slots) < torch.tensor([[len(s)] for s in sketches])).to(device)
@@ -40,14 +45,22 @@ class Job:
         runs = [(control, len(list(rows))) for control, rows in groupby(controls)]
         ends = accumulate(count for _, count in runs)
         self.controls = [(c, slice(end - n, end)) for (c, n), end in zip(runs, ends, strict=True)]
+        self.guided = settings.guidance_steps > 0 and any(c.parts for c, _ in runs)
         self.bans = self._bans(banned)
         self.hints = self._hints() if settings.hints else None
 
-    def predict(self, latents: Latents, memory: Tensor | None = None) -> Prediction:
+    def begin(self, stage: str, *part: int) -> None:
+        self.stage = stage
+        self.streams.restart(STAGES.index(stage), *part)
+
+    def predict(self, latents: Latents, words: Tensor, memory: Tensor | None = None) -> Prediction:
         """The denoiser's prediction, given the controls' hints, less what may not be written."""
         self.evaluations.denoiser += 1
         prediction = self.denoiser(latents, self.hints, memory)
-        return prediction._replace(logits=prediction.logits + self.bans)
+        logits = prediction.logits + self.bans
+        if self.observer:
+            self.observer(self, latents, words, logits)
+        return prediction._replace(logits=logits)
 
     def finished(self, ids: Tensor) -> State:
         return State.clean(self.denoiser, ids, self.mask, self.evaluations)
@@ -56,9 +69,25 @@ class Job:
         """Each row's own controls' weighted log-probability, (batch, slots)."""
         return torch.cat([control.log_prob(state.rows(rows)) for control, rows in self.controls])
 
-    @torch.enable_grad()
-    def gradient(self, state: State, x: Tensor) -> Tensor:
-        """The gradient of `log_prob` with respect to `x`, the latents of `state`."""
+    def control_gradient(
+        self, start: Latents, words: Tensor, logits: Tensor
+    ) -> Callable[[Tensor], Tensor]:
+        """∇ `log_prob`, as a function of latents near `start`, where the denoiser gave `logits`."""
+
+        @cache
+        def expectation() -> Tensor:
+            own = word_evidence(start, self.denoiser.table, self.denoiser.schedule)
+            return torch.where((words == OPEN)[..., None], logits - own, 0)
+
+        @torch.enable_grad()
+        def gradient(x: Tensor) -> Tensor:
+            latents = start._replace(x=x.detach().requires_grad_())
+            state = State(self.denoiser, latents, words, self.evaluations, expectation)
+            return self._finite_gradient(state, latents.x)
+
+        return gradient
+
+    def _finite_gradient(self, state: State, x: Tensor) -> Tensor:
         gradient = gradient_of(self.log_prob(state), x)
         if not gradient.isfinite().all():
             names = {

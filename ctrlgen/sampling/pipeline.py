@@ -1,23 +1,22 @@
 """From checked requests to samples: draft, select, repair, and say which controls were met."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+import math
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from ctrlgen.control import Control, blame, checked_log_prob
-from ctrlgen.sample import Sample, Verdict
-from ctrlgen.sampling.chain import reverse_chain
+from ctrlgen.sample import Sample, StepCallback, Verdict
+from ctrlgen.sampling.decoding import decode
 from ctrlgen.sampling.drafts import Draft, jobs
 from ctrlgen.sampling.plan import Plan
 from ctrlgen.sampling.repair import repair
 from ctrlgen.sampling.scoring import slot_scores
-from ctrlgen.sampling.templates import given_tokens, render
+from ctrlgen.sampling.streams import Key
+from ctrlgen.sampling.templates import render
 from ctrlgen.state import State
-
-WINDOW = 128  # samples in flight: enough to fill batches, few enough to stream
 
 
 class Order(NamedTuple):
@@ -26,76 +25,76 @@ class Order(NamedTuple):
     plan: Plan
     seed: int
     request: int
-    index: int
+    draw: int
 
 
-def fulfil(orders: Iterable[Order]) -> Iterator[Sample]:
+@torch.no_grad()
+def fulfil(orders: Sequence[Order], on_step: StepCallback | None = None) -> Iterator[Sample]:
     """A sample for each order, in order."""
-    orders = iter(orders)
-    while window := list(islice(orders, WINDOW)):
-        with torch.no_grad():
-            pools = [_candidates(order) for order in window]
-            _write([draft for pool in pools for draft in pool])
-            chosen = [_select(pool) for pool in pools]
-            _repair([draft for draft in chosen if draft.plan.settings.repair])
-            verdicts = _judge(chosen)
-        for order, draft in zip(window, chosen, strict=True):
-            tokens = _tokens(draft)
-            text = render(tokens, draft.sketch.placed)
-            yield Sample(
-                order.request,
-                order.index,
-                text,
-                tokens,
-                verdicts[id(draft)],
-                draft.evaluations,
-                order.seed,
-            )
+    pools = [_candidates(order) for order in orders]
+    _write([draft for pool in pools for draft in pool], on_step)
+    chosen = [_select(pool) for pool in pools]
+    _repair([draft for draft in chosen if draft.plan.settings.repair], on_step)
+    _judge(chosen)
+    for draft in chosen:
+        request, draw, candidate, seed = draft.key
+        text = render(draft.tokens, draft.sketch.placed)
+        yield Sample(
+            request,
+            draw,
+            text,
+            draft.tokens,
+            draft.verdicts,
+            draft.evaluations,
+            seed,
+            draw,
+            candidate,
+        )
 
 
 def _candidates(order: Order) -> list[Draft]:
-    """Candidates share a length, or selection would bend the spread of lengths."""
-    plan = order.plan
-    rng = np.random.default_rng([order.request, order.index, order.seed])
+    """Candidates share a length if they can, so that selection keeps the spread of lengths."""
+    plan, seed, request, draw = order
+    rng = np.random.default_rng([request, draw, seed])
     length = plan.draw_length(rng)
-    return [Draft(plan, own, plan.sketch(own, length)) for own in rng.spawn(plan.settings.best_of)]
+    keys = (Key(request, draw, candidate, seed) for candidate in range(plan.settings.best_of))
+    return [Draft(plan, key, plan.sketch(rng, length)) for key in keys]
 
 
-def _write(drafts: Sequence[Draft]) -> None:
-    for batch, job in jobs(drafts):
-        ids = reverse_chain(job, job.sketch, job.settings.steps)
+def _write(drafts: Sequence[Draft], on_step: StepCallback | None) -> None:
+    for batch, job in jobs(drafts, on_step):
+        ids = decode(job)
         ranked = job.settings.best_of > 1 or job.settings.repair
         _record(batch, ids, slot_scores(job, ids) if ranked else torch.zeros_like(ids))
 
 
 def _select(pool: list[Draft]) -> Draft:
     """The best by score per token, since summed scores favour short text; or a control's pick."""
-    ranked = sorted(pool, key=lambda draft: -sum(draft.scores) / (len(_tokens(draft)) + 1))
+    ranked = sorted(pool, key=lambda draft: -sum(draft.scores) / (len(draft.tokens) + 1))
+    ranked = ranked[: math.ceil(len(pool) * pool[0].plan.settings.shortlist)]
     for part in pool[0].plan.control.parts:
         with blame(part):
-            if (pick := part.choose([_tokens(draft) for draft in ranked])) is not None:
+            if (pick := part.choose([draft.tokens for draft in ranked])) is not None:
                 return ranked[pick]
     return ranked[0]
 
 
-def _repair(drafts: Sequence[Draft]) -> None:
-    for batch, job in jobs(drafts):
+def _repair(drafts: Sequence[Draft], on_step: StepCallback | None) -> None:
+    for batch, job in jobs(drafts, on_step):
         ids = job.sketch.new_tensor([draft.ids for draft in batch])
         scores = torch.tensor([draft.scores for draft in batch], device=ids.device)
-        for _ in range(job.settings.repair):
+        for number in range(job.settings.repair):
+            job.begin("repair", number)
             ids, scores = repair(job, ids, scores)
         _record(batch, ids, scores)
 
 
-def _judge(drafts: Sequence[Draft]) -> dict[int, list[Verdict]]:
-    """Each draft's verdicts, by its id."""
-    verdicts = {}
+def _judge(drafts: Sequence[Draft]) -> None:
     for batch, job in jobs(drafts):
         state = job.finished(job.sketch.new_tensor([draft.ids for draft in batch]))
         for i, draft in enumerate(batch):
-            row, tokens = state.rows(slice(i, i + 1)), _tokens(draft)
-            verdicts[id(draft)] = [_verdict(part, row, tokens) for part in draft.plan.control.parts]
-    return verdicts
+            row = state.rows(slice(i, i + 1))
+            draft.verdicts = [_verdict(p, row, draft.tokens) for p in draft.plan.control.parts]
 
 
 def _verdict(control: Control, state: State, tokens: list[str]) -> Verdict:
@@ -110,9 +109,3 @@ def _verdict(control: Control, state: State, tokens: list[str]) -> Verdict:
 def _record(batch: Sequence[Draft], ids: torch.Tensor, scores: torch.Tensor) -> None:
     for draft, row, row_scores in zip(batch, ids.tolist(), scores.tolist(), strict=True):
         draft.ids, draft.scores = row, row_scores
-
-
-def _tokens(draft: Draft) -> list[str]:
-    given = given_tokens(draft.sketch.placed)
-    written = draft.plan.bundle.vocabulary.decode(draft.ids)
-    return [given.get(i, token) for i, token in enumerate(written)]

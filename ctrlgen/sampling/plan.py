@@ -1,5 +1,6 @@
 """Merging the layouts of a request's controls, and drawing canvases that fit them."""
 
+import math
 from itertools import permutations
 from typing import NamedTuple
 
@@ -10,12 +11,14 @@ from ctrlgen.control import Composition, Control, blame
 from ctrlgen.errors import InputError, quoted
 from ctrlgen.layout import Gap, Layout
 from ctrlgen.sampling.settings import Settings
-from ctrlgen.sampling.templates import Placed, given_tokens, place, tokenized
+from ctrlgen.sampling.templates import Placed, given_tokens, length_bounds, place, tokenized
 from ctrlgen.state import OPEN
-from ctrlgen.text.vocabulary import END, MARKS, PAD, START
+from ctrlgen.text.vocabulary import END, PAD, START
 
 SLACK = 6  # the most padding that a fitted canvas had in training
 PLACEMENT_TRIES = 200
+
+Layouts = list[tuple[Control, Layout]]
 
 
 class Sketch(NamedTuple):
@@ -42,24 +45,30 @@ class Plan:
             if reason:
                 raise _contradiction(one, other, reason)
 
-        self.templates = [(part, tokenized(a.template)) for part, a in layouts if a.template]
+        self.templates = [
+            (part, tokenized(a.template, settings.gap)) for part, a in layouts if a.template
+        ]
         self.banned = self._banned_ids(layouts)
         self.length_weights = self._length_weights(layouts)
+        self.tries_lengths = any(layout.favour for _, layout in layouts)
         # On a canvas that the user sized, with nothing else said, the model ends where it likes.
         bounded = any((layout.shortest, layout.longest) != (1, None) for _, layout in layouts)
         self.pins_end = bool(self.templates) or (
             settings.pin_end and (bounded or settings.canvas is None)
         )
-        self.sketch(np.random.default_rng(0), self.draw_length(np.random.default_rng(0)))
+        if len(self.templates) > 1:
+            self._fit_templates(np.random.default_rng(0))  # to refuse a misfit now, not midway
 
     def draw_length(self, rng: np.random.Generator) -> int:
         return int(rng.choice(len(self.length_weights), p=self.length_weights))
 
     def sketch(self, rng: np.random.Generator, length: int) -> Sketch:
-        """A canvas for `length` tokens. With a template, every canvas tries a length of its own."""
+        """A canvas for `length` tokens; or, where controls care, for a length of its own to try."""
         placed: list[Placed] = []
         if self.templates:
             length, placed = self._fit_templates(rng)
+        elif self.tries_lengths:
+            length = self.draw_length(rng)
         if self.settings.canvas is not None:
             width = self.settings.canvas + 1
         elif self.settings.full_canvas:
@@ -88,30 +97,28 @@ class Plan:
         names = " and ".join(quoted(part.spec) for part, _ in self.templates)
         raise InputError(f"the text given by {names} cannot be fitted together. Drop one of them.")
 
-    def _banned_ids(self, layouts: list[tuple[Control, Layout]]) -> list[int]:
+    def _banned_ids(self, layouts: Layouts) -> list[int]:
         banned = {word.casefold(): part for part, layout in layouts for word in layout.banned}
         for part, template in self.templates:
             for token in (t for item in template if not isinstance(item, Gap) for t in item.tokens):
                 if token.casefold() in banned:
                     reason = f"one gives the word {token!r}, which the other bans"
                     raise _contradiction(part, banned[token.casefold()], reason)
-        words = enumerate(self.bundle.vocabulary.words, len(MARKS))
-        return [i for i, word in words if word.casefold() in banned] if banned else []
+        return [i for word in banned for i in self.bundle.vocabulary.spellings(word)]
 
-    def _length_weights(self, layouts: list[tuple[Control, Layout]]) -> np.ndarray:
+    def _length_weights(self, layouts: Layouts) -> np.ndarray:
         """The chance of each length: the corpus's own spread, as far as the controls allow."""
         shortest, longest = self._length_bounds(layouts)
-        lengths = np.arange(longest + 1)
-        counts = self.bundle.corpus.length_counts[: longest + 1]
-        weights = np.pad(counts, (0, longest + 1 - len(counts))) + 0.01
+        weights = self.bundle.corpus.length_shares(longest)
         weights[:shortest] = 0
         for part, layout in layouts:
             if layout.favour:
                 with blame(part):
-                    weights[shortest:] *= [max(layout.favour(n), 1e-9) for n in lengths[shortest:]]
+                    favours = map(layout.favour, range(shortest, longest + 1))
+                    weights[shortest:] *= np.fromiter(favours, float).clip(min=1e-9)
         return weights / weights.sum()
 
-    def _length_bounds(self, layouts: list[tuple[Control, Layout]]) -> tuple[int, int]:
+    def _length_bounds(self, layouts: Layouts) -> tuple[int, int]:
         room, canvas = self.bundle.max_length, self.settings.canvas
         limit = f"this model writes at most {room}. Ask for less"
         if canvas is not None:
@@ -119,28 +126,19 @@ class Plan:
                 raise InputError(f"a canvas of {canvas} is too wide: this model has {room + 1}.")
             room = canvas - 1
             limit = f"a canvas of {canvas} holds {room} and the end mark. Widen it, or ask for less"
-        bounds = [(part, *_bounds(layout)) for part, layout in layouts]
+        bounds = [(part, a.shortest, a.longest or math.inf) for part, a in layouts]
+        bounds += [(part, *length_bounds(template)) for part, template in self.templates]
         for part, shortest, _ in bounds:
             if shortest > room:
                 raise InputError(f"{quoted(part.spec)} needs {shortest} tokens, but {limit}.")
             for other, _, longest in bounds:
-                if longest is not None and longest < shortest:
+                if longest < shortest:
                     reason = f"one needs at least {shortest} tokens, the other at most {longest}"
                     raise _contradiction(part, other, reason)
         return (
             max([1] + [shortest for _, shortest, _ in bounds]),
-            min([room] + [longest for _, _, longest in bounds if longest is not None]),
+            int(min([room] + [longest for _, _, longest in bounds])),
         )
-
-
-def _bounds(layout: Layout) -> tuple[int, int | None]:
-    """A layout's shortest and longest text, its template considered."""
-    if not layout.template:
-        return layout.shortest, layout.longest
-    template = tokenized(layout.template)
-    least = sum(item.shortest if isinstance(item, Gap) else len(item.tokens) for item in template)
-    has_gap = any(isinstance(item, Gap) for item in template)
-    return max(layout.shortest, least), layout.longest if has_gap else least
 
 
 def _contradiction(one: Control, other: Control, reason: str) -> InputError:

@@ -1,11 +1,10 @@
 """A few plain samples from a denoiser that is still in training."""
 
-import numpy as np
 import torch
 
 from ctrlgen.control import Composition
 from ctrlgen.model.denoiser import Denoiser
-from ctrlgen.sampling.chain import reverse_chain
+from ctrlgen.sampling.decoding import decode
 from ctrlgen.sampling.job import Job
 from ctrlgen.sampling.settings import Settings
 from ctrlgen.sampling.streams import Streams
@@ -23,8 +22,8 @@ def preview(denoiser: Denoiser, vocabulary: Vocabulary, length: int) -> list[str
     if denoiser.per_slot_noise:
         slots = min(slots, length + 5)
     settings = Settings(temperature=0, stop=0)
-    streams = Streams([np.random.default_rng(i) for i in range(COUNT)], denoiser.table.device)
+    streams = Streams([[i] for i in range(COUNT)], denoiser.table.device)
     sketches = [[START] + [OPEN] * (slots - 1)] * COUNT
     job = Job(denoiser, settings, streams, sketches, [Composition()] * COUNT, [[]] * COUNT, slots)
-    ids = reverse_chain(job, job.sketch, settings.steps)
+    ids = decode(job)
     return [detokenize(vocabulary.decode(row)) for row in ids.tolist()]

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from ctrlgen.sampling.chain import reverse_chain
+from ctrlgen.sampling.decoding import close
 from ctrlgen.sampling.job import Job
 from ctrlgen.sampling.scoring import slot_scores
 from ctrlgen.state import OPEN
@@ -16,7 +17,8 @@ STEPS = 8
 
 def repair(job: Job, ids: Tensor, scores: Tensor) -> tuple[Tensor, Tensor]:
     """One round. Takes and returns word ids with their `slot_scores`."""
-    proposal = reverse_chain(job, ids.masked_fill(_worst(job, scores), OPEN), STEPS)
+    worst = _worst(job, scores)
+    proposal = close(reverse_chain(job, ids.masked_fill(worst, OPEN), worst, STEPS))
     proposed = slot_scores(job, proposal)
     better = proposed.sum(1, keepdim=True) > scores.sum(1, keepdim=True)
     return torch.where(better, proposal, ids), torch.where(better, proposed, scores)

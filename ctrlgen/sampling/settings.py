@@ -1,7 +1,7 @@
 """The sampler's settings, and the presets that give them defaults."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, ValidationError
 
@@ -12,7 +12,11 @@ from ctrlgen.errors import InputError, describe, unknown
 class Settings(Config):
     """Each field is a keyword of `generate` and a flag of `ctrlgen generate`."""
 
-    steps: int = Field(32, ge=1, le=100_000, description="reverse steps")
+    decoder: Literal["diffusion", "reveal"] = Field(
+        "diffusion", description="denoise every slot, or unmask the most confident ones"
+    )
+    block_size: int | None = Field(None, ge=1, description="decode this many slots at a time")
+    steps: int = Field(32, ge=1, le=100_000, description="denoiser calls, for each block")
     stop: float = Field(0.2, ge=0, lt=1, description="t/T at which the words count as settled")
     temperature: float = Field(0.3, ge=0, le=100, description="of the word that a step clamps to")
     clamp: bool = Field(True, description="snap each step's estimate to word embeddings")
@@ -23,6 +27,8 @@ class Settings(Config):
     pin_end: bool = Field(True, description="fix the length first, instead of steering toward it")
     repair: int = Field(2, ge=0, le=1000, description="rounds of redrawing the worst words")
     best_of: int = Field(2, ge=1, le=1000, description="candidates drawn for each sample")
+    shortlist: float = Field(0.4, gt=0, le=1, description="share of them that a control picks from")
+    gap: int | None = Field(None, ge=1, description="tokens in each gap; by default, what fits")
     canvas: int | None = Field(None, ge=2, description="slots to decode; by default, what fits")
     full_canvas: bool = Field(False, description="without --canvas, decode all the model's slots")
 
@@ -40,11 +46,21 @@ PRESETS: dict[str, dict[str, Any]] = {
         "pin_end": False,
         "repair": 0,
         "best_of": 1,
+        "shortlist": 1.0,
+        "gap": 10,
         "full_canvas": True,
     },
 }
-# Repair and selection hide single words, which only a model with per-slot noise understands.
-_UNIFORM_NOISE = {"repair": 0, "best_of": 1, "full_canvas": True, "stop": 0.0, "temperature": 0.0}
+# Repair and fluency scores hide single words, which takes a model with per-slot noise.
+_UNIFORM_NOISE = {
+    "repair": 0,
+    "shortlist": 1.0,
+    "full_canvas": True,
+    "stop": 0.0,
+    "temperature": 0.0,
+}
+# Reveal and blockwise decoding commit to their words, so they repair and select only on request.
+_COMMITTED = {"repair": 0, "best_of": 1}
 
 
 def resolve(
@@ -63,15 +79,17 @@ def resolve(
         suggested |= {k: max(v, suggested.get(k, v)) for k, v in suggestion.items()}
     chosen = {name: value for name, value in overrides.items() if value is not None}
     limits = {} if per_slot_noise else _UNIFORM_NOISE
+    in_order = chosen.get("decoder") == "reveal" or "block_size" in chosen
+    base = PRESETS[preset] | (_COMMITTED if in_order else {})
     try:
-        settings = Settings.model_validate(PRESETS[preset] | suggested | limits | chosen)
+        settings = Settings.model_validate(base | suggested | limits | chosen)
     except ValidationError as error:
         raise InputError(f"bad setting, {describe(error)}.") from error
     if not per_slot_noise and (
-        settings.repair or settings.canvas is not None or not settings.full_canvas
+        in_order or settings.repair or settings.canvas is not None or not settings.full_canvas
     ):
         raise InputError(
             "a model of the paper recipe has one noise level on a canvas of one width, so it "
-            "cannot repair or change its canvas. Leave those settings out."
+            "cannot repair, reveal, decode in blocks or change its canvas. Leave that out."
         )
     return settings

@@ -1,18 +1,38 @@
 """Randomness that belongs to a sample, so that its batch cannot change it."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 
-class Streams:
-    """One random generator a row."""
+class Key(NamedTuple):
+    """What fixes the randomness of one candidate."""
 
-    def __init__(self, generators: Sequence[np.random.Generator], device: torch.device) -> None:
-        self.generators = generators
-        self.device = device
+    request: int
+    draw: int
+    candidate: int
+    seed: int
+
+
+class Streams:
+    """One random generator a row, seeded by the row's key."""
+
+    def __init__(self, keys: Sequence[Sequence[int]], device: torch.device) -> None:
+        self.keys, self.device = keys, device
+        self.restart()
+
+    def restart(self, *stage: int) -> None:
+        """Begin a stage's own streams, so that what one stage draws cannot shift the next."""
+        self.stage = stage
+        self.skip_to(0)
+
+    def skip_to(self, step: int) -> None:
+        """The same within a stage, for steps that a row skips alone but not in every batch."""
+        seeds = (np.random.SeedSequence(key, spawn_key=(*self.stage, step)) for key in self.keys)
+        self.generators = [np.random.default_rng(seed) for seed in seeds]
 
     def normal(self, *shape: int) -> Tensor:
         """Standard normal numbers, (rows, *shape)."""

@@ -1,5 +1,6 @@
 """Fitting a template's given pieces onto a text of known length, and printing them as typed."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -22,12 +23,30 @@ class Placed(NamedTuple):
 Template = Sequence[Piece | Gap]
 
 
-def tokenized(template: Sequence[str | Gap]) -> Template:
-    return [
-        item if isinstance(item, Gap) else Piece(item.strip(), tuple(tokenize(item)))
-        for item in template
-        if isinstance(item, Gap) or item.strip()
-    ]
+def tokenized(template: Sequence[str | Gap], gap_length: int | None = None) -> Template:
+    """With a `gap_length`, every gap that may not be empty gets exactly that many tokens."""
+    items: list[Piece | Gap] = []
+    for item in template:
+        if isinstance(item, Gap):
+            items.append(Gap(gap_length, gap_length) if gap_length and item.shortest else item)
+        elif item.strip():
+            items.append(Piece(item.strip(), tuple(tokenize(item))))
+    return items
+
+
+def length_bounds(template: Template) -> tuple[int, float]:
+    """The shortest and the longest text that fits. The longest may be infinite."""
+    gaps = [item for item in template if isinstance(item, Gap)]
+    given = sum(len(item.tokens) for item in template if isinstance(item, Piece))
+    return (
+        given + sum(gap.shortest for gap in gaps),
+        given + sum(math.inf if gap.longest is None else gap.longest for gap in gaps),
+    )
+
+
+def _ends(gap: Gap, start: int) -> slice:
+    """Where a gap that begins at `start` may end."""
+    return slice(start + gap.shortest, None if gap.longest is None else start + gap.longest + 1)
 
 
 def place(
@@ -41,7 +60,7 @@ def place(
     for k, item in reversed(list(enumerate(template))):
         for i in range(length + 1):
             if isinstance(item, Gap):
-                ways[k, i] = ways[k + 1, i + item.shortest :].sum()
+                ways[k, i] = ways[k + 1, _ends(item, i)].sum()
             elif i + len(item.tokens) <= length and all(
                 given.get(j, token) == token for j, token in enumerate(item.tokens, i)
             ):
@@ -51,7 +70,7 @@ def place(
     placed, i = [], 0
     for k, item in enumerate(template):
         if isinstance(item, Gap):
-            onward = ways[k + 1, i + item.shortest :]
+            onward = ways[k + 1, _ends(item, i)]
             i += item.shortest + int(rng.choice(len(onward), p=onward / onward.sum()))
         else:
             placed.append(Placed(i, item))

@@ -26,6 +26,12 @@ class CorpusSummary:
             digests=np.unique(np.array([_digest(tokens) for tokens in sentences], np.int64)),
         )
 
+    def length_shares(self, longest: int) -> np.ndarray:
+        """The chance of each length from 0 to `longest`. None is quite impossible."""
+        counts = self.length_counts[: longest + 1]
+        smoothed = np.pad(counts, (0, longest + 1 - len(counts))) + 0.01
+        return smoothed / smoothed.sum()
+
     def __contains__(self, tokens: Sequence[str]) -> bool:
         digest = _digest(tokens)
         return digest in self.digests[self.digests.searchsorted(digest) :][:1]

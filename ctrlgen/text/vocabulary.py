@@ -17,6 +17,9 @@ class Vocabulary:
         self.words = tuple(words)
         self._tokens = MARKS + self.words
         self._ids = {word: i for i, word in enumerate(self.words, len(MARKS))}
+        self._by_folded: dict[str, list[int]] = {}
+        for word, i in self._ids.items():
+            self._by_folded.setdefault(word.casefold(), []).append(i)
 
     @classmethod
     def build(cls, sentences: Iterable[Sequence[str]], min_count: int) -> Self:
@@ -32,8 +35,15 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self._tokens)
 
+    def __getitem__(self, i: int) -> str:
+        return self._tokens[i]
+
     def __contains__(self, word: str) -> bool:
         return word in self._ids
+
+    def spellings(self, word: str) -> list[int]:
+        """The ids of a word in every letter case."""
+        return self._by_folded.get(word.casefold(), [])
 
     def encode(self, tokens: Iterable[str]) -> list[int]:
         """Ids, with UNK for words outside the vocabulary."""

@@ -48,6 +48,14 @@ class Canvases:
             row[: len(sentences[i]) + 2] = [START, *vocabulary.encode(sentences[i]), END]
         self.ids = torch.from_numpy(ids)
 
+    def check_lengths(self, lengths: Sequence[int]) -> None:
+        """Refuse labels, one set a row, that do not cover their sentence's tokens exactly."""
+        for source, have, labelled in zip(self.kept, self.lengths, lengths, strict=True):
+            if have != labelled:
+                raise InputError(
+                    f"sentence {source + 1} has {have} tokens, but labels for {labelled}."
+                )
+
     def epoch(self, widths: Widths, tokens: int, rng: np.random.Generator) -> list[Batch]:
         """Every row once, in shuffled batches of about `tokens` slots."""
         kind = rng.random(len(self.lengths))

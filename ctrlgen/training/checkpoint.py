@@ -8,43 +8,31 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
-from pydantic import BaseModel
 from torch import Tensor
 from torch.optim import Optimizer
 
 from ctrlgen.errors import BundleError
 from ctrlgen.files import write_atomically
+from ctrlgen.training.history import History
 from ctrlgen.training.task import Task, TrainConfig
 
 FORMAT_VERSION = 1
-# Settings that may change between runs; a different `steps` lengthens or shortens the run.
-_FREE_SETTINGS = {"steps", "decay_share", "validate_every", "compile"}
-
-
-class Point(BaseModel):
-    step: int
-    minutes: float
-    train_loss: float
-    validation_loss: float
-
-
-class History(BaseModel):
-    """How far a run has come, over all its restarts."""
-
-    step: int = 0
-    seconds: float = 0.0
-    core_seconds: float = 0.0
-    curve: list[Point] = []
-    recent_losses: list[float] = []  # since the last point of the curve
+# Settings that may change between runs; other `steps` or `minutes` lengthen or shorten it.
+_FREE_SETTINGS = {"steps", "minutes", "decay_share", "validate_every", "compile"}
 
 
 class Checkpoint:
     def __init__(
-        self, path: Path | None, task: Task, optimizers: Sequence[Optimizer], config: TrainConfig
+        self,
+        path: Path | None,
+        task: Task,
+        optimizers: Sequence[Optimizer],
+        config: TrainConfig,
+        history: History | None = None,
     ) -> None:
         """With no `path`, nothing is read or written."""
         self.path, self.task, self.optimizers = path, task, optimizers
-        self.history = History()
+        self.history = history.model_copy(deep=True) if history else History()
         self.average = copy.deepcopy(task).eval()
         self.best: dict[str, Tensor] = {}
         shapes = {name: tuple(value.shape) for name, value in task.state_dict().items()}

@@ -3,6 +3,7 @@
 import math
 import sys
 import time
+from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 
@@ -16,7 +17,8 @@ from tqdm import tqdm
 from ctrlgen.devices import has_fast_bfloat16
 from ctrlgen.errors import CtrlgenError
 from ctrlgen.model.trunk import Block
-from ctrlgen.training.checkpoint import Checkpoint, History, Point
+from ctrlgen.training.checkpoint import Checkpoint
+from ctrlgen.training.history import History, Point
 from ctrlgen.training.muon import Muon
 from ctrlgen.training.task import Task, TrainConfig
 
@@ -26,65 +28,76 @@ def train(
     config: TrainConfig,
     checkpoint: Path | None = None,
     *,
-    stop_at: int | None = None,
+    history: History | None = None,
+    stop: Callable[[History], bool] = lambda history: False,
     save_every: float = 120.0,
     progress: bool = True,
 ) -> History:
-    """Train `task` in place, on the device that Accelerate picks.
+    """Train `task` in place, on the device and the processes that Accelerate picks.
 
     The state goes to `checkpoint` every `save_every` seconds, and is taken from there at the
     start. Batches and noise depend on the seed and the step alone, so resuming changes nothing.
-    `stop_at` ends this call at an earlier step, with the run left ready to continue.
+    Without a checkpoint to take up, a `history` says how far the task's weights have come.
+    `stop` is asked before each step, and ends this call with the run ready to continue.
     """
     torch.set_flush_denormal(True)
     accelerator = Accelerator()
     device, rank, ranks = accelerator.device, accelerator.process_index, accelerator.num_processes
-    optimizers = _optimizers(task.to(device), config)
-    run = Checkpoint(checkpoint, task, optimizers, config)
+    run = Checkpoint(checkpoint, task, _optimizers(task.to(device), config), config, history)
     run.restore()
     history = run.history
     if config.compile:
         task.network.compile(dynamic=True)
     replica = accelerator.prepare(task.train())
+    show = progress and accelerator.is_main_process
 
+    def agreed() -> tuple[float, bool]:
+        """The share done, and whether to go on. Clocks and signals differ between processes."""
+        votes = torch.tensor([config.share_done(history), stop(history)], device=device)
+        done, stopping = accelerator.reduce(votes, "mean").tolist()
+        return done, done < 1 and not stopping
+
+    done, going = agreed()
     stream = task.train_set.stream(task.widths, config.batch_tokens, config.seed)
-    end = config.steps if stop_at is None else min(stop_at, config.steps)
-    batches = islice(stream, history.step * ranks + rank, end * ranks, ranks)
-    bar = tqdm(
-        batches,
-        total=end,
-        initial=history.step,
-        unit="step",
-        smoothing=0.02,
-        mininterval=0.5 if sys.stderr.isatty() else 60,
-        maxinterval=60,
-        disable=not (progress and accelerator.is_main_process),
-    )
+    batches = islice(stream, history.step * ranks + rank, None, ranks)
     saved = time.monotonic()
-    for batch in bar:
-        wall, cores = time.monotonic(), time.process_time()
-        with torch.random.fork_rng(), _precision(device):
-            seeds = np.random.SeedSequence([config.seed, history.step, rank])
-            torch.manual_seed(int(seeds.generate_state(1)[0]))
-            loss = replica(send_to_device(batch, device))
-        if not math.isfinite(loss.item()):
-            raise CtrlgenError(f"the loss is not finite at step {history.step}. Lower the rates.")
-        accelerator.backward(loss)
-        _update(run, config)
-        history.step += 1
-        history.recent_losses.append(loss.item())
-        history.seconds += time.monotonic() - wall
-        history.core_seconds += time.process_time() - cores
+    with _progress_bar(done, show) as bar:
+        while going:
+            wall, cores = time.monotonic(), time.process_time()
+            with torch.random.fork_rng(), _precision(device):
+                seeds = np.random.SeedSequence([config.seed, history.step, rank])
+                torch.manual_seed(int(seeds.generate_state(1)[0]))
+                loss = replica(send_to_device(next(batches), device))
+            if not math.isfinite(loss.item()):
+                raise CtrlgenError(
+                    f"the loss is not finite at step {history.step}. Lower the rates."
+                )
+            accelerator.backward(loss)
+            _update(run, config, done)
+            history.record(loss.item(), time.monotonic() - wall, time.process_time() - cores)
 
-        if history.step == config.steps or history.step % config.validate_every == 0:
-            _review(run, config, device, show=not bar.disable)
-        due = history.step == end or time.monotonic() - saved >= save_every
-        if due and accelerator.is_main_process:
-            run.save()
-            saved = time.monotonic()
+            done, going = agreed()
+            bar.update(min(done, 1) - bar.n)
+            if done >= 1 or history.step % config.validate_every == 0:
+                _review(run, config, device, show)
+            if accelerator.is_main_process and (not going or time.monotonic() > saved + save_every):
+                run.save()
+                saved = time.monotonic()
     task.load_state_dict(run.best or run.average.state_dict())
     task.eval()
     return history
+
+
+def _progress_bar(done: float, show: bool) -> tqdm:
+    return tqdm(
+        total=1.0,
+        initial=min(done, 1),
+        bar_format="{percentage:5.1f}% |{bar}| {elapsed} so far, {remaining} left",
+        miniters=0,
+        mininterval=0.5 if sys.stderr.isatty() else 60,
+        maxinterval=60,
+        disable=not show,
+    )
 
 
 @torch.no_grad()
@@ -114,7 +127,7 @@ def _optimizers(task: Task, config: TrainConfig) -> list[Optimizer]:
     return [adam, Muon(matrices.values(), config.muon_rate, config.weight_decay)]
 
 
-def _update(run: Checkpoint, config: TrainConfig) -> None:
+def _update(run: Checkpoint, config: TrainConfig, done: float) -> None:
     """One step of the optimisers, and of the moving average of the weights."""
     task, step = run.task, run.history.step
     for parameter in task.frozen(step):
@@ -122,7 +135,7 @@ def _update(run: Checkpoint, config: TrainConfig) -> None:
     torch.nn.utils.clip_grad_norm_(task.parameters(), 1.0)
     for optimizer in run.optimizers:
         for group in optimizer.param_groups:
-            group["lr"] = optimizer.defaults["lr"] * config.rate_scale(step)
+            group["lr"] = optimizer.defaults["lr"] * config.rate_scale(step, done)
         optimizer.step()
     rate = max(1 / config.average_steps, 20 / (step + 20))  # forgets the first steps quickly
     for average, parameter in zip(run.average.parameters(), task.parameters(), strict=True):

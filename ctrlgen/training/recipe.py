@@ -9,12 +9,12 @@ from pydantic import NonNegativeInt, PositiveInt
 
 from ctrlgen.bundle import Bundle
 from ctrlgen.config import Config
+from ctrlgen.errors import BundleError
 from ctrlgen.model.paper import PaperConfig, PaperDenoiser
 from ctrlgen.model.recipes import AnyDenoiserConfig, build_denoiser
 from ctrlgen.text.corpus import CorpusSummary
 from ctrlgen.text.vocabulary import Vocabulary
 from ctrlgen.training.batches import Canvases
-from ctrlgen.training.checkpoint import History
 from ctrlgen.training.denoising import PaperTask, SmallTask
 from ctrlgen.training.loop import train
 from ctrlgen.training.task import TrainConfig
@@ -49,9 +49,15 @@ def train_denoiser(
     held_out: Sequence[Sequence[str]],
     recipe: Recipe,
     checkpoint: Path | None = None,
+    *,
+    start: Bundle | None = None,
     **options: Any,
-) -> tuple[Bundle, History]:
-    """Build a vocabulary and train a denoiser. `options` are those of the training loop."""
+) -> Bundle:
+    """Build a vocabulary and train a denoiser. `options` are those of the training loop.
+
+    If there is no checkpoint yet, the run continues from `start`, a bundle saved partway through
+    the same recipe. Only the optimisers begin afresh.
+    """
     vocabulary = Vocabulary.build(sentences, recipe.min_count)
     sets = [Canvases(part, vocabulary, recipe.denoiser.slots) for part in (sentences, held_out)]
     with torch.random.fork_rng():
@@ -63,8 +69,13 @@ def train_denoiser(
         else SmallTask(denoiser, *sets)
     )
     task.table_steps = recipe.table_steps
+    if start is not None:
+        if (start.vocabulary.words, start.denoiser.config) != (vocabulary.words, recipe.denoiser):
+            raise BundleError("the bundle to start from has another corpus or size. Start afresh.")
+        denoiser.load_state_dict(start.denoiser.state_dict())
+        options["history"] = start.history
     history = train(task, recipe.training, checkpoint, **options)
     # Rounded as it will be saved, so that classifiers train on the embeddings that ship.
     frozen = Weights.of(denoiser).load_into(build_denoiser(recipe.denoiser, len(vocabulary)))
     corpus = CorpusSummary.of([sentences[i] for i in sets[0].kept])
-    return Bundle(frozen.to(denoiser.table.device), vocabulary, corpus), history
+    return Bundle(frozen.to(denoiser.table.device), vocabulary, corpus, history)

@@ -1,5 +1,6 @@
 """What the training loop needs to know about the thing that it trains."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import Generic, TypeVar
 
@@ -8,6 +9,7 @@ from torch import Tensor, nn
 
 from ctrlgen.config import Config
 from ctrlgen.training.batches import Batch, Canvases, Widths
+from ctrlgen.training.history import History
 
 Network = TypeVar("Network", bound=nn.Module)
 IGNORED = -100  # the label of a slot that no loss counts
@@ -15,6 +17,7 @@ IGNORED = -100  # the label of a slot that no loss counts
 
 class TrainConfig(Config):
     steps: PositiveInt
+    minutes: PositiveFloat | None = None  # the run also ends, its rate decayed, after this long
     batch_tokens: PositiveInt = 3072
     seed: NonNegativeInt = 0
     adam_rate: PositiveFloat = 0.004
@@ -27,9 +30,12 @@ class TrainConfig(Config):
     keep_best: bool = False  # end on the weights with the lowest validation loss, not the last
     compile: bool = False  # needs a C++ compiler, and pays after a few minutes
 
-    def rate_scale(self, step: int) -> float:
+    def share_done(self, history: History) -> float:
+        return max(history.step / self.steps, history.seconds / 60 / (self.minutes or math.inf))
+
+    def rate_scale(self, step: int, done: float) -> float:
         warm = (step + 1) / (self.warmup_steps + 1)
-        return min(warm, 1.0, (1 - step / self.steps) / self.decay_share)
+        return min(warm, 1.0, (1 - done) / self.decay_share)
 
 
 def slot_loss(logits: Tensor, labels: Tensor, mask: Tensor) -> Tensor:

@@ -1,0 +1,48 @@
+"""A classifier of sentence labels: any number of fields, each with one value or none."""
+
+from collections.abc import Mapping, Sequence
+
+import torch
+from torch import Tensor, nn
+
+from ctrlgen.classifiers.base import ClassifierConfig, LatentClassifier
+from ctrlgen.errors import InputError
+from ctrlgen.model.denoiser import Denoiser, Latents
+from ctrlgen.training.batches import Canvases
+
+
+class FieldClassifier(LatentClassifier[Mapping[str, str]]):
+    """Gives log-probabilities, (batch, classes), that are normalised within each field.
+
+    A class is named "field:value", or "field:" for a sentence with no value in that field.
+    """
+
+    def __init__(self, config: ClassifierConfig, denoiser: Denoiser) -> None:
+        super().__init__(config, denoiser)
+        self.head = nn.Linear(config.trunk.hidden, len(config.classes))
+        self.fields: dict[str, list[str]] = {}
+        for field, _, value in (name.partition(":") for name in config.classes):
+            self.fields.setdefault(field, []).extend([value] if value else [])
+
+    def forward(self, latents: Latents) -> Tensor:
+        votes = self.head(self.features(latents)).float()
+        # A soft maximum over slots: one mention is enough, and its slots get the gradient.
+        logits = votes.masked_fill(~latents.mask[..., None], -torch.inf).logsumexp(1)
+        by_field = logits.split([1 + len(values) for values in self.fields.values()], -1)
+        return torch.cat([part.log_softmax(-1) for part in by_field], -1)
+
+    @classmethod
+    def classes_of(cls, labels: Sequence[Mapping[str, str]]) -> list[str]:
+        pairs = {(field, v) for row in labels for field, value in row.items() for v in ("", value)}
+        if bad := [field for field, _ in pairs if ":" in field]:
+            raise InputError(f"the field name {bad[0]!r} holds a colon. Rename it.")
+        return [f"{field}:{value}" for field, value in sorted(pairs)]
+
+    def encode(self, labels: Sequence[Mapping[str, str]], canvases: Canvases) -> Tensor:
+        def class_of(field: str, value: str) -> int:
+            return self.index.get(f"{field}:{value}", self.index[f"{field}:"])
+
+        return torch.tensor([[class_of(f, row.get(f, "")) for f in self.fields] for row in labels])
+
+    def loss(self, logits: Tensor, targets: Tensor, mask: Tensor) -> Tensor:
+        return -logits.gather(1, targets).mean()

@@ -1,0 +1,86 @@
+"""infill=It rained. ___ We stayed in.: write each ___, and keep the rest as typed.
+
+There is no objective. The given words are anchors, which hold their clean embeddings at every
+step. Candidates try gaps of different lengths, and the answer is the one that agrees best with
+the others (minimum Bayes risk):
+
+    argmax_w Σ_w' BLEU(w, w')
+"""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, ClassVar
+
+from torch import Tensor
+
+from ctrlgen import Bundle, Control, Gap, InputError, Layout, State
+from ctrlgen.text.tokens import tokenize
+
+SHORT_GAP_DECAY = 0.7  # how much rarer each further token makes a short gap
+
+
+class Infill(Control):
+    """Text with gaps: each ___ is written, and the rest comes back as typed."""
+
+    example = "The Eagle is ___ near the river."
+    presets: ClassVar = {"default": {"best_of": 12}, "paper": {"best_of": 50}}
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text.strip())
+        # A sample is printed on one line, so a line break in the given text becomes a space.
+        self.pieces = re.split(r"_{3,}", " ".join(self.value.splitlines()))
+        if len(self.pieces) == 1:
+            raise InputError("the text has no gap. Mark each one with three underscores: ___.")
+        self.given = [tokenize(piece) for piece in self.pieces]
+
+    def setup(self, bundle: Bundle) -> None:
+        self.corpus_shares = bundle.corpus.length_shares(bundle.max_length)
+
+    def layout(self) -> Layout:
+        template = [item for piece in self.pieces for item in (Gap(), piece)][1:]
+        return Layout(template=tuple(template), favour=self._favour if self.given[-1] else None)
+
+    def _favour(self, length: int) -> float:
+        """Half the candidates are as long as the corpus's texts, and half have short gaps."""
+        least = sum(map(len, self.given)) + len(self.given) - 1
+        usual = self.corpus_shares[length] / self.corpus_shares[least:].sum()
+        return 1 + (1 - SHORT_GAP_DECAY) * SHORT_GAP_DECAY ** (length - least) / usual
+
+    def required(self) -> Sequence[Sequence[str]]:
+        return self.given
+
+    def log_prob(self, state: State) -> Tensor:
+        return state.x.new_zeros(len(state.x))
+
+    def check(self, tokens: Sequence[str]) -> bool:
+        return self.gaps(tokens) is not None
+
+    def choose(self, candidates: Sequence[Sequence[str]]) -> int:
+        written = [" ".join(t for gap in self.gaps(c) or () for t in gap) for c in candidates]
+        agreement = {
+            text: sum(_bleu().sentence_score(text, [other]).score for other in written)
+            for text in set(written)
+        }
+        return max(range(len(written)), key=lambda i: round(agreement[written[i]], 6))
+
+    def gaps(self, tokens: Sequence[str]) -> list[list[str]] | None:
+        """What a finished text has in each gap, or None if it does not fit the template."""
+        first, *middle, last = self.given
+        tokens, at, gaps = list(tokens), len(first), []
+        end = len(tokens) - len(last)
+        for piece in middle:
+            starts = (i for i in range(at + 1, end) if tokens[i : i + len(piece)] == piece)
+            if (start := next(starts, None)) is None:
+                return None
+            gaps.append(tokens[at:start])
+            at = start + len(piece)
+        fits = at < end and tokens[: len(first)] == first and tokens[end:] == last
+        return [*gaps, tokens[at:end]] if fits else None
+
+
+@cache
+def _bleu() -> Any:
+    from sacrebleu.metrics import BLEU
+
+    return BLEU(tokenize="none", smooth_method="exp", effective_order=True)

@@ -1,0 +1,67 @@
+"""span=10,12,PP: tokens 10 to 12, counted from 1 and both included, form this phrase.
+
+log p(span | x) = log p(label of span i..j | x)        under the parser that `tree` uses
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from typing import Self
+
+from torch import Tensor
+
+from ctrlgen import Bundle, Control, InputError, Layout, State
+from ctrlgen.classifiers.charts import CHAIN, Chart, cross, phrase_label
+from ctrlgen.classifiers.parser import ChartParser
+from ctrlgen.controls.tree import Tree
+
+
+class Span(Control):
+    """FIRST,LAST,LABEL: these tokens, counted from 1, form one phrase. Repeat it for several."""
+
+    example = "10,12,PP"
+
+    def __init__(self, first: int, last: int, label: str) -> None:
+        if not (isinstance(first, Integral) and isinstance(last, Integral) and 1 <= first <= last):
+            raise InputError("a span counts tokens from 1, first to last, as in 10,12,PP.")
+        self.span, self.label = (int(first), int(last)), phrase_label(label)
+        super().__init__(f"{first},{last},{self.label}")
+
+    @classmethod
+    def parse(cls, value: str) -> Self:
+        pattern = r"[(\[]?\s*(\d{1,9})[\s,\-–]+(\d{1,9})[\s,]+['\"]?([^\s'\")\]]+)['\"]?\s*[)\]]?"
+        if not (match := re.fullmatch(pattern, value)):
+            raise InputError("write FIRST,LAST,LABEL, as in 10,12,PP.")
+        return cls(int(match[1]), int(match[2]), match[3])
+
+    @classmethod
+    def choices(cls, bundle: Bundle) -> Mapping[str, Sequence[str]]:
+        return Tree.choices(bundle)
+
+    def setup(self, bundle: Bundle) -> None:
+        self.parser = ChartParser.load(bundle, "parser")
+        self.parser.require([self.label])
+
+    def layout(self) -> Layout:
+        """The last token is nearly always a full stop, which few phrases include."""
+        last = self.span[1]
+        return Layout(shortest=last, favour=lambda length: 1.0 if length > last else 0.02)
+
+    def conflict(self, other: Control) -> str | None:
+        if isinstance(other, Tree) and other.chart.labels.get(self.span) != self.label:
+            return "the tree has no such phrase"
+        if isinstance(other, Span) and cross(self.span, other.span):
+            return "phrases cannot cross"
+        if isinstance(other, Span) and self.span == other.span and self.label != other.label:
+            return f"a span has one label (a chain is written S{CHAIN}VP)"
+        return None
+
+    def marks(self) -> Mapping[int, str]:
+        first, last = self.span
+        brackets = Chart(last, {self.span: self.label}).brackets()
+        return dict(enumerate(brackets[first - 1 :], first))
+
+    def log_prob(self, state: State) -> Tensor:
+        first, last = self.span
+        cell = state.classify(self.parser)[:, first, last].log_softmax(-1)
+        return cell[:, self.parser.index[self.label]]

@@ -1,0 +1,54 @@
+"""tree=(S (NP * *) (VP * (NP * *))): the text has this constituency parse.
+
+log p(tree | x) = Σ_{i ≤ j} log p(label of span i..j, or no label | x)
+"""
+
+from collections.abc import Mapping, Sequence
+
+from torch import Tensor
+from torch.nn import functional as F
+
+from ctrlgen import Bundle, Control, Layout, State
+from ctrlgen.classifiers.charts import Chart
+from ctrlgen.classifiers.parser import ChartParser
+from ctrlgen.training.task import IGNORED
+
+
+class Tree(Control):
+    """A whole parse, with * for each token. A parser's output, with tags and words, works too."""
+
+    example = "(S (NP * *) (VP * (NP * *)) *)"
+
+    def __init__(self, tree: object) -> None:
+        """Brackets as a string, or an nltk tree."""
+        self.chart = Chart.parse(str(tree))
+        super().__init__(str(self.chart))
+
+    @classmethod
+    def choices(cls, bundle: Bundle) -> Mapping[str, Sequence[str]]:
+        return {"labels": ChartParser.load(bundle, "parser").labels}
+
+    def setup(self, bundle: Bundle) -> None:
+        self.parser = ChartParser.load(bundle, "parser")
+        self.parser.require(self.chart.labels.values())
+        slots = max(bundle.max_length, self.chart.length) + 2
+        self.cells = self.parser.cells(self.chart, slots).long().to(bundle.device)
+
+    def layout(self) -> Layout:
+        return Layout(self.chart.length, self.chart.length)
+
+    def conflict(self, other: Control) -> str | None:
+        if isinstance(other, Tree) and other.chart != self.chart:
+            return "a text has one parse"
+        return None
+
+    def marks(self) -> Mapping[int, str]:
+        return dict(enumerate(self.chart.brackets(), 1))
+
+    def log_prob(self, state: State) -> Tensor:
+        logits = state.classify(self.parser)
+        slots = logits.shape[1]
+        cells = self.cells[:slots, :slots].masked_fill(~state.mask[:, None], IGNORED)
+        losses = F.cross_entropy(logits.flatten(0, 2), cells.flatten(), reduction="none")
+        losses = losses.view_as(cells)
+        return -(losses.sum(1) + losses.sum(2)) / 2  # a cell is charged to its two ends

@@ -1,0 +1,30 @@
+"""Writing a whole canvas, at once or block by block, with either decoder."""
+
+from torch import Tensor
+
+from ctrlgen.sampling.chain import reverse_chain
+from ctrlgen.sampling.job import Job
+from ctrlgen.sampling.reveal import reveal
+from ctrlgen.text.vocabulary import END, PAD
+
+DECODERS = {"diffusion": reverse_chain, "reveal": reveal}
+
+
+def decode(job: Job) -> Tensor:
+    """The denoiser sees the whole canvas, but only the active block changes.
+
+    Blocks are counted over the slots to be written, so given text takes up none of them.
+    """
+    words, settings = job.sketch, job.settings
+    block = (job.editable.cumsum(1) - 1) // (settings.block_size or words.shape[1])
+    for number in range(int(block.max()) + 1):
+        job.begin("draft", number)
+        active = job.editable & (block == number)
+        words = DECODERS[settings.decoder](job, words, active, settings.steps)
+    return close(words)
+
+
+def close(ids: Tensor) -> Tensor:
+    """Make each row's first END or PAD its END, and all that follows it padding."""
+    ends = ((ids == END) | (ids == PAD)).cumsum(1).clamp(max=1).cumsum(1)
+    return ids.masked_fill(ends == 1, END).masked_fill(ends > 1, PAD)

@@ -1,0 +1,76 @@
+"""Redrawing until enough samples are strict, unique or novel, within a bound."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from ctrlgen.sample import Sample, StepCallback
+from ctrlgen.sampling.pipeline import Order, fulfil
+from ctrlgen.sampling.plan import Plan
+
+WINDOW = 128  # samples in flight: enough to fill batches, few enough to stream
+
+
+def draw_limit(n: int) -> int:
+    """The most draws that one request for `n` samples may take."""
+    return 5 * n + 20
+
+
+def shortfall(passed: int, n: int) -> str:
+    return f"only {passed} of {n} samples passed, in {draw_limit(n)} draws"
+
+
+@dataclass(frozen=True)
+class Sieve:
+    strict: bool = False  # every control met
+    unique: bool = False  # no text twice for one request
+    novel: bool = False  # no sentence of the training corpus
+
+
+@dataclass
+class _Tally:
+    """One request's progress."""
+
+    plan: Plan
+    drawn: int = 0
+    passed: int = 0
+    texts: set[str] = field(default_factory=set)
+
+    def admit(self, sample: Sample, sieve: Sieve) -> bool:
+        if sieve.strict and not sample.satisfied:
+            return False
+        if sieve.novel and sample.tokens in self.plan.bundle.corpus:
+            return False
+        if sieve.unique:
+            if sample.text in self.texts:
+                return False
+            self.texts.add(sample.text)
+        self.passed += 1
+        return True
+
+
+def sift(
+    plans: Sequence[Plan], n: int, seed: int, sieve: Sieve, on_step: StepCallback | None
+) -> Iterator[Sample]:
+    """The first `n` draws of each request that pass, numbered from 0; fewer if too few pass."""
+    together = max(1, WINDOW // n)
+    for first in range(0, len(plans), together):
+        tallies = {r: _Tally(plan) for r, plan in enumerate(plans[first : first + together], first)}
+        samples = _rounds(tallies, n, seed, sieve, on_step)
+        yield from samples if together == 1 else sorted(samples, key=lambda s: s.request)
+
+
+def _rounds(
+    tallies: dict[int, _Tally], n: int, seed: int, sieve: Sieve, on_step: StepCallback | None
+) -> Iterator[Sample]:
+    while True:
+        orders = []
+        for request, tally in tallies.items():
+            end = min(tally.drawn + min(n - tally.passed, WINDOW), draw_limit(n))
+            orders += [Order(tally.plan, seed, request, i) for i in range(tally.drawn, end)]
+            tally.drawn = end
+        if not orders:
+            return
+        for sample in fulfil(orders, on_step):
+            tally = tallies[sample.request]
+            if tally.admit(sample, sieve):
+                yield replace(sample, index=tally.passed - 1)

@@ -1,0 +1,136 @@
+"""Each built-in control, and mixes of them, steering the toy model."""
+
+import pytest
+import toy
+from toy import share
+
+from ctrlgen import InputError, check_control
+from ctrlgen.controls import Exclude, Include, Infill, Length, Pos, Semantic, Span, Tree
+from ctrlgen.registry import control_names
+from ctrlgen.text.tokens import tokenize
+
+TREE = "(S (NP (NP * * *) (PP * (NP *))) (VP *) *)"
+BUILT_IN = {
+    "exclude": Exclude("at home"),
+    "include": Include("OLD dogs"),
+    "infill": Infill("two ___ sing ___"),
+    "length": Length(5, 7),
+    "pos": Pos("NUM * NOUN ..."),
+    "semantic": Semantic("animal", "bird"),
+    "span": Span(4, 5, "PP"),
+    "tree": Tree(TREE),
+}
+
+
+def parsed(tokens):
+    return toy.chart(tokens).labels if toy.grammatical(tokens) else {}
+
+
+JUDGES = {
+    "exclude": lambda tokens: "at home" not in " ".join(tokens),
+    "include": lambda tokens: "old dogs" in " ".join(tokens),
+    "infill": lambda tokens: tokens[0] == "two" and "sing" in tokens[2:-1],
+    "length": lambda tokens: 5 <= len(tokens) <= 7,
+    "pos": lambda tokens: toy.tags(tokens)[:3:2] == ["NUM", "NOUN"],
+    "semantic": lambda tokens: toy.meaning(tokens).get("animalKind") == "bird",
+    "span": lambda tokens: parsed(tokens).get((4, 5)) == "PP",
+    "tree": lambda tokens: parsed(tokens) == Tree(TREE).chart.labels,
+}
+
+
+def test_every_registered_control_is_covered_here():
+    assert control_names() == list(BUILT_IN)
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_it_keeps_the_contract(lm, name):
+    assert check_control(BUILT_IN[name], lm) is None
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize(
+    ("settings", "least"),
+    [({}, 0.9), ({"block_size": 3, "steps": 16}, 0.7), ({"decoder": "reveal"}, 0.7)],
+    ids=["default", "blockwise", "reveal"],
+)
+def test_it_is_obeyed_in_grammatical_text(lm, name, settings, least):
+    samples = lm.generate(BUILT_IN[name], n=20, seed=0, **settings)
+    assert share(JUDGES[name](s.tokens) and toy.grammatical(s.tokens) for s in samples) >= least
+    assert share(s.satisfied == JUDGES[name](s.tokens) for s in samples) >= least
+
+
+def test_many_controls_hold_at_once(lm):
+    control = Semantic("place[school], animalKind[cat]") + 2 * Pos("NUM ...") + Tree(TREE)
+    samples = lm.generate(control + Exclude("Two") + Include("shy"), n=10, seed=0)
+    wanted = ["three", "shy", "cats", "at", "school"]
+    assert share(s.tokens[:5] == wanted and s.satisfied for s in samples) >= 0.8
+    assert [v.exact for v in samples[0].controls] == [False, False, False, True, True]
+    assert samples[0].controls[1].spec == "pos@2=NUM,..."
+
+
+def test_given_text_comes_back_exactly_as_typed(lm):
+    for sample in lm.generate(Infill("the  Cafe\u0301’s ___ sings   badly."), n=3, seed=0):
+        assert sample.text.startswith("the  Cafe\u0301’s ")
+        assert sample.text.endswith(" sings   badly.")
+        assert tokenize(sample.text) == sample.tokens and sample.satisfied
+
+
+def test_an_unknown_word_is_included_as_typed_beside_given_text(lm):
+    for sample in lm.generate(["include=Axolotl", "infill=the ___ .", "length=6"], n=3, seed=0):
+        assert "Axolotl" in sample.tokens and sample.satisfied and len(sample.tokens) == 6
+
+
+def test_the_model_chooses_the_length_of_a_gap(lm):
+    samples = lm.generate("infill=two ___ sleep .", n=12, seed=0)
+    assert all(toy.grammatical(s.tokens) for s in samples)
+    assert len({len(s.tokens) for s in samples}) > 1
+
+
+def test_the_paper_preset_has_a_ten_token_gap(lm):
+    (sample,) = lm.generate("infill=two ___ .", seed=0, preset="paper", steps=3)
+    assert len(sample.tokens) == 12
+
+
+def test_minimum_bayes_risk_picks_the_consensus():
+    gaps = ["x y z w", "a b c d", "a b c e", "a b c d e", "q b c d"]
+    assert Infill("go ___ .").choose([f"go {gap} .".split() for gap in gaps]) == 1
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("pos=DET,NOUN", "length=9-12"),
+        ("pos=DET,NOUN,VERB,...", "length=2"),
+        ("pos=DET,...", "pos=NUM,..."),
+        ("length=5", "length=6"),
+        ("span=1,3,NP", "span=3,5,PP"),
+        ("span=1,3,NP", "span=1,3,PP"),
+        ("span=2,9,PP", "length=5"),
+        (f"tree={TREE}", "length=5"),
+        (f"tree={TREE}", "span=2,4,NP"),
+        ("include=old Cat", "exclude=cat"),
+        ("infill=the cat at home ___", "exclude=at home"),
+        ("infill=the ___", "infill=two ___"),
+        ("infill=the old cat ___", "length=3"),
+        ("semantic=animal:cat", "semantic=animal kind:DOG"),
+    ],
+)
+def test_a_contradiction_is_refused_with_both_controls_named(lm, one, other):
+    with pytest.raises(InputError) as error:
+        lm.generate([one, other])
+    assert one in str(error.value) and other in str(error.value)
+
+
+def test_unique_and_novel_samples(lm):
+    samples = lm.generate("length=4", n=8, seed=0, unique=True)
+    assert len({s.text for s in samples}) == 8
+    assert [s.index for s in samples] == list(range(8)) and samples[-1].draw > 7
+    with pytest.warns(RuntimeWarning, match="only 0 of 2 samples passed, in 30 draws"):
+        assert lm.generate("infill=the ___ sleeps .", n=2, seed=0, gap=1, novel=True) == []
+
+
+def test_strict_redraws_misses(lm):
+    unguided = {"seed": 0, "guidance_steps": 0, "best_of": 1, "repair": 0}
+    assert not all(s.satisfied for s in lm.generate("include=at", n=10, **unguided))
+    samples = lm.generate("include=at", n=10, strict=True, **unguided)
+    assert len(samples) == 10 and all("at" in s.tokens for s in samples)

@@ -1,0 +1,53 @@
+"""Denoiser calls, counted by a forward hook, and what blocks may change."""
+
+import pytest
+
+from ctrlgen.controls import Pos
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({"decoder": "reveal", "steps": 4}, 4),
+        ({"decoder": "reveal", "steps": 2, "block_size": 3}, 8),
+        ({"decoder": "reveal", "steps": 8}, 8),
+        ({"decoder": "reveal", "steps": 40}, 12),
+        ({"decoder": "reveal", "steps": 3, "block_size": 5}, 8),
+        ({"steps": 2, "block_size": 3}, 8),
+        ({"steps": 7, "repair": 0, "best_of": 1}, 7),
+    ],
+)
+def test_calls_on_twelve_slots(lm, settings, expected):
+    calls = []
+    with lm.bundle.denoiser.register_forward_hook(lambda *_: calls.append(1)):
+        (sample,) = lm.generate(seed=0, canvas=12, **settings)
+    assert len(calls) == sample.evaluations.denoiser == expected
+
+
+@pytest.mark.parametrize("decoder", ["diffusion", "reveal"])
+def test_only_the_active_block_changes(lm, decoder):
+    steps = []
+    settings = {"decoder": decoder, "block_size": 3, "steps": 3, "on_step": steps.append}
+    (sample,) = lm.generate("length=8", seed=0, **settings)
+    assert len(steps) == (9 if decoder == "diffusion" else 8)
+    for number, step in enumerate(steps):
+        done = number // 3 * 3
+        assert step.words[:done] == sample.tokens[:done] and not any(step.noise[:done])
+        assert all(level > 0.999 for level in step.noise[done + 3 : 8])
+
+
+@pytest.mark.parametrize("settings", [{"decoder": "reveal", "steps": 5}, {"block_size": 2}])
+def test_a_sample_does_not_depend_on_its_neighbours_blocks(lm, settings):
+    alone = lm.generate("length=4", n=6, seed=0, temperature=1, **settings)
+    mixed = lm.stream(["length=4", "length=6"], n=6, seed=0, temperature=1, **settings)
+    assert [s.text for s in mixed][:6] == [s.text for s in alone]
+
+
+def test_watching_changes_nothing(lm):
+    steps = []
+    watched = lm.generate(Pos("NUM ..."), n=2, seed=0, on_step=steps.append)
+    assert watched == lm.generate(Pos("NUM ..."), n=2, seed=0)
+    kept = [s for s in steps if (s.draw, s.candidate) == (1, watched[1].candidate)]
+    draft = [step for step in kept if step.stage == "draft"]
+    assert draft[0].noise[0] > 0.99 > draft[-1].noise[0]
+    assert draft[0].scores[0][1] < draft[-1].scores[0][1]
