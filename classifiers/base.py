@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, Generic, Self, TypeVar
+from typing import Generic, Self, TypeVar
 
 from torch import Tensor, nn
 
@@ -37,10 +37,9 @@ class LatentClassifier(nn.Module, ABC, Generic[Label]):
 
     @classmethod
     def load(cls, bundle: Bundle, name: str) -> Self:
-        def build(config: Any, denoiser: Denoiser) -> Self:
-            return cls(ClassifierConfig.model_validate(config), denoiser)
-
-        return bundle.classifier(name, build)
+        return bundle.classifier(
+            name, lambda config, denoiser: cls(ClassifierConfig.model_validate(config), denoiser)
+        )
 
     def features(self, latents: Latents) -> Tensor:
         """A vector a slot, (batch, slots, hidden)."""

@@ -29,14 +29,15 @@ class Length(Control):
     def __init__(self, shortest: int, longest: int | None = None) -> None:
         """`shortest` tokens exactly, or from `shortest` to `longest`."""
         longest = shortest if longest is None else longest
-        if not (isinstance(shortest, Integral) and isinstance(longest, Integral)):
+        if not (all(isinstance(number, Integral) for number in (shortest, longest))):
             raise InputError("a length is a whole number of tokens, as in Length(20).")
         if shortest < 1:
             raise InputError("a text has at least 1 token. Ask for 1 or more.")
         if longest < shortest:
             raise InputError(f"the range runs backwards. Write {longest}-{shortest}.")
         super().__init__(str(shortest) if shortest == longest else f"{shortest}-{longest}")
-        self.shortest, self.longest = int(shortest), int(longest)
+        self.shortest: int = shortest
+        self.longest: int = longest
 
     @classmethod
     def parse(cls, value: str) -> Self:

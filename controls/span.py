@@ -22,7 +22,7 @@ class Span(Control):
     example = "10,12,PP"
 
     def __init__(self, first: int, last: int, label: str) -> None:
-        if not (isinstance(first, Integral) and isinstance(last, Integral) and 1 <= first <= last):
+        if not (all(isinstance(n, Integral) for n in (first, last)) and 1 <= first <= last):
             raise InputError("a span counts tokens from 1, first to last, as in 10,12,PP.")
         self.span, self.label = (int(first), int(last)), phrase_label(label)
         super().__init__(f"{first},{last},{self.label}")

@@ -31,7 +31,8 @@ def check_control(control: Control, lm: DiffusionLM) -> None:
         for part in plan.control.parts:
             together = _score(part, lm, x, t)
             alone = torch.cat([_score(part, lm, x[[i]], t[[i]]) for i in range(ROWS)])
-            if not torch.allclose(together, alone, rtol=1e-3, atol=1e-3):
+            # Loose enough for classifiers that run in bfloat16.
+            if not torch.allclose(together, alone, rtol=0.02, atol=0.02):
                 raise ControlError(
                     f"the {part.name} control scores a row differently alone and in a batch. "
                     "Do not reduce over the batch axis, or draw random numbers."

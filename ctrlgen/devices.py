@@ -1,5 +1,7 @@
 """Where to compute, and in what precision."""
 
+from typing import Any
+
 import torch
 
 from ctrlgen.errors import InputError, quoted
@@ -27,3 +29,18 @@ def has_fast_bfloat16(device: torch.device) -> bool:
         return torch.cuda.is_bf16_supported(including_emulation=False)
     probe = getattr(torch.cpu, "_is_avx512_bf16_supported", None)
     return device.type == "cpu" and probe is not None and bool(probe())
+
+
+def fast_precision(device: torch.device) -> torch.autocast:
+    """A context in which matrix products use bfloat16, if that is the faster way here."""
+    # No cache: a weight cast under `no_grad` must not be reused by a pass that needs gradients.
+    fast = has_fast_bfloat16(device)
+    return torch.autocast(device.type, torch.bfloat16, enabled=fast, cache_enabled=False)
+
+
+def make_accelerator() -> Any:
+    """Accelerate's view of this process, among those that `torchrun` may have started."""
+    from accelerate import Accelerator  # only training needs it
+
+    # Unless told to use the CPU, it lets several CPU processes run on without a word between them.
+    return Accelerator(cpu=pick_device().type == "cpu")

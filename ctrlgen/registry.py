@@ -65,5 +65,5 @@ def parse_control(spec: str) -> Control:
         raise
     except Exception as error:
         raise ControlError(f"the {name} control failed on {quoted(value)}: {error!r}") from error
-    control.name = name
+    control.name, control.value = name, control.value or value.strip()
     return control * factor

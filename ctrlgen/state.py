@@ -8,6 +8,7 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
+from ctrlgen.devices import fast_precision
 from ctrlgen.model.denoiser import Denoiser, Latents, Prediction
 from ctrlgen.model.reader import word_evidence
 
@@ -108,7 +109,8 @@ class State:
 
         def run() -> Tensor:
             self._evaluations.classifier += 1
-            return classifier(self._latents).float()
+            with fast_precision(self._words.device):
+                return classifier(self._latents).float()
 
         return self._share(classifier, run)[self._rows]
 
@@ -119,7 +121,8 @@ class State:
 
     def _predict(self) -> Prediction:
         self._evaluations.denoiser += 1
-        return self._denoiser(self._latents)
+        with fast_precision(self._words.device):
+            return self._denoiser(self._latents)
 
     def _believe(self) -> Tensor:
         logits = word_evidence(self._latents, self._denoiser.table, self._denoiser.schedule)

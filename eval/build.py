@@ -13,12 +13,25 @@ from ctrlgen.classifiers.tagger import Tagger
 from ctrlgen.classifiers.training import Examples, train_classifier
 from ctrlgen.classifiers.upos import spacy_tags
 from ctrlgen.eval import e2e
-from ctrlgen.eval.card import e2e_card
 from ctrlgen.eval.meaning import expressed
 from ctrlgen.eval.teacher import E2E_TEACHER, Teacher, TeacherConfig
 from ctrlgen.model.small import SmallConfig
+from ctrlgen.training.card import model_card
 from ctrlgen.training.recipe import Recipe, train_denoiser
 from ctrlgen.training.task import TrainConfig
+
+ABOUT = """\
+It writes English descriptions of fictional restaurants, and repeats the slips of its
+crowd-written training text. `make e2e` rebuilds it.
+
+## Data and licence
+
+The training set of the E2E corpus (Novikova, Dušek and Rieser 2017), less every copy of the 200
+sentences behind the targets of Li et al. 2022. Validation is on the E2E dev set. The corpus is
+under CC BY-SA 4.0, and so are these weights.
+
+The classifiers learnt from the same sentences: `pos` from tags model-labelled by spaCy's
+`en_core_web_md`, and `semantic` from the corpus's own labels, where the sentence states them."""
 
 E2E = Recipe(
     denoiser=SmallConfig(),
@@ -39,7 +52,7 @@ def build_denoiser(args: argparse.Namespace) -> None:
         start=start,
         stop=lambda history: history.step >= args.stop_at,
     )
-    bundle.card = e2e_card(bundle, E2E)
+    bundle.card = model_card("e2e", ABOUT, bundle, E2E)
     bundle.save(args.bundle, overwrite=True)
 
 

@@ -1,16 +1,17 @@
 """The `ctrlgen` command. Exit status: 0, 1 for a shortfall, 2 for bad input."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NoReturn
 
-from ctrlgen.cli import controls, generate
+from ctrlgen.cli import controls, generate, train
 from ctrlgen.errors import CtrlgenError, InputError
 
-COMMANDS = {"generate": generate, "controls": controls}
+COMMANDS = {"generate": generate, "controls": controls, "train": train}
 
 
 class Parser(argparse.ArgumentParser):
@@ -33,6 +34,8 @@ def build_parser() -> Parser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # whatever the locale
     try:
         args = build_parser().parse_args(argv)
         return args.run(args)

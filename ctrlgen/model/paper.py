@@ -51,7 +51,8 @@ class PaperDenoiser(Denoiser):
 
     def round(self, x_0: Tensor) -> Tensor:
         """The rounding logits, p(w | x_0), tied to the embedding table."""
-        return x_0 @ self.table.T
+        with torch.autocast(x_0.device.type, enabled=False):  # neighbours differ in late digits
+            return x_0 @ self.table.T
 
     def regress(self, x_t: Tensor, t: Tensor) -> Tensor:
         """The network's raw output, whichever quantity it predicts. `t` is (batch, 1)."""

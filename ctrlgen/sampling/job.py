@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from ctrlgen.control import Composition
+from ctrlgen.devices import fast_precision
 from ctrlgen.errors import ControlError
 from ctrlgen.model.denoiser import Denoiser, Latents, Prediction
 from ctrlgen.model.reader import word_evidence
@@ -56,7 +57,8 @@ class Job:
     def predict(self, latents: Latents, words: Tensor, memory: Tensor | None = None) -> Prediction:
         """The denoiser's prediction, given the controls' hints, less what may not be written."""
         self.evaluations.denoiser += 1
-        prediction = self.denoiser(latents, self.hints, memory)
+        with fast_precision(words.device):
+            prediction = self.denoiser(latents, self.hints, memory)
         logits = prediction.logits + self.bans
         if self.observer:
             self.observer(self, latents, words, logits)

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 
+from ctrlgen.devices import fast_precision
 from ctrlgen.model.denoiser import Denoiser, Latents
 from ctrlgen.sampling.job import Job
 
@@ -19,7 +20,8 @@ def hidden_word_logits(denoiser: Denoiser, ids: Tensor, mask: Tensor) -> Tensor:
     hidden = hidden.repeat(rows, 1)
     x = denoiser.embed(ids).repeat_interleave(PASSES, 0).masked_fill(hidden[..., None], 0)
     latents = Latents(x, hidden * denoiser.schedule.steps, mask.repeat_interleave(PASSES, 0))
-    return denoiser(latents).logits.unflatten(0, (rows, PASSES))[:, turn, slot]
+    with fast_precision(ids.device):
+        return denoiser(latents).logits.unflatten(0, (rows, PASSES))[:, turn, slot]
 
 
 def pseudo_likelihood(denoiser: Denoiser, ids: Tensor, mask: Tensor) -> Tensor:

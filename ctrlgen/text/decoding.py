@@ -28,7 +28,8 @@ def read_text(path: Path) -> str:
             raise InputError(f"{path} is {kind}. Save it as text, CSV or JSON.")
     text = _decode(content, path).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
     if "\0" in text:
-        raise InputError(f"{path} is not a text file. Save it as text, CSV or JSON.")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"{path}, line {line}: a NUL byte is not text. Remove it, or save as text.")
     return text
 
 

@@ -74,13 +74,15 @@ def _joins(tokens: Sequence[str]) -> Iterator[bool]:
 
 def _close_up(run: list[str]) -> list[int]:
     """The sizes of the fewest chunks of `run` that, written solid, still split into its tokens."""
-    if "-" in run and not _holds(run):
-        dash = run.index("-")  # a hyphen that cannot close up on both sides is set as a dash
-        return [*_close_up(run[:dash]), 1, *_close_up(run[dash + 1 :])]
-    sizes = []
-    while run:
-        sizes.append(next((n for n in range(len(run), 1, -1) if _holds(run[:n])), 1))
-        run = run[sizes[-1] :]
+    sizes, done = [], 0
+    while done < len(run):
+        ends = range(len(run), done + 1, -1)
+        end = next((end for end in ends if _holds(run[done:end])), done + 1)
+        if end < len(run) and "-" in run[end - 1 : end + 1]:
+            dash = run.index("-", end - 1)  # it cannot close up on both sides, so it stands free
+            return [*_close_up(run[:dash]), 1, *_close_up(run[dash + 1 :])]
+        sizes.append(end - done)
+        done = end
     return sizes
 
 

@@ -3,7 +3,7 @@
 from typing import TypeVar
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional as F
 
 from ctrlgen.model.denoiser import Denoiser, Latents
@@ -22,7 +22,7 @@ class DenoisingTask(Task[Network]):
     # After this many steps the embeddings stay as they are, so classifiers can start training.
     table_steps: int | None = None
 
-    def frozen(self, step: int) -> list[nn.Parameter]:
+    def frozen(self, step: int) -> list[Tensor]:
         settled = self.table_steps is not None and step >= self.table_steps
         return [self.network.embedding.weight] if settled else []
 

@@ -9,12 +9,11 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from accelerate import Accelerator
 from accelerate.utils import send_to_device
 from torch.optim import AdamW, Optimizer
 from tqdm import tqdm
 
-from ctrlgen.devices import has_fast_bfloat16
+from ctrlgen.devices import fast_precision, make_accelerator
 from ctrlgen.errors import CtrlgenError
 from ctrlgen.model.trunk import Block
 from ctrlgen.training.checkpoint import Checkpoint
@@ -41,7 +40,7 @@ def train(
     `stop` is asked before each step, and ends this call with the run ready to continue.
     """
     torch.set_flush_denormal(True)
-    accelerator = Accelerator()
+    accelerator = make_accelerator()
     device, rank, ranks = accelerator.device, accelerator.process_index, accelerator.num_processes
     run = Checkpoint(checkpoint, task, _optimizers(task.to(device), config), config, history)
     run.restore()
@@ -64,7 +63,7 @@ def train(
     with _progress_bar(done, show) as bar:
         while going:
             wall, cores = time.monotonic(), time.process_time()
-            with torch.random.fork_rng(), _precision(device):
+            with torch.random.fork_rng(), fast_precision(device):
                 seeds = np.random.SeedSequence([config.seed, history.step, rank])
                 torch.manual_seed(int(seeds.generate_state(1)[0]))
                 loss = replica(send_to_device(next(batches), device))
@@ -85,6 +84,7 @@ def train(
                 saved = time.monotonic()
     task.load_state_dict(run.best or run.average.state_dict())
     task.eval()
+    accelerator.free_memory()
     return history
 
 
@@ -104,16 +104,10 @@ def _progress_bar(done: float, show: bool) -> tqdm:
 def validation_loss(task: Task, batch_tokens: int, device: torch.device) -> float:
     """The loss on held-out text, under the same noise every time."""
     batches = task.validation_set.epoch(task.widths, batch_tokens, np.random.default_rng(0))
-    with torch.random.fork_rng(), _precision(device):
+    with torch.random.fork_rng(), fast_precision(device):
         torch.manual_seed(0)
         losses = [task(send_to_device(batch, device)).item() for batch in batches]
     return float(np.average(losses, weights=[int(batch.mask.sum()) for batch in batches]))
-
-
-def _precision(device: torch.device) -> torch.autocast:
-    # No cache: a weight cast under `no_grad` must not be reused by a pass that needs gradients.
-    fast = has_fast_bfloat16(device)
-    return torch.autocast(device.type, torch.bfloat16, enabled=fast, cache_enabled=False)
 
 
 def _optimizers(task: Task, config: TrainConfig) -> list[Optimizer]:

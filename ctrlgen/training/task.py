@@ -62,7 +62,7 @@ class Task(nn.Module, ABC, Generic[Network]):
     def forward(self, batch: Batch) -> Tensor:
         """The mean loss. The batch is from the training set exactly when `self.training`."""
 
-    def frozen(self, step: int) -> list[nn.Parameter]:
+    def frozen(self, step: int) -> list[Tensor]:
         """The parameters that this step must leave alone."""
         return []
 

@@ -1,0 +1,48 @@
+"""Finding the text in a corpus file."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from ctrlgen.errors import InputError, unknown
+from ctrlgen.text.tables import TEXT, Row, fold, read_rows
+
+_USUAL_NAMES = (TEXT, "sentence")
+_PROSE_WORDS = 3  # a column whose cells average this many words may be the text
+
+
+class Texts(NamedTuple):
+    texts: list[str]
+    blank: int  # rows that have other cells but no text
+
+
+def read_texts(path: Path, column: str | None = None) -> Texts:
+    """The cells of `column`; without one, of the only column that can be meant."""
+    wanted = (fold(column),) if column else _USUAL_NAMES
+    rows = read_rows(path, wanted.__contains__)
+    names = {fold(name): name for row in rows for name, _ in row.cells}
+    if column and fold(column) not in names:
+        raise unknown("column", column, names.values())
+    chosen = next((name for name in wanted if name in names), None) or _prose(path, rows, names)
+    texts = [text for row in rows if (text := _cell(row, chosen)) is not None]
+    return Texts(texts, blank=len(rows) - len(texts))
+
+
+def _cell(row: Row, column: str) -> str | None:
+    value = next((value for name, value in row.cells if fold(name) == column), None)
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return " ".join(value)
+    if isinstance(value, list | dict):
+        raise InputError(f"{row.where}: {column} holds nested data, not text.")
+    return None if value is None else str(value)
+
+
+def _prose(path: Path, rows: list[Row], names: dict[str, str]) -> str:
+    sample = rows[:: len(rows) // 500 + 1]
+    words = dict.fromkeys(names, 0)
+    for name, value in (cell for row in sample for cell in row.cells):
+        words[fold(name)] += len(value.split()) if isinstance(value, str) else 0
+    prose = [name for name in names if words[name] >= _PROSE_WORDS * len(sample)] or list(names)
+    if len(prose) > 1:
+        listing = ", ".join(names[name] for name in prose)
+        raise InputError(f"{path}: which column is the text? Pass --column, one of: {listing}.")
+    return prose[0]

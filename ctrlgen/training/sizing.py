@@ -1,0 +1,107 @@
+"""Fitting the canvas, the vocabulary and the network to a corpus and a budget of time."""
+
+import random
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ctrlgen.errors import InputError
+from ctrlgen.model.small import SmallConfig
+from ctrlgen.model.trunk import TrunkConfig
+from ctrlgen.text.tokens import tokenize
+from ctrlgen.training.recipe import PAPER, Recipe
+from ctrlgen.training.task import TrainConfig
+
+MIN_SENTENCES = 20
+MAX_TOKENS = 62  # in a text; longer rows are split
+_ENDLESS = 10**9  # steps: the clock ends the run
+
+
+class Size(NamedTuple):
+    minutes: float  # the least budget that can train it on two cores
+    hidden: int
+    layers: int
+    dim: int
+    words: int
+    batch_tokens: int
+
+
+SIZES = [
+    Size(0, 64, 2, 16, 1000, 512),
+    Size(2, 128, 3, 16, 2000, 1024),
+    Size(15, 160, 4, 32, 4000, 1536),
+    Size(60, 192, 6, 32, 6000, 2048),
+    Size(180, 256, 6, 32, 8000, 3072),
+]
+
+
+@dataclass(frozen=True)
+class Prepared:
+    sentences: list[list[str]]
+    held_out: list[list[str]]
+    recipe: Recipe
+    split_rows: int
+    words: int
+    unknown_share: float
+
+
+def prepare(texts: Sequence[str], minutes: float, paper: bool = False) -> Prepared:
+    rows = [tokens for tokens in map(tokenize, texts) if tokens]
+    sentences = [piece for tokens in rows for piece in _pieces(tokens)]
+    if len(sentences) < MIN_SENTENCES:
+        raise InputError(
+            f"the corpus has {len(sentences)} texts, and training needs at least {MIN_SENTENCES}. "
+            "Put one text on each line or row."
+        )
+    random.Random(0).shuffle(sentences)
+    held = min(len(sentences) // 20, 1000)
+    held_out, sentences = sentences[:held], sentences[held:]
+
+    size = max(size for size in SIZES if size.minutes <= minutes)
+    counts = np.sort(list(Counter(token for s in sentences for token in s).values()))[::-1]
+    # A word seen once cannot be learnt, and it teaches the model to read unknown words.
+    min_count = max(2, int(counts[size.words]) + 1 if len(counts) > size.words else 0)
+    if counts[0] < min_count:
+        raise InputError(
+            "no word of the corpus is common enough to learn. Is this the text column?"
+        )
+    slots = max(map(len, sentences + held_out)) + 2
+    return Prepared(
+        sentences,
+        held_out,
+        _paper(minutes, min_count) if paper else _small(size, slots, minutes, min_count),
+        split_rows=sum(len(tokens) > MAX_TOKENS for tokens in rows),
+        words=int((counts >= min_count).sum()),
+        unknown_share=float(counts[counts < min_count].sum() / counts.sum()),
+    )
+
+
+def _small(size: Size, slots: int, minutes: float, min_count: int) -> Recipe:
+    trunk = TrunkConfig(hidden=size.hidden, layers=size.layers, heads=size.hidden // 32 * 2)
+    return Recipe(
+        denoiser=SmallConfig(dim=size.dim, slots=slots, trunk=trunk),
+        training=TrainConfig(
+            steps=_ENDLESS, minutes=minutes, batch_tokens=size.batch_tokens, warmup_steps=20
+        ),
+        min_count=min_count,
+    )
+
+
+def _paper(minutes: float, min_count: int) -> Recipe:
+    training = PAPER.training.model_copy(update={"minutes": minutes})
+    return PAPER.model_copy(update={"training": training, "min_count": min_count})
+
+
+def _pieces(tokens: list[str]) -> Iterator[list[str]]:
+    """A row in parts that fit a canvas, cut after a sentence or a clause where there is one."""
+    start = 0
+    while len(tokens) - start > MAX_TOKENS:
+        ends = range(start + MAX_TOKENS, start, -1)
+        cuts = (end for marks in (".!?", ",;:") for end in ends if tokens[end - 1] in marks)
+        end = next(cuts, ends[0])
+        yield tokens[start:end]
+        start = end
+    yield tokens[start:]
