@@ -5,14 +5,15 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 # Checkpoints. Run a killed target again, and it resumes from them.
 RUNS ?= runs
 BUILD := $(BIN)/python -m ctrlgen.eval.build --runs $(RUNS) --bundle ctrlgen/bundles/e2e
+TABLE := $(BIN)/python -m ctrlgen.eval.table.main --cache $(RUNS)/table
 
-.PHONY: demo test lint quality e2e teacher
+.PHONY: demo test lint quality eval-table eval-rescore e2e teacher parser
 
 demo: .venv/.runtime
 	$(BIN)/ctrlgen generate --control pos=DET,NUM,... --control length=20
 
 test: .venv/.dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # mypy cannot follow `package_dir`, so the four source folders are assembled into one tree.
 lint: .venv/.dev
@@ -23,12 +24,21 @@ lint: .venv/.dev
 	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../mypy ctrlgen
 
 # Control success, fluency and variety on targets made from the dev set.
-quality: .venv/.tagger
+quality: .venv/.judges
 	$(BIN)/python -m ctrlgen.eval.quality $(TASKS)
+
+# The paper's tables. ROWS=, TASKS=, PROFILE=paper and MODEL= are in docs/evaluation.md.
+eval-table: .venv/.judges
+	$(TABLE) --rows '$(or $(ROWS),default)' --tasks '$(or $(TASKS),all)' \
+		--profile $(or $(PROFILE),quick) --model '$(or $(MODEL),e2e)'
+
+# The same tables from the saved generations alone.
+eval-rescore: .venv/.judges
+	$(TABLE) --rows none
 
 # The bundled model and its classifiers, from scratch: about five hours.
 # START=e2e continues from the bundled weights instead.
-e2e: .venv/.tagger
+e2e: .venv/.judges
 	$(BUILD) denoiser $(if $(START),--start $(START))
 	$(BUILD) pos
 	$(BUILD) semantic
@@ -36,6 +46,10 @@ e2e: .venv/.tagger
 # The fluency judge: about ten minutes.
 teacher: .venv/.runtime
 	$(BUILD) teacher
+
+# The stand-in for benepar_en3: about an hour.
+parser: .venv/.judges
+	$(BUILD) stand-in
 
 .venv/.runtime: setup.cfg constraints.txt
 	$(PYTHON) -m venv .venv
@@ -46,6 +60,9 @@ teacher: .venv/.runtime
 	$(INSTALL) --editable '.[dev]'
 	touch $@
 
-.venv/.tagger: .venv/.runtime
-	$(BIN)/python -c 'import en_core_web_md' 2>/dev/null || $(BIN)/python -m spacy download en_core_web_md
+.venv/.judges: .venv/.runtime
+	$(INSTALL) --editable '.[eval]'
+	for name in en_core_web_md en_core_web_sm; do \
+		$(BIN)/pip show --quiet $$name 2>/dev/null || $(BIN)/python -m spacy download $$name || exit; \
+	done
 	touch $@

@@ -22,7 +22,7 @@ class ClassifierConfig(Config):
 
 
 class LatentClassifier(nn.Module, ABC, Generic[Label]):
-    """Maps `Latents`, at any mix of noise levels, to logits."""
+    """Reads `Latents` at any mix of noise levels. `forward` gives what `loss` calls logits."""
 
     table: Tensor
 
@@ -59,6 +59,10 @@ class LatentClassifier(nn.Module, ABC, Generic[Label]):
     @abstractmethod
     def loss(self, logits: Tensor, targets: Tensor, mask: Tensor) -> Tensor:
         """The mean loss of a batch, given its rows of the targets."""
+
+    @abstractmethod
+    def hits(self, logits: Tensor, targets: Tensor, mask: Tensor) -> Tensor:
+        """For each label in the batch, whether the network's first choice is right."""
 
     def observe(self, canvases: Canvases, targets: Tensor) -> None:
         """Take statistics from the training set, before training."""

@@ -28,8 +28,10 @@ class FieldClassifier(LatentClassifier[Mapping[str, str]]):
         votes = self.head(self.features(latents)).float()
         # A soft maximum over slots: one mention is enough, and its slots get the gradient.
         logits = votes.masked_fill(~latents.mask[..., None], -torch.inf).logsumexp(1)
-        by_field = logits.split([1 + len(values) for values in self.fields.values()], -1)
-        return torch.cat([part.log_softmax(-1) for part in by_field], -1)
+        return torch.cat([part.log_softmax(-1) for part in self._by_field(logits)], -1)
+
+    def _by_field(self, logits: Tensor) -> Sequence[Tensor]:
+        return logits.split([1 + len(values) for values in self.fields.values()], -1)
 
     @classmethod
     def classes_of(cls, labels: Sequence[Mapping[str, str]]) -> list[str]:
@@ -46,3 +48,7 @@ class FieldClassifier(LatentClassifier[Mapping[str, str]]):
 
     def loss(self, logits: Tensor, targets: Tensor, mask: Tensor) -> Tensor:
         return -logits.gather(1, targets).mean()
+
+    def hits(self, logits: Tensor, targets: Tensor, mask: Tensor) -> Tensor:
+        best = torch.stack([part.amax(-1) for part in self._by_field(logits)], 1)
+        return (logits.gather(1, targets) == best).flatten()

@@ -1,4 +1,10 @@
-"""A classifier of span labels: a chart parser over latents, which `tree` and `span` share."""
+"""A classifier of span labels: a chart parser over latents, which `tree` and `span` share.
+
+    p(cell i..j) = p(it is a phrase) · p(its label | it is one)
+
+The first factor is one dot product a cell. The second is computed only for cells that a target
+labels, so a whole chart costs little more than the trunk.
+"""
 
 from collections.abc import Iterable, Sequence
 
@@ -7,7 +13,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ctrlgen.classifiers.base import ClassifierConfig, LatentClassifier
-from ctrlgen.classifiers.charts import Chart
+from ctrlgen.classifiers.charts import CHAIN, PHRASES, Chart, Span
+from ctrlgen.classifiers.lexicon import count_lexicon
 from ctrlgen.errors import unknown
 from ctrlgen.model.denoiser import Denoiser, Latents
 from ctrlgen.training.batches import Canvases
@@ -15,23 +22,58 @@ from ctrlgen.training.task import IGNORED
 
 # The first two classes: a span that is no constituent, and a slot that holds no word.
 NO_PHRASE, NO_WORD = 0, 1
-CELL_SIZE = 64
+EDGE_SIZE = 48
+PLACES = 4  # in a phrase: inside it, first, last, or both
 
 
 class ChartParser(LatentClassifier[Chart]):
-    """Logits are (batch, first slot, last slot, classes). Only cells with first ≤ last count."""
+    """`forward` gives each slot's features as a phrase's edge, (batch, slots, 4, EDGE_SIZE)."""
+
+    kinds: Tensor  # for each class, its innermost label's place in PHRASES, after the first two
+    role_lexicon: Tensor  # log p(role | word), for the roles of `roles_of`
+    edge_lexicon: Tensor  # log p(opens, closes a phrase of a kind | word), (2, kinds, vocabulary)
 
     def __init__(self, config: ClassifierConfig, denoiser: Denoiser) -> None:
         super().__init__(config, denoiser)
-        self.edges = nn.Linear(config.trunk.hidden, 2 * CELL_SIZE)
-        self.sizes = nn.Parameter(torch.zeros(denoiser.config.slots, CELL_SIZE))
-        self.head = nn.Linear(CELL_SIZE, len(config.classes))
+        self.edges = nn.Linear(config.trunk.hidden, 4 * EDGE_SIZE)
+        self.size_bias = nn.Parameter(torch.full((denoiser.config.slots,), -2.0))
+        self.sizes = nn.Parameter(torch.zeros(denoiser.config.slots, EDGE_SIZE))
+        self.head = nn.Linear(EDGE_SIZE, len(config.classes))
+        kinds = [2 + PHRASES.index(label.split(CHAIN)[-1]) for label in self.labels]
+        self.register_buffer("kinds", torch.tensor([NO_PHRASE, NO_WORD, *kinds]), persistent=False)
+        count, words = 2 + len(PHRASES), len(self.table)
+        self.register_buffer("role_lexicon", torch.zeros(count * PLACES, words))
+        self.register_buffer("edge_lexicon", torch.zeros(2, count, words))
 
     def forward(self, latents: Latents) -> Tensor:
-        first, last = self.edges(self.features(latents)).chunk(2, -1)
-        slot = torch.arange(first.shape[1], device=first.device)
-        size = F.embedding((slot - slot[:, None]).clamp(min=0), self.sizes).to(first.dtype)
-        return self.head(F.relu(first[:, :, None] + last[:, None] + size))
+        return self.edges(self.features(latents)).unflatten(-1, (4, EDGE_SIZE))
+
+    def phrase_logits(self, edges: Tensor) -> Tensor:
+        """The log-odds that each span is a phrase, (batch, first slot, last slot)."""
+        slot = torch.arange(edges.shape[1], device=edges.device)
+        agreement = edges[:, :, 0] @ edges[:, :, 1].mT / EDGE_SIZE**0.5
+        return agreement + self.size_bias[(slot - slot[:, None]).abs()]
+
+    def label_log_probs(self, edges: Tensor, row: Tensor, first: Tensor, last: Tensor) -> Tensor:
+        """log p(label | it is a phrase) for the listed cells, (cells, classes)."""
+        cell = edges[row, first, 2] + edges[row, last, 3] + self.sizes[last - first]
+        return self.head(F.relu(cell)).float().log_softmax(-1)
+
+    def log_probs(self, edges: Tensor, cells: Tensor, mask: Tensor) -> Tensor:
+        """log p(each cell's class in `cells`), (batch, slots, slots), and zero where IGNORED."""
+        cells = _on_canvas(cells, mask)
+        odds = self.phrase_logits(edges).float()
+        terms = F.logsigmoid(torch.where(cells > NO_PHRASE, odds, -odds)) * (cells != IGNORED)
+        at = (cells > NO_PHRASE).nonzero(as_tuple=True)
+        labels = self.label_log_probs(edges, *at).gather(1, cells[at][:, None]).squeeze(1)
+        return terms.index_put(at, labels, accumulate=True)
+
+    def log_prob_of(self, edges: Tensor, span: Span, label: str) -> Tensor:
+        """log p(one span has this label), (batch,)."""
+        row = torch.arange(len(edges), device=edges.device)
+        first, last = (torch.full_like(row, end) for end in span)
+        labels = self.label_log_probs(edges, row, first, last)
+        return F.logsigmoid(self.phrase_logits(edges)[:, *span]) + labels[:, self.index[label]]
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -52,6 +94,36 @@ class ChartParser(LatentClassifier[Chart]):
             cells[span] = self.index.get(label, IGNORED)
         return cells
 
+    def roles_of(self, cells: Tensor) -> Tensor:
+        """Each slot's role, (batch, slots): its smallest phrase's kind, and its place in it."""
+        batch, slots, _ = cells.shape
+        slot = torch.arange(slots, device=cells.device)
+        roles = torch.zeros(batch, slots, dtype=torch.long, device=cells.device)
+        for size in reversed(range(slots)):  # smaller phrases overwrite larger ones
+            row, first = (cells.diagonal(size, 1, 2) > NO_PHRASE).nonzero(as_tuple=True)
+            kind = self.kinds[cells[row, first, first + size].long()]
+            place = (slot[: size + 1] == 0) + 2 * (slot[: size + 1] == size)
+            roles[row[:, None], first[:, None] + slot[: size + 1]] = kind[:, None] * PLACES + place
+        return roles
+
+    def edge_lexicons(self, label: str) -> Tensor:
+        """log p(a word opens such a phrase), and closes one, (2, vocabulary)."""
+        return self.edge_lexicon[:, self.kinds[self.index[label]]]
+
+    def observe(self, canvases: Canvases, targets: Tensor) -> None:
+        super().observe(canvases, targets)
+        kinds, ids = self.kinds.cpu(), canvases.ids
+        roles = torch.cat(
+            [self.roles_of(part.to(self.table.device)) for part in targets.split(4096)]
+        )
+        self.role_lexicon.copy_(count_lexicon(roles.cpu(), ids, self.role_lexicon.shape))
+        row, first, last = (targets > NO_WORD).nonzero(as_tuple=True)
+        kind = kinds[targets[row, first, last].long()]
+        seen = ids.flatten().bincount(minlength=len(self.table))
+        for lexicon, end in zip(self.edge_lexicon, (first, last), strict=True):
+            pairs = (kind * len(self.table) + ids[row, end]).bincount(minlength=lexicon.numel())
+            lexicon.copy_(((pairs.view_as(lexicon) + 0.02) / (seen + 1)).clamp(max=1).log())
+
     @classmethod
     def classes_of(cls, labels: Sequence[Chart]) -> list[str]:
         return ["<no phrase>", "<none>", *sorted({n for c in labels for n in c.labels.values()})]
@@ -61,6 +133,16 @@ class ChartParser(LatentClassifier[Chart]):
         return torch.stack([self.cells(chart, canvases.slots) for chart in labels])
 
     def loss(self, logits: Tensor, targets: Tensor, mask: Tensor) -> Tensor:
-        slots = mask.shape[1]
-        cells = targets[:, :slots, :slots].long().masked_fill(~mask[:, None], IGNORED)
-        return F.cross_entropy(logits.flatten(0, 2), cells.flatten(), reduction="sum") / mask.sum()
+        return -self.log_probs(logits, targets, mask).sum() / mask.sum()
+
+    def hits(self, logits: Tensor, targets: Tensor, mask: Tensor) -> Tensor:
+        """Counted over the cells that are phrases, or are taken for one."""
+        cells, taken = _on_canvas(targets, mask), self.phrase_logits(logits) > 0
+        at = ((cells > NO_WORD) | ((cells == NO_PHRASE) & taken)).nonzero(as_tuple=True)
+        return taken[at] & (self.label_log_probs(logits, *at).argmax(-1) == cells[at])
+
+
+def _on_canvas(cells: Tensor, mask: Tensor) -> Tensor:
+    """Cells cut to the batch's width, one chart a row, and IGNORED beyond each row's canvas."""
+    slots = mask.shape[1]
+    return cells[..., :slots, :slots].long().masked_fill(~mask[:, None], IGNORED)

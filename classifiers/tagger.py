@@ -6,12 +6,12 @@ import torch
 from torch import Tensor, nn
 
 from ctrlgen.classifiers.base import ClassifierConfig, LatentClassifier
+from ctrlgen.classifiers.lexicon import count_lexicon
 from ctrlgen.model.denoiser import Denoiser, Latents
 from ctrlgen.training.batches import Canvases
 from ctrlgen.training.task import IGNORED, slot_loss
 
 NO_WORD = "<none>"  # the class of START, END and padding
-SMOOTHING = 0.02  # sightings added for each pair of word and class
 
 
 class Tagger(LatentClassifier[Sequence[str]]):
@@ -42,8 +42,10 @@ class Tagger(LatentClassifier[Sequence[str]]):
     def loss(self, logits: Tensor, targets: Tensor, mask: Tensor) -> Tensor:
         return slot_loss(logits, targets[:, : mask.shape[1]], mask)
 
+    def hits(self, logits: Tensor, targets: Tensor, mask: Tensor) -> Tensor:
+        tags = targets[:, : mask.shape[1]]
+        return (logits.argmax(-1) == tags)[tags > self.index[NO_WORD]]
+
     def observe(self, canvases: Canvases, targets: Tensor) -> None:
         super().observe(canvases, targets)
-        pairs = (targets * len(self.table) + canvases.ids).flatten()
-        counts = pairs.bincount(minlength=self.lexicon.numel()).view_as(self.lexicon)
-        self.lexicon.copy_((counts + SMOOTHING).log().log_softmax(0))
+        self.lexicon.copy_(count_lexicon(targets, canvases.ids, self.lexicon.shape))

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from typing import Any, Generic, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from ctrlgen.bundle import Bundle
 from ctrlgen.classifiers.base import ClassifierConfig, Label, LatentClassifier
 from ctrlgen.errors import InputError
+from ctrlgen.model.denoiser import Latents
 from ctrlgen.model.trunk import TrunkConfig
-from ctrlgen.training.batches import FULL, Batch, Canvases, Widths
+from ctrlgen.training.batches import EXACT, FULL, Batch, Canvases, Widths
 from ctrlgen.training.history import History
 from ctrlgen.training.levels import noisy_latents
 from ctrlgen.training.loop import train
@@ -42,6 +44,28 @@ class ClassifierTask(Task[LatentClassifier]):
         latents = noisy_latents(batch, self.network.table, self.network.schedule)
         targets = self.train_targets if self.training else self.validation_targets
         return self.network.loss(self.network(latents), targets[batch.rows], batch.mask)
+
+
+@torch.no_grad()
+def accuracy_by_noise(
+    network: LatentClassifier[Label],
+    bundle: Bundle,
+    held_out: Examples[Label],
+    times: Sequence[float] = (0, 0.25, 0.5, 0.7, 0.9),
+) -> dict[float, float]:
+    """The share of labels that it gets right, with every slot at each t/T of `times`."""
+    canvases, targets = _prepare(network, bundle, held_out)
+    widths = EXACT if bundle.denoiser.per_slot_noise else FULL
+    schedule, generator = network.schedule, torch.Generator().manual_seed(0)
+    hits: dict[float, list[Tensor]] = {time: [] for time in times}
+    for ids, mask, rows in canvases.epoch(widths, 2048, np.random.default_rng(0)):
+        x_0, mask = bundle.denoiser.embed(ids.to(bundle.device)), mask.to(bundle.device)
+        for time in times:
+            t = mask * round(time * schedule.steps)
+            x = schedule.diffuse(x_0, t, torch.randn(x_0.shape, generator=generator).to(x_0))
+            logits = network(Latents(x, t, mask))
+            hits[time].append(network.hits(logits, targets[rows].to(bundle.device), mask))
+    return {time: torch.cat(found).float().mean().item() for time, found in hits.items()}
 
 
 def _prepare(

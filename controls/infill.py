@@ -57,12 +57,7 @@ class Infill(Control):
         return self.gaps(tokens) is not None
 
     def choose(self, candidates: Sequence[Sequence[str]]) -> int:
-        written = [" ".join(t for gap in self.gaps(c) or () for t in gap) for c in candidates]
-        agreement = {
-            text: sum(_bleu().sentence_score(text, [other]).score for other in written)
-            for text in set(written)
-        }
-        return max(range(len(written)), key=lambda i: round(agreement[written[i]], 6))
+        return consensus([[t for gap in self.gaps(c) or () for t in gap] for c in candidates])
 
     def gaps(self, tokens: Sequence[str]) -> list[list[str]] | None:
         """What a finished text has in each gap, or None if it does not fit the template."""
@@ -77,6 +72,16 @@ class Infill(Control):
             at = start + len(piece)
         fits = at < end and tokens[: len(first)] == first and tokens[end:] == last
         return [*gaps, tokens[at:end]] if fits else None
+
+
+def consensus(texts: Sequence[Sequence[str]]) -> int:
+    """The index of the text with the least Bayes risk; among equals, the first."""
+    written = [" ".join(tokens) for tokens in texts]
+    agreement = {
+        text: sum(_bleu().sentence_score(text, [other]).score for other in written)
+        for text in set(written)
+    }
+    return max(range(len(written)), key=lambda i: round(agreement[written[i]], 6))
 
 
 @cache

@@ -39,11 +39,12 @@ class Pos(Control):
         super().__init__(",".join(self.tags + [REST] * self.open_ended))
 
     @classmethod
-    def choices(cls, bundle: Bundle) -> Mapping[str, Sequence[str]]:
+    def choices(cls, bundle: Bundle, name: str) -> Mapping[str, Sequence[str]]:
         return {"tags": [tag for tag in Tagger.load(bundle, "pos").config.classes if tag in TAGS]}
 
     def setup(self, bundle: Bundle) -> None:
         self.tagger = Tagger.load(bundle, "pos")
+        self.scale = bundle.classifier_scale("pos")
         index = self.tagger.index
         # allowed[slot, class]: whether that class at that slot meets the control.
         slots = max(bundle.max_length, len(self.tags)) + 2

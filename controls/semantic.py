@@ -5,7 +5,7 @@ log p(values | x) = Σ_field log p(value | x)        under a classifier of noisy
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import ClassVar
 
 from torch import Tensor
@@ -38,15 +38,16 @@ class Semantic(Control):
         super().__init__(",".join(f"{name}:{wanted}" for name, wanted in self.pairs))
 
     @classmethod
-    def choices(cls, bundle: Bundle) -> Mapping[str, Sequence[str]]:
+    def choices(cls, bundle: Bundle, name: str) -> Mapping[str, Sequence[str]]:
         return FieldClassifier.load(bundle, "semantic").fields
 
     def setup(self, bundle: Bundle) -> None:
         self.classifier = FieldClassifier.load(bundle, "semantic")
+        self.scale = bundle.classifier_scale("semantic")
         self.values: dict[str, str] = {}
         for name, wanted in self.pairs:
-            field = _field(name, self.classifier.fields)
-            value = _value(wanted, field, self.classifier.fields[field])
+            field = match_field(name, self.classifier.fields)
+            value = match_value(wanted, field, self.classifier.fields[field])
             if self.values.setdefault(field, value) != value:
                 raise InputError(
                     f"{field} cannot be both {self.values[field]} and {value}. Drop one."
@@ -80,7 +81,7 @@ def _squash(text: str) -> str:
     return re.sub(r"[\s_\-–'\"]", "", "".join(tokenize(text))).casefold()
 
 
-def _field(name: str, fields: Mapping[str, object]) -> str:
+def match_field(name: str, fields: Collection[str]) -> str:
     """A field by its name, or by a word of its name that no other has: "price" for priceRange."""
     exact = [field for field in fields if _squash(field) == _squash(name)]
     partial = [f for f in fields if _squash(name) in map(_squash, re.split(r"[ _]|(?=[A-Z])", f))]
@@ -89,7 +90,8 @@ def _field(name: str, fields: Mapping[str, object]) -> str:
     return found[0]
 
 
-def _value(wanted: str, field: str, values: Sequence[str]) -> str:
+def match_value(wanted: str, field: str, values: Sequence[str]) -> str:
+    """A value as the model spells it, whatever the letter case and spacing."""
     found = [value for value in values if _squash(value) == _squash(wanted)]
     if not found:
         raise unknown(f"{field} value", wanted, values)

@@ -6,7 +6,7 @@ log p(span | x) = log p(label of span i..j | x)        under the parser that `tr
 import re
 from collections.abc import Mapping, Sequence
 from numbers import Integral
-from typing import Self
+from typing import ClassVar, Self
 
 from torch import Tensor
 
@@ -20,6 +20,7 @@ class Span(Control):
     """FIRST,LAST,LABEL: these tokens, counted from 1, form one phrase. Repeat it for several."""
 
     example = "10,12,PP"
+    presets: ClassVar = {"default": {"best_of": 8}}
 
     def __init__(self, first: int, last: int, label: str) -> None:
         if not (all(isinstance(n, Integral) for n in (first, last)) and 1 <= first <= last):
@@ -35,11 +36,12 @@ class Span(Control):
         return cls(int(match[1]), int(match[2]), match[3])
 
     @classmethod
-    def choices(cls, bundle: Bundle) -> Mapping[str, Sequence[str]]:
-        return Tree.choices(bundle)
+    def choices(cls, bundle: Bundle, name: str) -> Mapping[str, Sequence[str]]:
+        return Tree.choices(bundle, name)
 
     def setup(self, bundle: Bundle) -> None:
         self.parser = ChartParser.load(bundle, "parser")
+        self.scale = bundle.classifier_scale("parser")
         self.parser.require([self.label])
 
     def layout(self) -> Layout:
@@ -62,6 +64,11 @@ class Span(Control):
         return dict(enumerate(brackets[first - 1 :], first))
 
     def log_prob(self, state: State) -> Tensor:
-        first, last = self.span
-        cell = state.classify(self.parser)[:, first, last].log_softmax(-1)
-        return cell[:, self.parser.index[self.label]]
+        return self.parser.log_prob_of(state.classify(self.parser), self.span, self.label)
+
+    def hints(self, slots: int) -> Tensor:
+        """Which words open such a phrase, and which close one."""
+        hints = self.parser.table.new_zeros(slots, len(self.parser.table))
+        for slot, lexicon in zip(self.span, self.parser.edge_lexicons(self.label), strict=True):
+            hints[slot] += lexicon
+        return hints

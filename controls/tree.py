@@ -6,12 +6,10 @@ log p(tree | x) = Σ_{i ≤ j} log p(label of span i..j, or no label | x)
 from collections.abc import Mapping, Sequence
 
 from torch import Tensor
-from torch.nn import functional as F
 
 from ctrlgen import Bundle, Control, Layout, State
 from ctrlgen.classifiers.charts import Chart
 from ctrlgen.classifiers.parser import ChartParser
-from ctrlgen.training.task import IGNORED
 
 
 class Tree(Control):
@@ -25,14 +23,15 @@ class Tree(Control):
         super().__init__(str(self.chart))
 
     @classmethod
-    def choices(cls, bundle: Bundle) -> Mapping[str, Sequence[str]]:
+    def choices(cls, bundle: Bundle, name: str) -> Mapping[str, Sequence[str]]:
         return {"labels": ChartParser.load(bundle, "parser").labels}
 
     def setup(self, bundle: Bundle) -> None:
         self.parser = ChartParser.load(bundle, "parser")
+        self.scale = bundle.classifier_scale("parser")
         self.parser.require(self.chart.labels.values())
         slots = max(bundle.max_length, self.chart.length) + 2
-        self.cells = self.parser.cells(self.chart, slots).long().to(bundle.device)
+        self.cells = self.parser.cells(self.chart, slots).to(bundle.device)
 
     def layout(self) -> Layout:
         return Layout(self.chart.length, self.chart.length)
@@ -46,9 +45,9 @@ class Tree(Control):
         return dict(enumerate(self.chart.brackets(), 1))
 
     def log_prob(self, state: State) -> Tensor:
-        logits = state.classify(self.parser)
-        slots = logits.shape[1]
-        cells = self.cells[:slots, :slots].masked_fill(~state.mask[:, None], IGNORED)
-        losses = F.cross_entropy(logits.flatten(0, 2), cells.flatten(), reduction="none")
-        losses = losses.view_as(cells)
-        return -(losses.sum(1) + losses.sum(2)) / 2  # a cell is charged to its two ends
+        cells = self.parser.log_probs(state.classify(self.parser), self.cells, state.mask)
+        return (cells.sum(1) + cells.sum(2)) / 2  # a cell is charged to its two ends
+
+    def hints(self, slots: int) -> Tensor:
+        roles = self.parser.roles_of(self.cells[None, :slots, :slots])[0]
+        return self.parser.role_lexicon[roles]

@@ -19,8 +19,9 @@ from pydantic import TypeAdapter, ValidationError
 from torch import nn
 
 from ctrlgen.config import Config
-from ctrlgen.errors import BundleError, describe, quoted
+from ctrlgen.errors import BundleError, describe
 from ctrlgen.files import write_atomically
+from ctrlgen.locate import locate
 from ctrlgen.model.denoiser import Denoiser
 from ctrlgen.model.recipes import AnyDenoiserConfig, build_denoiser
 from ctrlgen.text.corpus import CorpusSummary
@@ -29,24 +30,11 @@ from ctrlgen.training.history import History
 from ctrlgen.weights import Network, Weights
 
 FORMAT_VERSION = 1
-SHIPPED = Path(__file__).parent / "bundles"
 
 
 class BundleConfig(Config):
     format_version: int = FORMAT_VERSION
     denoiser: AnyDenoiserConfig
-
-
-def locate(model: str | Path) -> Path:
-    """The folder of a shipped model, by name, or of any other, by path."""
-    shipped = sorted(path.parent.name for path in SHIPPED.glob("*/config.json"))
-    folder = SHIPPED / model if model in shipped else Path(model).expanduser()
-    if not (folder / "config.json").is_file():
-        raise BundleError(
-            f"no model {quoted(str(model), 200)}. Name a shipped one ({', '.join(shipped)}) "
-            "or a folder that holds a config.json."
-        )
-    return folder
 
 
 @dataclass(eq=False)
@@ -77,12 +65,26 @@ class Bundle:
         )
         self._built.pop(name, None)
 
+    def annotate_classifier(self, name: str, **notes: Any) -> None:
+        """Add to a classifier's header: its calibrated `scale`, its `control`, its provenance."""
+        saved = self.classifiers[name]
+        self.classifiers[name] = Weights(saved.tensors, saved.header | notes)
+
+    def classifier_scale(self, name: str) -> float:
+        """The guidance weight that was calibrated for a classifier, or else 1."""
+        return float(self.classifiers[name].header.get("scale", 1.0))
+
+    def trained_controls(self) -> dict[str, str]:
+        """The controls that only this bundle has, each with the kind of control that runs it."""
+        headers = {name: saved.header for name, saved in self.classifiers.items()}
+        return {name: header["control"] for name, header in headers.items() if "control" in header}
+
     def classifier(self, name: str, build: Callable[[Any, Denoiser], Network]) -> Network:
         """The classifier `name`, made once by `build(its config as a dict, the denoiser)`."""
         if name not in self._built:
             if name not in self.classifiers:
                 raise BundleError(
-                    f"this model has no {name} classifier. Train one for it, or use another model."
+                    f"this model has no {name} classifier. Add one with `ctrlgen train-control`."
                 )
             saved = self.classifiers[name]
             if saved.header.get("fingerprint") != self.denoiser.fingerprint():

@@ -23,7 +23,7 @@ class Control(ABC):
     example: ClassVar[str] = ""
     # Sampler settings that suit this control, by preset. The user's own settings come first.
     presets: ClassVar[Mapping[str, Mapping[str, float]]] = {}
-    # The calibrated weight that gives this control its say beside the fluency term and others.
+    # The calibrated weight that gives this control its say in guidance, beside the others.
     scale: float = 1.0
     # Without a `check`, the control counts as met when no term of `log_prob` is below this.
     threshold: float = math.log(0.5)
@@ -84,8 +84,8 @@ class Control(ABC):
         return cls(value)
 
     @classmethod
-    def choices(cls, bundle: Bundle) -> Mapping[str, Sequence[str]]:
-        """What can be asked of this model, under headings, for `ctrlgen controls`."""
+    def choices(cls, bundle: Bundle, name: str) -> Mapping[str, Sequence[str]]:
+        """What this model offers for the control `name`, under headings, for `ctrlgen controls`."""
         return {}
 
     @property
@@ -143,14 +143,17 @@ class Composition(Control):
             with blame(part):
                 part.setup(bundle)
 
-    def log_prob(self, state: State) -> Tensor:
-        """The weighted sum, per slot. A per-sample term is spread evenly over its canvas."""
+    def log_prob(self, state: State, scaled: bool = True) -> Tensor:
+        """The weighted sum, per slot. A per-sample term is spread evenly over its canvas.
+
+        The parts' scales are for gradients. Finished texts are compared without them.
+        """
         total = torch.zeros_like(state.mask, dtype=torch.float32)
         for part in self.parts:
             terms = checked_log_prob(part, state)
             if terms.ndim == 1:
                 terms = terms[:, None] * state.mask / state.mask.sum(1, keepdim=True)
-            total = total + part.weight * part.scale * terms
+            total = total + part.weight * (part.scale if scaled else 1) * terms
         return total
 
     def hints(self, slots: int) -> Tensor | None:

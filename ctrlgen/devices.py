@@ -1,5 +1,6 @@
 """Where to compute, and in what precision."""
 
+import platform
 from typing import Any
 
 import torch
@@ -36,6 +37,15 @@ def fast_precision(device: torch.device) -> torch.autocast:
     # No cache: a weight cast under `no_grad` must not be reused by a pass that needs gradients.
     fast = has_fast_bfloat16(device)
     return torch.autocast(device.type, torch.bfloat16, enabled=fast, cache_enabled=False)
+
+
+def describe_machine(device: torch.device) -> str:
+    """What a timing depends on."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device)
+    native = "with" if has_fast_bfloat16(device) else "without"
+    threads = torch.get_num_threads()
+    return f"{platform.machine()} {device.type}, {threads} threads, {native} native bfloat16"
 
 
 def make_accelerator() -> Any:

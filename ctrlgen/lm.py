@@ -3,6 +3,7 @@
 import secrets
 import warnings
 from collections.abc import Iterable, Iterator
+from functools import partial
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
@@ -15,7 +16,9 @@ from ctrlgen.devices import pick_device
 from ctrlgen.errors import InputError
 from ctrlgen.registry import parse_control
 from ctrlgen.sample import Sample, StepCallback
+from ctrlgen.sampling.pipeline import fulfil
 from ctrlgen.sampling.plan import Plan
+from ctrlgen.sampling.processes import fulfil_together, leaders
 from ctrlgen.sampling.settings import resolve
 from ctrlgen.sampling.sieve import Sieve, shortfall, sift
 
@@ -33,7 +36,7 @@ class DiffusionLM:
     def from_pretrained(
         cls, model: str | Path = "e2e", device: str | torch.device | None = None
     ) -> Self:
-        """Load a shipped model by name, or any bundle by folder."""
+        """Load a shipped model by name, or any bundle by folder or Hugging Face id."""
         return cls(Bundle.load(model, pick_device(device)))
 
     def save_pretrained(self, folder: str | Path, overwrite: bool = False) -> None:
@@ -59,6 +62,7 @@ class DiffusionLM:
         unique: bool = False,
         novel: bool = False,
         on_step: StepCallback | None = None,
+        distributed: bool = False,
         **settings: Any,
     ) -> Iterator[Sample]:
         """`n` samples for each request, batched together and yielded in order as they finish.
@@ -68,21 +72,24 @@ class DiffusionLM:
 
         `strict` keeps only samples that meet their controls, `unique` drops repeats, and `novel`
         drops training sentences. A request then gets up to 5n + 20 draws, and may fall short.
-        `on_step` is shown every candidate at every step.
+        `on_step` is shown every candidate at every step. With `distributed`, the processes that
+        `torchrun` started share the work: each must make the same call, and gets every sample.
         """
         seed = fresh_seed() if seed is None else seed
         for name, number, least in (("n", n, 1), ("the seed", seed, 0)):
             if not isinstance(number, Integral) or number < least:
                 raise InputError(f"{name} must be a whole number from {least} up, not {number!r}.")
         plans = [r if isinstance(r, Plan) else self.plan(r, preset, **settings) for r in requests]
-        return sift(plans, n, seed, Sieve(strict, unique, novel), on_step)
+        make = partial(fulfil_together if distributed else fulfil, on_step=on_step)
+        seed = leaders(seed) if distributed else seed
+        return sift(plans, n, seed, Sieve(strict, unique, novel), make)
 
     def plan(self, request: Request, preset: str = "default", **overrides: Any) -> Plan:
         """Check a request without generating. Raises InputError if it cannot be met.
 
         `stream` takes the result in place of the request, with these settings.
         """
-        control = _compose(request)
+        control = _compose(request, self.bundle)
         suggestions = [part.presets.get(preset, {}) for part in control.parts]
         settings = resolve(preset, suggestions, overrides, self.bundle.denoiser.per_slot_noise)
         return Plan(control, self.bundle, settings)
@@ -92,13 +99,13 @@ def fresh_seed() -> int:
     return secrets.randbelow(2**32)
 
 
-def _compose(request: Request) -> Control:
+def _compose(request: Request, bundle: Bundle) -> Control:
     if isinstance(request, Control):
         return request
     if isinstance(request, str):
-        return parse_control(request)
+        return parse_control(request, bundle)
     if request is None:
         return Composition()
     if isinstance(request, Iterable):
-        return Composition(_compose(item) for item in request)
+        return Composition(_compose(item, bundle) for item in request)
     raise InputError(f'{request!r} is not a control. Pass one such as Length(20) or "length=20".')

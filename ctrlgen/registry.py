@@ -3,30 +3,36 @@
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
+from ctrlgen.bundle import Bundle
 from ctrlgen.control import Control
 from ctrlgen.errors import ControlError, CtrlgenError, InputError, quoted, unknown
 
 GROUP = "ctrlgen.controls"
+TRAINED_GROUP = "ctrlgen.trained_controls"  # classes that run a bundle's own named controls
 MAX_SPEC = 5000  # characters; far more than the longest canvas can need
 
 
 @cache
-def _entry_points() -> dict[str, list[EntryPoint]]:
+def _entry_points(group: str = GROUP) -> dict[str, list[EntryPoint]]:
     found: dict[str, list[EntryPoint]] = {}
-    for point in entry_points(group=GROUP):
+    for point in entry_points(group=group):
         found.setdefault(point.name.lower(), []).append(point)
     return found
 
 
-def control_names() -> list[str]:
-    return sorted(_entry_points())
+def control_names(bundle: Bundle | None = None) -> list[str]:
+    """The installed controls, and those that were trained into `bundle`."""
+    return sorted({*_entry_points(), *(bundle.trained_controls() if bundle else ())})
 
 
-def control_class(name: str) -> type[Control]:
+def control_class(name: str, bundle: Bundle | None = None) -> type[Control]:
     """Import one control. Others are not imported, so a broken one harms only itself."""
-    points = _entry_points().get(name.lower())
-    if not points:
-        raise unknown("control", name, control_names())
+    if bundle and (kind := bundle.trained_controls().get(name.lower())):
+        points = _entry_points(TRAINED_GROUP).get(kind)
+        if not points:
+            raise ControlError(f"this model's {name} control needs a newer ctrlgen, or a plugin.")
+    elif not (points := _entry_points().get(name.lower())):
+        raise unknown("control", name, control_names(bundle))
     if len(points) > 1:
         owners = " and ".join(sorted(p.dist.name if p.dist else p.value for p in points))
         raise ControlError(f"{owners} both provide a control named {name}. Uninstall one of them.")
@@ -42,7 +48,7 @@ def control_class(name: str) -> type[Control]:
     return loaded
 
 
-def parse_control(spec: str) -> Control:
+def parse_control(spec: str, bundle: Bundle | None = None) -> Control:
     """A control from NAME=VALUE or NAME@WEIGHT=VALUE."""
     if len(spec) > MAX_SPEC:
         raise InputError(
@@ -52,7 +58,7 @@ def parse_control(spec: str) -> Control:
     name, at, weight = (part.strip().lower() for part in head.partition("@"))
     if not equals:
         raise InputError(f"{quoted(spec)} has no value. Write NAME=VALUE, as in length=20.")
-    kind = control_class(name)
+    kind = control_class(name, bundle)
     try:
         factor = float(weight) if at else 1.0
     except ValueError:

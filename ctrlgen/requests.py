@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ctrlgen.bundle import Bundle
 from ctrlgen.errors import InputError
 from ctrlgen.registry import control_names
 from ctrlgen.text.tables import TEXT, fold, read_rows
@@ -13,9 +14,9 @@ _SPEC_COLUMNS = ("controls", "control", TEXT)  # their cells are whole specs
 _IGNORED = ("", "id", "#")
 
 
-def read_requests(path: Path) -> dict[str, list[str]]:
+def read_requests(path: Path, bundle: Bundle | None = None) -> dict[str, list[str]]:
     """Each request's specs, in order, under its place in the file."""
-    names = {*map(fold, control_names()), *_SPEC_COLUMNS}
+    names = {*map(fold, control_names(bundle)), *_SPEC_COLUMNS}
     requests: dict[str, list[str]] = {}
     for where, cells in read_rows(path, lambda name: _control_of(name).partition("@")[0] in names):
         while where in requests:  # several JSON objects on one line

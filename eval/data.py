@@ -21,7 +21,7 @@ _PAPER = (
 
 
 class Source(NamedTuple):
-    url: str
+    url: str | None  # None for a file that was put together here; docs/training.md says how
     sha256: str
 
 
@@ -32,13 +32,43 @@ SOURCES = {
     "e2e/devset.csv": Source(
         _E2E + "devset.csv", "fc26b78cdb849c80545f513b223d1e051138b43882eeb79e3eb153e689c864f9"
     ),
+    "targets/target_attribute.json": Source(
+        _PAPER + "control_target/target_attribute.json",
+        "04fc47af7a647053abfd3a7a1f2ad2c1362771fc374beb2db3e74980484921b8",
+    ),
     "targets/target_pos.json": Source(
         _PAPER + "control_target/target_pos.json",
         "9d49508d76cf770e421509bf6d6a063afc71423c0f6359a315175e6d7db96804",
     ),
+    "targets/target_spans.json": Source(
+        _PAPER + "control_target/target_spans.json",
+        "aa1605b26325ba039aae38a00a89751a39e54769ea0a39508bafe7148a0b762e",
+    ),
     "targets/target_compose_pos_attr.json": Source(
         _PAPER + "control_target/target_compose_pos_attr.json",
         "d132653559381bd047812b4a442e58cb0f7d8dc619b11306a09e7d8be0913d3e",
+    ),
+    "anlg/dev_cleanup.json": Source(
+        _PAPER + "ROCstory/anlg/anlg/dev_cleanup.json",
+        "cec90f334a9af9f1762e7398b305178d58ab8185e44781bc13255b3a0f2a3dcc",
+    ),
+    "anlg/test_cleanup_no_label.json": Source(
+        _PAPER + "ROCstory/anlg/anlg/test_cleanup_no_label.json",
+        "2e7dbd33b8c440ba50b621b81ad1ce476183758c03013a491f48c4614f41b089",
+    ),
+    "anlg/test_cleanup_ref.json": Source(
+        _PAPER + "ROCstory/anlg/anlg/test_cleanup_ref.json",
+        "5aa9624b618b0a806269f314f00726014a16ca99f6d42474c0c011cae571c457",
+    ),
+    "stories/roc_valid.json": Source(
+        _PAPER + "ROCstory/roc_valid.json",
+        "04a9ee6abf9f820aedece2aee16a7b6b1547bf050c4146c86c341b65ac964f37",
+    ),
+    "stories/train.tsv": Source(
+        None, "486a0cfb699efccd1f64fb1bdfc2b32362569d81dc45f332a766ea1d2bec46ce"
+    ),
+    "masc/trees.tar.gz": Source(
+        None, "45cddefb19707d16e5f8d295ec8707d93538286b262a222d036e6f9af780ad1a"
     ),
 }
 
@@ -54,6 +84,11 @@ def data_file(name: str) -> Path:
     path = (Path(given).expanduser() if given else cache_folder() / "data") / name
     if path.is_file():
         _verify(path.read_bytes(), source, str(path))
+    elif source.url is None:
+        raise CtrlgenError(
+            f"{name} has no download address (see docs/training.md). Put it at {path}, "
+            "or set CTRLGEN_DATA to a folder that holds it."
+        )
     elif given:
         raise CtrlgenError(f"CTRLGEN_DATA lacks {name}. Save {source.url} as {path}.")
     else:
@@ -72,4 +107,5 @@ def data_file(name: str) -> Path:
 
 def _verify(content: bytes, source: Source, what: str) -> None:
     if hashlib.sha256(content).hexdigest() != source.sha256:
-        raise CtrlgenError(f"{what} has the wrong checksum. Fetch it again from {source.url}.")
+        origin = f" from {source.url}" if source.url else ""
+        raise CtrlgenError(f"{what} has the wrong checksum. Fetch it again{origin}.")

@@ -10,6 +10,17 @@ from typing import NamedTuple
 from ctrlgen.eval.data import data_file
 from ctrlgen.text.tokens import tokenize
 
+FIELDS = (
+    "name",
+    "eatType",
+    "food",
+    "priceRange",
+    "customer rating",
+    "area",
+    "familyFriendly",
+    "near",
+)
+
 
 class Row(NamedTuple):
     tokens: list[str]
@@ -32,6 +43,11 @@ def dev_rows() -> list[Row]:
 def tuning_rows() -> list[Row]:
     """The dev sentences that none of the paper's targets is made from."""
     return _without(dev_rows(), "targets/target_compose_pos_attr.json")
+
+
+@cache
+def values(field: str) -> list[str]:
+    return sorted({row.meaning[field] for row in train_rows() if field in row.meaning})
 
 
 def sentences(rows: Iterable[Row]) -> list[list[str]]:

@@ -1,26 +1,28 @@
-"""Generating for a list of targets, and judging what comes out."""
+"""Judging generations against their targets."""
 
 import random
-import time
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Container, Sequence
+from statistics import fmean, pstdev
 
-import numpy as np
 from pydantic import BaseModel
 
-from ctrlgen import DiffusionLM, Sample
-from ctrlgen.eval import e2e
-from ctrlgen.eval.metrics import bootstrap_interval, distinct_ngrams
-from ctrlgen.eval.targets import Target
-from ctrlgen.eval.teacher import Teacher
+from ctrlgen.eval.generations import Generation, by_target
+from ctrlgen.eval.goals import Goal, Target
+from ctrlgen.eval.metrics import Tokens, bootstrap_interval, distinct_ngrams
+from ctrlgen.eval.teacher import FluencyJudge
 
 VARIETY_SAMPLES = 64
+PARSED_PEERS = 3000  # human sentences searched for peers, where each has to be parsed
 
 
 class Score(BaseModel):
     mean: float
     interval: tuple[float, float]
+
+    def __str__(self) -> str:
+        low, high = self.interval
+        return f"{100 * self.mean:.1f} ({100 * low:.0f}–{100 * high:.0f})"
 
 
 class Variety(BaseModel):
@@ -29,93 +31,104 @@ class Variety(BaseModel):
     targets: int
     different: float  # how many of the 64 differ
     distinct: float  # their share of distinct 4-grams
-    of_human: float | None  # that, over the figure for training sentences that meet the target
+    of_human: float | None  # that, over the figure for human sentences that meet the target
 
 
 class Result(BaseModel):
     targets: int
     samples: int
     scores: dict[str, Score]
+    judges: list[str]
     verdict_agreement: float | None  # how often a sample's own verdict is the judge's
-    perplexity: float
+    perplexity: float | None
     source_perplexity: float | None  # of the sentences that the targets were made from
-    verbatim: float
+    distinct: float  # 4-grams, within each target's samples
+    verbatim: float | None
     length_mean: float
     length_deviation: float
-    denoiser_calls: float
-    classifier_calls: float
+    calls: tuple[float, float]
     seconds: float  # a sample
     variety: Variety | None = None
-    texts: list[str]  # every target's first sample, then every target's second, and so on
 
 
 def measure(
-    lm: DiffusionLM, teacher: Teacher, targets: Sequence[Target], n: int, **options: Any
+    targets: Sequence[Target],
+    generations: Sequence[Generation],
+    teacher: FluencyJudge | None,
+    training_text: Container[Tokens] | None = None,
 ) -> Result:
-    """`n` samples a target. Scores are averaged per target, then over targets."""
-    start = time.perf_counter()
-    samples = _generate(lm, targets, n, 0, options)
-    seconds = time.perf_counter() - start
+    """Scores are averaged per target, then over the targets that have generations."""
+    texts = [generation.tokens for generation in generations]
+    groups = {i: [g.tokens for g in group] for i, group in by_target(generations).items()}
+    labellers = {judge for i in groups for goal in targets[i].goals for judge in goal.labellers()}
+    for labeller in labellers:
+        labeller(texts)
 
-    scores: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
-    agreements = []
-    for sample in samples:
-        unit = sample.request if len(targets) > 1 else sample.index  # what the bootstrap redraws
-        for goal, verdict in zip(targets[sample.request].goals, sample.controls, strict=True):
-            judged = goal.judge(sample.tokens)
-            for name, score in judged.items():
-                scores[name][unit].append(score)
-            agreements.append(verdict.satisfied == list(judged.values())[-1])
-    means = {name: [float(np.mean(s)) for s in units.values()] for name, units in scores.items()}
-    sources = [target.source for target in targets if target.source]
-    lengths = [len(sample.tokens) for sample in samples]
+    # The bootstrap redraws targets; with only one, it redraws that target's samples.
+    units = [*groups.items()] if len(groups) > 1 else [(min(groups), [text]) for text in texts]
+    scores = defaultdict(list)
+    for i, group in units:
+        for name, score in _scores(targets[i].goals, group).items():
+            scores[name].append(score)
+    agreements = [
+        verdict == goal.met(g.tokens)
+        for g in generations
+        for goal, verdict in zip(targets[g.target].goals, g.verdicts or (), strict=False)
+    ]
+    sources = [source for i in groups if (source := targets[i].source)]
     return Result(
-        targets=len(targets),
-        samples=len(samples),
-        scores={
-            name: Score(mean=np.mean(values), interval=bootstrap_interval(values))
-            for name, values in means.items()
-        },
-        verdict_agreement=np.mean(agreements) if agreements else None,
-        perplexity=teacher.perplexity([sample.tokens for sample in samples]),
-        source_perplexity=teacher.perplexity(sources) if sources else None,
-        verbatim=np.mean([sample.tokens in lm.bundle.corpus for sample in samples]),
-        length_mean=np.mean(lengths),
-        length_deviation=np.std(lengths),
-        denoiser_calls=np.mean([sample.evaluations.denoiser for sample in samples]),
-        classifier_calls=np.mean([sample.evaluations.classifier for sample in samples]),
-        seconds=seconds / len(samples),
-        texts=[sample.text for sample in sorted(samples, key=lambda sample: sample.index)],
+        targets=len(groups),
+        samples=len(texts),
+        scores={n: Score(mean=fmean(v), interval=bootstrap_interval(v)) for n, v in scores.items()},
+        judges=sorted(labeller.name() for labeller in labellers),
+        verdict_agreement=fmean(agreements) if agreements else None,
+        # An empty text has no perplexity. It fails its goals, and shows in the mean length.
+        perplexity=teacher.perplexity([t for t in texts if t]) if teacher and any(texts) else None,
+        source_perplexity=teacher.perplexity(sources) if teacher and sources else None,
+        distinct=fmean(map(distinct_ngrams, groups.values())),
+        verbatim=None if training_text is None else fmean(t in training_text for t in texts),
+        length_mean=fmean(map(len, texts)),
+        length_deviation=pstdev(map(len, texts)),
+        calls=(fmean(g.calls[0] for g in generations), fmean(g.calls[1] for g in generations)),
+        seconds=fmean(generation.seconds for generation in generations),
     )
 
 
-def measure_variety(lm: DiffusionLM, targets: Sequence[Target], **options: Any) -> Variety:
-    samples = _generate(lm, targets, VARIETY_SAMPLES, 1, options)
-    groups = [[s.tokens for s in samples if s.request == r] for r in range(len(targets))]
-    distinct = [distinct_ngrams(group) for group in groups]
-    pairs = zip(distinct, map(_human_variety, targets), strict=True)
-    ratios = [ours / human for ours, human in pairs if human]
+def _scores(goals: Sequence[Goal], texts: Sequence[Tokens]) -> dict[str, float]:
+    """Goals of one kind share a measure, which is then their mean."""
+    scores = defaultdict(list)
+    for goal in goals:
+        for name, score in goal.scores(texts).items():
+            scores[name].append(score)
+    if len(goals) > 1:
+        scores["all at once"] = [all(goal.met(text) for goal in goals) for text in texts]
+    return {name: fmean(values) for name, values in scores.items()}
+
+
+def measure_variety(
+    targets: Sequence[Target], generations: Sequence[Generation], human: Sequence[Tokens]
+) -> Variety:
+    """For generations that number 64 a target."""
+    groups = {i: [g.tokens for g in group] for i, group in by_target(generations).items()}
+    distinct = {i: distinct_ngrams(group) for i, group in groups.items()}
+    ratios = [distinct[i] / h for i in groups if (h := _human_variety(targets[i], human))]
     return Variety(
-        targets=len(targets),
-        different=np.mean([len(set(map(tuple, group))) for group in groups]),
-        distinct=np.mean(distinct),
-        of_human=np.mean(ratios) if ratios else None,
+        targets=len(groups),
+        different=fmean(len(set(map(tuple, group))) for group in groups.values()),
+        distinct=fmean(distinct.values()),
+        of_human=fmean(ratios) if ratios else None,
     )
 
 
-def _human_variety(target: Target) -> float | None:
-    """The mean over 20 draws of 64 training sentences that meet the target, if there are 64."""
-    peers = e2e.sentences(e2e.train_rows())
+def _human_variety(target: Target, peers: Sequence[Tokens]) -> float | None:
+    """The mean over 20 draws of 64 human sentences that meet the target, if there are 64."""
+    rng = random.Random(0)
     for goal in target.goals:
-        peers = list(filter(goal.peer, peers)) if goal.peer else []
+        if goal.fixes_syntax:
+            return None
+        for labeller in goal.labellers():
+            labeller(peers := rng.sample(peers, min(len(peers), PARSED_PEERS)))
+        peers = list(filter(goal.met, peers))
     if len(peers) < VARIETY_SAMPLES:
         return None
-    rng = random.Random(0)
-    return float(np.mean([distinct_ngrams(rng.sample(peers, VARIETY_SAMPLES)) for _ in range(20)]))
-
-
-def _generate(
-    lm: DiffusionLM, targets: Sequence[Target], n: int, seed: int, options: dict[str, Any]
-) -> list[Sample]:
-    requests = [[goal.spec for goal in target.goals] for target in targets]
-    return list(lm.stream(requests, n, seed, **options))
+    return fmean(distinct_ngrams(rng.sample(peers, VARIETY_SAMPLES)) for _ in range(20))

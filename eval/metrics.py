@@ -1,8 +1,11 @@
-"""Scores computed from tokens alone."""
+"""Scores computed from tokens, tags and charts alone."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 import numpy as np
+
+from ctrlgen.classifiers.charts import CHAIN, Chart
 
 Tokens = Sequence[str]
 
@@ -14,8 +17,8 @@ def distinct_ngrams(texts: Sequence[Tokens], n: int = 4) -> float:
 
 
 def tag_accuracy(found: Sequence[str], wanted: Sequence[str]) -> float:
-    """Per-token accuracy, with the output cut or padded to the target's length."""
-    return sum(a == b for a, b in zip(found, wanted, strict=False)) / len(wanted)
+    """Per-token accuracy, with the output cut or padded to the target's length. * is any tag."""
+    return sum(b in (a, "*") for a, b in zip(found, wanted, strict=False)) / len(wanted)
 
 
 def bootstrap_interval(scores: Sequence[float], draws: int = 2000) -> tuple[float, float]:
@@ -23,3 +26,21 @@ def bootstrap_interval(scores: Sequence[float], draws: int = 2000) -> tuple[floa
     means = np.random.default_rng(0).choice(scores, (draws, len(scores))).mean(1)
     low, high = np.percentile(means, [2.5, 97.5])
     return float(low), float(high)
+
+
+def brackets(chart: Chart) -> Counter[tuple[int, int, str]]:
+    """Labelled brackets as EVALB counts them: each link of a chain, with PRT read as ADVP."""
+    return Counter(
+        (*span, "ADVP" if label == "PRT" else label)
+        for span, chain in chart.labels.items()
+        for label in chain.split(CHAIN)
+    )
+
+
+def bracket_f1(pairs: Iterable[tuple[Chart, Chart]]) -> float:
+    """Labelled F1, pooled over pairs of a found and a wanted chart. Punctuation counts."""
+    matched = total = 0
+    for found, wanted in ((brackets(one), brackets(other)) for one, other in pairs):
+        matched += (found & wanted).total()
+        total += found.total() + wanted.total()
+    return 2 * matched / total if total else 1.0

@@ -1,11 +1,12 @@
 """The dev-set results as a Markdown page."""
 
 import csv
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pydantic import BaseModel
 
+from ctrlgen.eval.markdown import number, percent, table
 from ctrlgen.eval.measure import Result
 
 READINGS = Path(__file__).parent / "readings.tsv"
@@ -15,9 +16,9 @@ READ = 50  # samples of a task, the first ones, whose grammar is labelled
 class Report(BaseModel):
     model: str  # a digest of the weights; rows from other weights are never kept
     machine: str
-    judges: str
     human: dict[str, float]
     results: dict[str, Result] = {}
+    texts: dict[str, list[str]] = {}  # every target's first sample, then every second, and so on
 
 
 def grammatical_share(texts: Sequence[str]) -> float | None:
@@ -31,46 +32,54 @@ def grammatical_share(texts: Sequence[str]) -> float | None:
     return sum(labels[t] for t in read) / READ if sum(t in labels for t in read) == READ else None
 
 
+def control_table(results: Mapping[str, Result], first_head: str = "Task") -> str:
+    heads = "Samples / targets|Success, % (95% interval)|Verdict agrees|Calls|Seconds"
+    rows = [
+        [
+            name,
+            f"{r.samples} / {r.targets}",
+            "; ".join(f"{measure} {score}" for measure, score in r.scores.items()) or "–",
+            percent(r.verdict_agreement),
+            "{:.0f} + {:.0f}".format(*r.calls) if any(r.calls) else "–",
+            number(r.seconds or None),
+        ]
+        for name, r in results.items()
+    ]
+    return table([first_head, *heads.split("|")], rows)
+
+
+def _text_row(name: str, r: Result, texts: Sequence[str]) -> list[str]:
+    v = r.variety
+    sources = f" ({r.source_perplexity:.2f})" if r.source_perplexity else ""
+    of_human = f" ({v.of_human:.2f})" if v and v.of_human else ""
+    return [
+        name,
+        number(r.perplexity) + sources,
+        percent(grammatical_share(texts)),
+        number(v.distinct if v else None) + of_human,
+        number(v.different if v else None, 0),
+        percent(r.verbatim),
+        f"{r.length_mean:.1f} ± {r.length_deviation:.1f}",
+    ]
+
+
 def markdown(report: Report) -> str:
     human = report.human
-    control, text = [], []
-    for name, r in report.results.items():
-        scores = "; ".join(
-            f"{measure} {100 * s.mean:.1f} ({100 * s.interval[0]:.0f}–{100 * s.interval[1]:.0f})"
-            for measure, s in r.scores.items()
-        )
-        calls = f"{r.denoiser_calls:.0f} + {r.classifier_calls:.0f}"
-        counts = f"{r.samples} / {r.targets}"
-        agreement = _percent(r.verdict_agreement)
-        control.append([name, counts, scores or "–", agreement, calls, f"{r.seconds:.2f}"])
-        sources = f" ({r.source_perplexity:.2f})" if r.source_perplexity else ""
-        v = r.variety
-        of_human = f" ({v.of_human:.2f})" if v and v.of_human else ""
-        text.append(
-            [
-                name,
-                f"{r.perplexity:.2f}{sources}",
-                _percent(grammatical_share(r.texts)),
-                f"{v.distinct:.2f}{of_human}" if v else "–",
-                f"{v.different:.0f}" if v else "–",
-                _percent(r.verbatim),
-                f"{r.length_mean:.1f} ± {r.length_deviation:.1f}",
-            ]
-        )
-    control_heads = "Task|Samples / targets|Success, % (95% interval)|Verdict agrees|Calls|Seconds"
-    text_heads = (
+    judges = sorted({judge for result in report.results.values() for judge in result.judges})
+    heads = (
         "Task|Perplexity (targets' own)|Grammatical|Distinct 4-grams (× human)|Different of 64"
         "|Verbatim|Length"
     )
+    rows = [_text_row(name, r, report.texts[name]) for name, r in report.results.items()]
     return f"""\
 # Results on dev targets
 
 Written by `make quality`. [The method](../../docs/evaluation.md) explains each column.
-Weights `{report.model}`; {report.judges}; {report.machine}.
+Weights `{report.model}`; {report.machine}. Judges: {", ".join([*judges, "the E2E teacher"])}.
 
 ## Control and cost
 
-{_table(control_heads, control)}
+{control_table(report.results)}
 
 ## Text
 
@@ -79,14 +88,5 @@ Human text has perplexity {human["train perplexity"]:.2f} (train) and \
 Training sentences have {human["length mean"]:.1f} ± {human["length deviation"]:.1f} tokens.
 Grammar is model-labelled.
 
-{_table(text_heads, text)}
+{table(heads.split("|"), rows)}
 """
-
-
-def _percent(share: float | None) -> str:
-    return "–" if share is None else f"{100 * share:.0f}%"
-
-
-def _table(heads: str, rows: Iterable[Sequence[str]]) -> str:
-    names = heads.split("|")
-    return "\n".join(f"| {' | '.join(row)} |" for row in [names, ["---"] * len(names), *rows])

@@ -1,59 +1,44 @@
-"""The fluency judge: a small left-to-right model that generation never sees."""
+"""The fluency judges: left-to-right models that generation never sees."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
-from ctrlgen.config import Config
 from ctrlgen.errors import CtrlgenError
+from ctrlgen.eval.left_to_right import SLOTS, LeftToRight, LeftToRightConfig, NextWordTask
 from ctrlgen.files import write_atomically
-from ctrlgen.model.trunk import Trunk, TrunkConfig
 from ctrlgen.text.vocabulary import Vocabulary
-from ctrlgen.training.batches import EXACT, Batch, Canvases
+from ctrlgen.training.batches import EXACT, Canvases
 from ctrlgen.training.loop import train
-from ctrlgen.training.task import Task, TrainConfig, slot_loss
+from ctrlgen.training.task import TrainConfig
 from ctrlgen.weights import Weights
 
 E2E_TEACHER = Path(__file__).parent / "judges" / "e2e-teacher.safetensors"
-SLOTS = 128  # wider than any canvas, so that no text is too long to judge
 
 
-class TeacherConfig(Config):
-    trunk: TrunkConfig = TrunkConfig(hidden=160, layers=4, heads=4)
-    dropout: float = 0.1
-    min_count: int = 5
+class FluencyJudge(ABC):
+    @abstractmethod
+    def losses(self, texts: Sequence[Sequence[str]]) -> np.ndarray:
+        """Each text's mean loss in nats a token, its end included."""
+
+    def perplexity(self, texts: Sequence[Sequence[str]]) -> float:
+        """exp of the mean per-text loss, as in the paper, but in this judge's own tokens."""
+        return math.exp(self.losses(texts).mean())
 
 
-class LeftToRight(nn.Module):
-    """Logits for each slot's successor."""
+class Teacher(FluencyJudge):
+    """A small word-level model, trained apart from everything that it judges."""
 
-    def __init__(self, config: TeacherConfig, vocabulary_size: int) -> None:
-        super().__init__()
-        self.words = nn.Embedding(vocabulary_size, config.trunk.hidden)
-        self.places = nn.Parameter(torch.zeros(SLOTS, config.trunk.hidden))
-        self.trunk = Trunk(config.trunk, causal=True, dropout=config.dropout)
-        self.head = nn.Linear(config.trunk.hidden, vocabulary_size)
-
-    def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
-        return self.head(self.trunk(self.words(ids) + self.places[: ids.shape[1]], mask))
-
-
-class NextWordTask(Task[LeftToRight]):
-    def forward(self, batch: Batch) -> Tensor:
-        logits = self.network(batch.ids[:, :-1], batch.mask[:, :-1])
-        return slot_loss(logits, batch.ids[:, 1:], batch.mask[:, 1:])
-
-
-class Teacher:
     def __init__(self, weights: Weights) -> None:
         self.weights = weights
         self.vocabulary = Vocabulary(weights.header["words"])
-        config = TeacherConfig.model_validate(weights.header["config"])
+        config = LeftToRightConfig.model_validate(weights.header["config"])
         self.network = weights.load_into(LeftToRight(config, len(self.vocabulary)))
 
     @classmethod
@@ -73,7 +58,7 @@ class Teacher:
         cls,
         sentences: Sequence[Sequence[str]],
         held_out: Sequence[Sequence[str]],
-        config: TeacherConfig,
+        config: LeftToRightConfig,
         training: TrainConfig,
         **options: Any,
     ) -> Self:
@@ -90,16 +75,36 @@ class Teacher:
 
     @torch.no_grad()
     def losses(self, texts: Sequence[Sequence[str]]) -> np.ndarray:
-        """Each text's mean loss in nats a token, END included. An empty text's is infinite."""
-        canvases = Canvases(texts, self.vocabulary, SLOTS)
+        """An empty text's is infinite, and a very long one is judged by its start."""
+        canvases = Canvases([tokens[: SLOTS - 2] for tokens in texts], self.vocabulary, SLOTS)
         losses = np.full(len(texts), math.inf)
         for ids, mask, rows in canvases.epoch(EXACT, 4096, np.random.default_rng(0)):
-            logits = self.network(ids[:, :-1], mask[:, :-1])
+            logits = self.network(ids[:, :-1])
             loss = nn.functional.cross_entropy(logits.mT, ids[:, 1:], reduction="none")
             mean = (loss * mask[:, 1:]).sum(1) / mask[:, 1:].sum(1)
             losses[np.take(canvases.kept, rows.numpy())] = mean.numpy()
         return losses
 
-    def perplexity(self, texts: Sequence[Sequence[str]]) -> float:
-        """exp of the mean per-text loss, as in the paper, but per word-level token."""
-        return math.exp(self.losses(texts).mean())
+
+class HubTeacher(FluencyJudge):
+    """Any causal model of transformers, by folder or Hugging Face id. It reads spaced tokens."""
+
+    def __init__(self, model: str) -> None:
+        from transformers import AutoModelForCausalLM, AutoTokenizer
+
+        try:
+            self.tokenizer = AutoTokenizer.from_pretrained(model)
+            self.network = AutoModelForCausalLM.from_pretrained(model, dtype=torch.float32).eval()
+        except (OSError, ValueError) as error:
+            reason = str(error).partition("\n")[0]
+            raise CtrlgenError(f"cannot load {model} as a causal model: {reason}") from error
+
+    @torch.no_grad()
+    def losses(self, texts: Sequence[Sequence[str]]) -> np.ndarray:
+        start, end = self.tokenizer.bos_token_id, self.tokenizer.eos_token_id
+        losses = []
+        for tokens in texts:
+            pieces = self.tokenizer.encode(" ".join(tokens), add_special_tokens=False)
+            ids = torch.tensor([[end if start is None else start, *pieces, end]])
+            losses.append(self.network(ids, labels=ids).loss.item())
+        return np.array(losses)

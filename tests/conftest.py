@@ -1,5 +1,8 @@
+import os
+
 import hypothesis
 import pytest
+import torch
 import toy
 
 from ctrlgen import DiffusionLM
@@ -8,6 +11,8 @@ from ctrlgen.classifiers.parser import ChartParser
 from ctrlgen.classifiers.tagger import Tagger
 from ctrlgen.classifiers.training import Examples, train_classifier
 from ctrlgen.cli.main import main
+from ctrlgen.eval.left_to_right import LeftToRightConfig
+from ctrlgen.eval.teacher import Teacher
 from ctrlgen.model.small import SmallConfig
 from ctrlgen.model.trunk import TrunkConfig
 from ctrlgen.training.recipe import Recipe, train_denoiser
@@ -15,6 +20,10 @@ from ctrlgen.training.task import TrainConfig
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+
+if "PYTEST_XDIST_WORKER" in os.environ:  # each worker has one core, for its subprocesses too
+    os.environ["OMP_NUM_THREADS"] = "1"
+    torch.set_num_threads(1)
 
 TINY = TrunkConfig(hidden=32, layers=2, heads=2)
 
@@ -49,6 +58,15 @@ def lm(toy_folder):
 @pytest.fixture(scope="session")
 def e2e():
     return DiffusionLM.from_pretrained("e2e", "cpu")
+
+
+@pytest.fixture(scope="session")
+def teacher(tmp_path_factory):
+    config = LeftToRightConfig(trunk=TINY, dropout=0)
+    training = TrainConfig(steps=300, batch_tokens=400, validate_every=100, keep_best=True)
+    path = tmp_path_factory.mktemp("teacher") / "teacher.safetensors"
+    Teacher.fit(toy.corpus(2000), toy.corpus(50, 1), config, training, progress=False).save(path)
+    return Teacher.load(path)
 
 
 @pytest.fixture

@@ -80,3 +80,22 @@ def test_a_missing_classifier_is_named(folder):
     (folder / "classifiers/pos.safetensors").unlink()
     with pytest.raises(BundleError, match="no pos classifier"):
         DiffusionLM.from_pretrained(folder).generate("pos=DET,...")
+
+
+def test_a_hugging_face_id_is_loaded_from_the_hubs_cache(toy_folder, tmp_path, monkeypatch):
+    from huggingface_hub import constants
+
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    for name in ("toy", "bert"):
+        repository = tmp_path / f"models--owner--{name}"
+        snapshot = shutil.copytree(toy_folder, repository / "snapshots" / ("a" * 40))
+        (repository / "refs").mkdir()
+        (repository / "refs" / "main").write_text("a" * 40)
+    (snapshot / "config.json").write_text('{"model_type": "bert"}')
+
+    assert set(Bundle.load("owner/toy").classifiers) == {"pos", "semantic", "parser"}
+    with pytest.raises(BundleError, match="not a ctrlgen model"):
+        Bundle.load("owner/bert")
+    with pytest.raises(BundleError, match="Hugging Face did not supply it"):
+        Bundle.load("owner/absent")

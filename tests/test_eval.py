@@ -3,26 +3,16 @@
 import math
 
 import pytest
-import toy
 
-from ctrlgen.eval import targets
+from ctrlgen.eval.generations import generate
+from ctrlgen.eval.goals import SemanticGoal, Target, goal_of
 from ctrlgen.eval.meaning import expresses, welcomes_children
 from ctrlgen.eval.measure import measure
 from ctrlgen.eval.metrics import bootstrap_interval, distinct_ngrams, tag_accuracy
-from ctrlgen.eval.report import Report, markdown
-from ctrlgen.eval.teacher import Teacher, TeacherConfig
-from ctrlgen.model.trunk import TrunkConfig
+from ctrlgen.eval.overlap import bleu, cider, rouge_l
+from ctrlgen.eval.report import control_table
+from ctrlgen.eval.teacher import HubTeacher
 from ctrlgen.text.tokens import tokenize
-from ctrlgen.training.task import TrainConfig
-
-
-@pytest.fixture(scope="module")
-def teacher(tmp_path_factory):
-    config = TeacherConfig(trunk=TrunkConfig(hidden=32, layers=2, heads=2), dropout=0)
-    training = TrainConfig(steps=300, batch_tokens=400, validate_every=100, keep_best=True)
-    path = tmp_path_factory.mktemp("teacher") / "teacher.safetensors"
-    Teacher.fit(toy.corpus(2000), toy.corpus(50, 1), config, training, progress=False).save(path)
-    return Teacher.load(path)
 
 
 def test_distinct_ngrams():
@@ -70,16 +60,37 @@ def test_the_teachers_perplexity_nears_the_grammars_own(teacher):
 
 
 def test_measuring_tells_steered_text_from_unsteered(lm, teacher):
-    goals = [
-        targets.Target([targets.length(n), targets.phrase("include", ["shy"])]) for n in (5, 7)
-    ]
-    steered = measure(lm, teacher, goals, 5)
-    unsteered = measure(lm, teacher, goals, 5, guidance_steps=0, best_of=1, repair=0)
+    targets = [Target([goal_of(f"length={n}"), goal_of("include=shy")]) for n in (5, 7)]
+    steered, unsteered = (
+        measure(targets, generate(lm, targets, 5, 0, **settings), teacher)
+        for settings in ({}, {"guidance_steps": 0, "best_of": 1, "repair": 0})
+    )
     assert steered.scores["include"].mean == steered.scores["length"].mean == 1
     assert unsteered.scores["include"].mean < 0.7
     assert (steered.length_mean, steered.length_deviation, steered.verdict_agreement) == (6, 1, 1)
-    human = dict.fromkeys(
-        ["train perplexity", "dev perplexity", "length mean", "length deviation"], 1
-    )
-    report = Report(model="toy", machine="", judges="", human=human, results={"mix": steered})
-    assert "| mix | 10 / 2 | length within 2 100.0 (100–100);" in markdown(report)
+    assert "| mix | 10 / 2 | length 100.0 (100–100);" in control_table({"mix": steered})
+
+
+def test_the_papers_substring_score_is_kept_beside_the_strict_one():
+    scores = SemanticGoal({"familyFriendly": "no"}).scores([["not", "cheap"], ["adults", "only"]])
+    assert scores == {"semantic": 0.5, "substring": 0.5}
+
+
+def test_overlap_with_references_by_hand():
+    assert bleu(["a b c d e"], [["a b c d x"]]) == pytest.approx(100 * (1 / 5) ** (1 / 4))
+    assert rouge_l(["a b c d"], [["x", "a c"]]) == pytest.approx(100 * 2 / 3)
+    # One exact match, worth 1000, and a text whose only hit is one of two equally rare words.
+    texts, references = ["a b c d", "x q"], [["a b c d"], ["x y"]]
+    assert cider(texts, references) == pytest.approx((1000 + 1000 * (1 / 2) / 4) / 2)
+
+
+def test_any_causal_model_can_be_the_teacher(tmp_path):
+    from transformers import BertTokenizer, GPT2Config, GPT2LMHeadModel
+
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "b"]
+    tokenizer = BertTokenizer({word: i for i, word in enumerate(words)}, eos_token="[SEP]")
+    network = GPT2LMHeadModel(GPT2Config(vocab_size=7, n_embd=8, n_layer=1, n_head=1))
+    network.lm_head.weight.data.zero_()  # every word is as likely as any other
+    for part in (tokenizer, network):
+        part.save_pretrained(tmp_path)
+    assert HubTeacher(str(tmp_path)).perplexity([["a", "b"], ["a"]]) == pytest.approx(7)

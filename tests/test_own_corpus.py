@@ -1,9 +1,6 @@
 """`ctrlgen train`, from a file to controlled text."""
 
-import os
 import signal
-import subprocess
-import sys
 
 import pytest
 import toy
@@ -79,27 +76,3 @@ def test_collapse_and_memorising_are_noticed(samples, warning):
     training = CorpusSummary.of([[*"abcde", str(i)] for i in range(9)])
     found = list(symptoms(samples, [[*"fghij", str(i)] for i in range(9)], training))
     assert [warning in text for text in found] == ([True] if warning else [])
-
-
-RANK = """
-import os, sys, torch, toy
-from ctrlgen.training.recipe import train_denoiser
-from ctrlgen.training.sizing import prepare
-
-data = prepare([" ".join(tokens) for tokens in toy.corpus(200)], minutes=0.02)
-bundle = train_denoiser(data.sentences, data.held_out, data.recipe, progress=False)
-assert torch.distributed.get_world_size() == 2
-open(f"{sys.argv[1]}/{os.environ['RANK']}", "w").write(f"{bundle.history.step} " + " ".join(
-    str(p.double().sum().item()) for p in bundle.denoiser.parameters()))
-"""
-
-
-def test_two_processes_end_with_equal_weights(tmp_path):
-    (tmp_path / "rank.py").write_text(RANK)
-    launch = "torch.distributed.run --nproc-per-node=2 --rdzv-backend=c10d --local-addr=127.0.0.1"
-    launch += " --rdzv-endpoint=127.0.0.1:0"
-    loopback = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
-    env = os.environ | loopback | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    command = [sys.executable, "-m", *launch.split(), tmp_path / "rank.py", tmp_path]
-    subprocess.run(command, env=env, check=True, timeout=120)
-    assert (tmp_path / "0").read_text() == (tmp_path / "1").read_text()

@@ -18,16 +18,17 @@ def run(args: argparse.Namespace) -> int:
     bundle = DiffusionLM.from_pretrained(args.model, args.device).bundle
     words = len(bundle.vocabulary.words)
     print(f"{args.model}: {words:,} words, texts of up to {bundle.max_length} tokens")
-    for name in control_names():
+    for name in control_names(bundle):
         try:
-            kind = control_class(name)
+            kind = control_class(name, bundle)
             with blame(name):
-                choices = kind.choices(bundle)
+                choices = kind.choices(bundle, name)
         except CtrlgenError as error:
             lines = [f"not available: {error}"]
         else:
             lines = [(kind.__doc__ or "").strip().partition("\n")[0]]
-            lines += [f"--control {shlex.quote(f'{name}={kind.example}')}"]
+            example = kind.example or next((v for values in choices.values() for v in values), "")
+            lines += [f"--control {shlex.quote(f'{name}={example}')}"]
             lines += [f"{heading}: {', '.join(values)}" for heading, values in choices.items()]
         print(f"\n{name}")
         for line in filter(None, lines):

@@ -1,8 +1,10 @@
 """Write text, one sample a line."""
 
 import argparse
+import os
 import sys
 from collections import Counter
+from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from pathlib import Path
 
 from ctrlgen.cli.options import add_model, add_settings, settings_of
@@ -36,6 +38,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if int(os.environ.get("WORLD_SIZE", 1)) == 1:
+        return _generate(args, distributed=False)
+    from ctrlgen.devices import make_accelerator
+
+    if args.trace:
+        raise InputError("--trace follows one process. Run it without torchrun.")
+    accelerator = make_accelerator()
+    args.device = args.device or accelerator.device
+    with ExitStack() as stack:
+        stack.callback(accelerator.end_training)
+        if not accelerator.is_main_process:  # every process gets every sample, and one speaks
+            silence = stack.enter_context(Path(os.devnull).open("w", encoding="utf-8"))
+            stack.enter_context(redirect_stdout(silence))
+            stack.enter_context(redirect_stderr(silence))
+        return _generate(args, distributed=True)
+
+
+def _generate(args: argparse.Namespace, distributed: bool) -> int:
     from ctrlgen.cli.display import Display
     from ctrlgen.lm import DiffusionLM, fresh_seed
     from ctrlgen.requests import read_requests
@@ -43,12 +63,12 @@ def run(args: argparse.Namespace) -> int:
     from ctrlgen.sampling.sieve import shortfall
     from ctrlgen.trace import Trace
 
-    requests = read_requests(args.requests) if args.requests else {"": []}
     n = args.n if args.n is not None else 1 if args.requests else 5
     seed = fresh_seed() if args.seed is None else args.seed
     if args.trace and args.trace.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--trace writes a page, and {args.trace} does not end in .html.")
     lm = DiffusionLM.from_pretrained(args.model, args.device)
+    requests = read_requests(args.requests, lm.bundle) if args.requests else {"": []}
     lm.plan(args.control, **settings_of(args))  # so that a bad flag is not blamed on a request
     plans = []
     for where, specs in requests.items():
@@ -64,8 +84,9 @@ def run(args: argparse.Namespace) -> int:
         for watcher in watchers:
             watcher(step)
 
-    sieve = {name: getattr(args, name) for name in ("strict", "unique", "novel")}
-    samples = lm.stream(plans, n, seed, on_step=on_step if watchers else None, **sieve)
+    options = {name: getattr(args, name) for name in ("strict", "unique", "novel")}
+    options |= {"on_step": on_step if watchers else None, "distributed": distributed}
+    samples = lm.stream(plans, n, seed, **options)
     if args.seed is None:
         print(f"seed {seed}", file=sys.stderr)
     passed: Counter[int] = Counter()

@@ -8,10 +8,17 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NoReturn
 
-from ctrlgen.cli import controls, generate, train
+from ctrlgen.cli import bench, controls, evaluate, generate, train, train_control
 from ctrlgen.errors import CtrlgenError, InputError
 
-COMMANDS = {"generate": generate, "controls": controls, "train": train}
+COMMANDS = {
+    "generate": generate,
+    "controls": controls,
+    "train": train,
+    "train-control": train_control,
+    "eval": evaluate,
+    "bench": bench,
+}
 
 
 class Parser(argparse.ArgumentParser):

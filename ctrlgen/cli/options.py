@@ -1,14 +1,38 @@
 """Flags that several commands share."""
 
 import argparse
-from typing import Any, Literal, get_args, get_origin
+from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin
 
 from ctrlgen.sampling.settings import PRESETS, Settings
 
+if TYPE_CHECKING:
+    from ctrlgen.eval.teacher import FluencyJudge
+
 
 def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", default="e2e", help="a shipped model or a folder (default: e2e)")
+    parser.add_argument(
+        "--model",
+        default="e2e",
+        help="a shipped model (default: e2e), a folder or a Hugging Face id",
+    )
     parser.add_argument("--device", help="cpu, cuda, mps… (default: the best one present)")
+
+
+def add_teacher(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--teacher",
+        metavar="MODEL",
+        help="the judge of fluency: a causal model of transformers, by folder or id (default: "
+        "for e2e in a clone of the repository, its own teacher; otherwise none)",
+    )
+
+
+def teacher_of(args: argparse.Namespace) -> "FluencyJudge | None":
+    from ctrlgen.eval.teacher import E2E_TEACHER, HubTeacher, Teacher
+
+    if args.teacher:
+        return HubTeacher(args.teacher)
+    return Teacher.load() if args.model == "e2e" and E2E_TEACHER.exists() else None
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:

@@ -1,5 +1,7 @@
 """The transformer shared by the small denoiser, the classifiers and the left-to-right models."""
 
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Self
 
 import torch
@@ -24,6 +26,26 @@ class TrunkConfig(Config):
         return self
 
 
+class Cache:
+    """The keys and values of the slots that a causal trunk has read, for each of its layers."""
+
+    def __init__(self, layers: Iterable[Tensor] = ()) -> None:
+        self.layers = dict(enumerate(layers))  # each (2, batch, heads, slots, size)
+
+    @property
+    def slots(self) -> int:
+        return self.layers[0].shape[3] if self.layers else 0
+
+    def extend(self, layer: int, keys_values: Tensor) -> Tensor:
+        if layer in self.layers:
+            keys_values = torch.cat([self.layers[layer], keys_values], 3)
+        self.layers[layer] = keys_values
+        return keys_values
+
+    def select(self, rows: Tensor) -> None:
+        self.layers = {layer: kept[:, rows] for layer, kept in self.layers.items()}
+
+
 class Block(nn.Module):
     """Pre-norm attention and feed-forward layers."""
 
@@ -41,9 +63,13 @@ class Block(nn.Module):
         nn.init.zeros_(self.mix.weight)
         nn.init.zeros_(self.down.weight)
 
-    def forward(self, h: Tensor, bias: Tensor) -> Tensor:
+    def forward(
+        self, h: Tensor, bias: Tensor, remember: Callable[[Tensor], Tensor] | None
+    ) -> Tensor:
         qkv = self.qkv(self.attention_norm(h)).unflatten(-1, (3, self.heads, -1))
         q, k, v = qkv.permute(2, 0, 3, 1, 4)
+        if remember:
+            k, v = remember(torch.stack([k, v]))
         # Spelt out: on canvases this short it beats the fused kernel, which cannot train a bias.
         weights = torch.add(bias, q @ k.mT, alpha=q.shape[-1] ** -0.5).softmax(-1)
         h = h + self.dropout(self.mix((weights @ v).transpose(1, 2).flatten(2)))
@@ -64,13 +90,16 @@ class Trunk(nn.Module):
         bias = -distance * 2.0 ** (1 - head * 8 / config.heads)
         self.position_bias = nn.Parameter(bias.clamp(min=-6).repeat(config.layers, 1, 1))
 
-    def forward(self, h: Tensor, mask: Tensor) -> Tensor:
-        """`mask` (batch, slots) is false for slots beyond a row's canvas, which nothing sees."""
-        slot = torch.arange(h.shape[1], device=h.device)
-        offset = slot - slot[:, None]
+    def forward(self, h: Tensor, mask: Tensor, cache: Cache | None = None) -> Tensor:
+        """`mask` (batch, slots) is false for slots beyond a row's canvas, which nothing sees.
+
+        With a `cache`, `h` holds the last slots only, and `mask` covers the cached ones too.
+        """
+        slot = torch.arange(mask.shape[1], device=h.device)
+        offset = slot - slot[-h.shape[1] :, None]
         visible = mask[:, None, None, :] & (offset <= 0) if self.causal else mask[:, None, None, :]
         hidden = torch.where(visible, 0.0, -1e4)
         biases = self.position_bias[:, :, offset.clamp(-REACH, REACH) + REACH]
-        for block, bias in zip(self.blocks, biases, strict=True):
-            h = block(h, (bias + hidden).to(h.dtype))
+        for layer, (block, bias) in enumerate(zip(self.blocks, biases, strict=True)):
+            h = block(h, (bias + hidden).to(h.dtype), cache and partial(cache.extend, layer))
         return self.norm(h)

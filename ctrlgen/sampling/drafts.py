@@ -24,9 +24,9 @@ class Draft:
     plan: Plan
     key: Key
     sketch: Sketch
+    evaluations: Evaluations  # the sample's, which all its candidates share
     ids: list[int] = field(default_factory=list)
     scores: list[float] = field(default_factory=list)  # per slot
-    evaluations: Evaluations = field(default_factory=Evaluations)
     verdicts: list[Verdict] = field(default_factory=list)
 
     @property
@@ -34,6 +34,10 @@ class Draft:
         given = given_tokens(self.sketch.placed)
         written = self.plan.bundle.vocabulary.decode(self.ids)
         return [given.get(i, token) for i, token in enumerate(written)]
+
+    @property
+    def good_enough(self) -> bool:
+        return bool(self.scores) and -sum(self.scores) < self.plan.settings.tolerance
 
     @property
     def slots(self) -> int:
@@ -47,13 +51,15 @@ def jobs(
 ) -> Iterator[tuple[list[Draft], Job]]:
     """Batch drafts that have one width, one set of settings and the same kinds of control.
 
-    The calls that a job makes are added to its drafts' counts when the loop moves on.
+    A job's calls are added to its samples' counts when the loop moves on: once for each sample
+    and width, however the batches were cut.
     """
     groups = defaultdict(list)
     for draft in drafts:
         kinds = frozenset(type(part) for part in draft.plan.control.parts)
         groups[draft.slots, draft.plan.settings, kinds].append(draft)
     for (slots, settings, _), group in groups.items():
+        counted: set[int] = set()
         count = -(-len(group) * slots // BATCH_SLOTS)
         for part in range(count):
             batch = group[part * len(group) // count : (part + 1) * len(group) // count]
@@ -71,6 +77,8 @@ def jobs(
                 keys, sketches = [d.key for d in batch], [d.sketch for d in batch]
                 job.observer = partial(report_steps, on_step, bundle.vocabulary, keys, sketches)
             yield batch, job
-            for draft in batch:
-                draft.evaluations.denoiser += job.evaluations.denoiser
-                draft.evaluations.classifier += job.evaluations.classifier
+            for tally in (draft.evaluations for draft in batch):
+                if id(tally) not in counted:
+                    counted.add(id(tally))
+                    tally.denoiser += job.evaluations.denoiser
+                    tally.classifier += job.evaluations.classifier

@@ -67,9 +67,9 @@ class Job:
     def finished(self, ids: Tensor) -> State:
         return State.clean(self.denoiser, ids, self.mask, self.evaluations)
 
-    def log_prob(self, state: State) -> Tensor:
+    def log_prob(self, state: State, scaled: bool = True) -> Tensor:
         """Each row's own controls' weighted log-probability, (batch, slots)."""
-        return torch.cat([control.log_prob(state.rows(rows)) for control, rows in self.controls])
+        return torch.cat([c.log_prob(state.rows(rows), scaled) for c, rows in self.controls])
 
     def control_gradient(
         self, start: Latents, words: Tensor, logits: Tensor

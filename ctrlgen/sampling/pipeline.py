@@ -16,7 +16,7 @@ from ctrlgen.sampling.repair import repair
 from ctrlgen.sampling.scoring import slot_scores
 from ctrlgen.sampling.streams import Key
 from ctrlgen.sampling.templates import render
-from ctrlgen.state import State
+from ctrlgen.state import Evaluations, State
 
 
 class Order(NamedTuple):
@@ -32,9 +32,12 @@ class Order(NamedTuple):
 def fulfil(orders: Sequence[Order], on_step: StepCallback | None = None) -> Iterator[Sample]:
     """A sample for each order, in order."""
     pools = [_candidates(order) for order in orders]
-    _write([draft for pool in pools for draft in pool], on_step)
-    chosen = [_select(pool) for pool in pools]
-    _repair([draft for draft in chosen if draft.plan.settings.repair], on_step)
+    while wave := [draft for pool in pools for draft in _next_wave(pool)]:
+        _write(wave, on_step)
+    chosen = [_select([draft for draft in pool if draft.ids]) for pool in pools]
+    for number in range(max((draft.plan.settings.repair for draft in chosen), default=0)):
+        flawed = [d for d in chosen if number < d.plan.settings.repair and not d.good_enough]
+        _repair(flawed, number, on_step)
     _judge(chosen)
     for draft in chosen:
         request, draw, candidate, seed = draft.key
@@ -58,7 +61,20 @@ def _candidates(order: Order) -> list[Draft]:
     rng = np.random.default_rng([request, draw, seed])
     length = plan.draw_length(rng)
     keys = (Key(request, draw, candidate, seed) for candidate in range(plan.settings.best_of))
-    return [Draft(plan, key, plan.sketch(rng, length)) for key in keys]
+    evaluations = Evaluations()
+    return [Draft(plan, key, plan.sketch(rng, length), evaluations) for key in keys]
+
+
+def _next_wave(pool: list[Draft]) -> list[Draft]:
+    """As many candidates again as were written, until one is good enough.
+
+    Stopping at the first sound text spends time on the hard samples, and costs far less variety
+    than always taking the best. A control that picks among candidates gets them all.
+    """
+    plan, done = pool[0].plan, sum(bool(draft.ids) for draft in pool)
+    if plan.picks or not plan.settings.tolerance:
+        return pool[done:]
+    return [] if any(draft.good_enough for draft in pool) else pool[done : max(1, 2 * done)]
 
 
 def _write(drafts: Sequence[Draft], on_step: StepCallback | None) -> None:
@@ -79,14 +95,12 @@ def _select(pool: list[Draft]) -> Draft:
     return ranked[0]
 
 
-def _repair(drafts: Sequence[Draft], on_step: StepCallback | None) -> None:
+def _repair(drafts: Sequence[Draft], number: int, on_step: StepCallback | None) -> None:
     for batch, job in jobs(drafts, on_step):
         ids = job.sketch.new_tensor([draft.ids for draft in batch])
         scores = torch.tensor([draft.scores for draft in batch], device=ids.device)
-        for number in range(job.settings.repair):
-            job.begin("repair", number)
-            ids, scores = repair(job, ids, scores)
-        _record(batch, ids, scores)
+        job.begin("repair", number)
+        _record(batch, *repair(job, ids, scores))
 
 
 def _judge(drafts: Sequence[Draft]) -> None:

@@ -51,6 +51,7 @@ class Plan:
         self.banned = self._banned_ids(layouts)
         self.length_weights = self._length_weights(layouts)
         self.tries_lengths = any(layout.favour for _, layout in layouts)
+        self.picks = any(type(part).choose is not Control.choose for part, _ in layouts)
         # On a canvas that the user sized, with nothing else said, the model ends where it likes.
         bounded = any((layout.shortest, layout.longest) != (1, None) for _, layout in layouts)
         self.pins_end = bool(self.templates) or (

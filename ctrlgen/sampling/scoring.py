@@ -8,6 +8,8 @@ from ctrlgen.model.denoiser import Denoiser, Latents
 from ctrlgen.sampling.job import Job
 
 PASSES = 4  # each hides every fourth slot
+FREE_CHOICE = 3.0
+DISCOUNT = 0.0
 CONTROL_SAY = 2.0  # nats of fluency that one nat of a control's score is worth
 
 
@@ -32,10 +34,15 @@ def pseudo_likelihood(denoiser: Denoiser, ids: Tensor, mask: Tensor) -> Tensor:
     return scores
 
 
+def forgive(log_probs: Tensor) -> Tensor:
+    """Count only the surprise beyond what any free choice of word brings."""
+    return (log_probs + FREE_CHOICE).clamp(max=0) + DISCOUNT * log_probs
+
+
 def slot_scores(job: Job, ids: Tensor) -> Tensor:
     """Fluency plus the controls' terms, (batch, slots)."""
-    scores = CONTROL_SAY * job.log_prob(job.finished(ids))
+    scores = CONTROL_SAY * job.log_prob(job.finished(ids), scaled=False)
     if job.denoiser.per_slot_noise:
         job.evaluations.denoiser += 1
-        scores += pseudo_likelihood(job.denoiser, ids, job.mask)
+        scores += forgive(pseudo_likelihood(job.denoiser, ids, job.mask))
     return scores

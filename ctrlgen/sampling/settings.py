@@ -25,8 +25,11 @@ class Settings(Config):
     guidance_steps: int = Field(3, ge=0, le=1000, description="sign steps in each reverse step")
     hints: bool = Field(True, description="show the denoiser the controls' word-level evidence")
     pin_end: bool = Field(True, description="fix the length first, instead of steering toward it")
-    repair: int = Field(2, ge=0, le=1000, description="rounds of redrawing the worst words")
-    best_of: int = Field(2, ge=1, le=1000, description="candidates drawn for each sample")
+    repair: int = Field(2, ge=0, le=1000, description="most rounds of redrawing the worst words")
+    best_of: int = Field(2, ge=1, le=1000, description="most candidates drawn for each sample")
+    tolerance: float = Field(
+        1.0, ge=0, description="nats of flaws below which no more is drawn or repaired"
+    )
     shortlist: float = Field(0.4, gt=0, le=1, description="share of them that a control picks from")
     gap: int | None = Field(None, ge=1, description="tokens in each gap; by default, what fits")
     canvas: int | None = Field(None, ge=2, description="slots to decode; by default, what fits")
@@ -35,6 +38,8 @@ class Settings(Config):
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
+    "fast": {"steps": 12, "guidance_steps": 1, "step_size": 0.4, "best_of": 1, "repair": 0},
+    "best": {"best_of": 8, "repair": 8},
     # The published sampler.
     "paper": {
         "steps": 200,
@@ -46,6 +51,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "pin_end": False,
         "repair": 0,
         "best_of": 1,
+        "tolerance": 0.0,
         "shortlist": 1.0,
         "gap": 10,
         "full_canvas": True,
@@ -54,6 +60,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 # Repair and fluency scores hide single words, which takes a model with per-slot noise.
 _UNIFORM_NOISE = {
     "repair": 0,
+    "tolerance": 0.0,
     "shortlist": 1.0,
     "full_canvas": True,
     "stop": 0.0,

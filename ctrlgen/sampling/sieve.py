@@ -1,13 +1,15 @@
 """Redrawing until enough samples are strict, unique or novel, within a bound."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from ctrlgen.sample import Sample, StepCallback
-from ctrlgen.sampling.pipeline import Order, fulfil
+from ctrlgen.sample import Sample
+from ctrlgen.sampling.pipeline import Order
 from ctrlgen.sampling.plan import Plan
 
 WINDOW = 128  # samples in flight: enough to fill batches, few enough to stream
+
+Maker = Callable[[Sequence[Order]], Iterable[Sample]]
 
 
 def draw_limit(n: int) -> int:
@@ -48,19 +50,17 @@ class _Tally:
         return True
 
 
-def sift(
-    plans: Sequence[Plan], n: int, seed: int, sieve: Sieve, on_step: StepCallback | None
-) -> Iterator[Sample]:
+def sift(plans: Sequence[Plan], n: int, seed: int, sieve: Sieve, make: Maker) -> Iterator[Sample]:
     """The first `n` draws of each request that pass, numbered from 0; fewer if too few pass."""
     together = max(1, WINDOW // n)
     for first in range(0, len(plans), together):
         tallies = {r: _Tally(plan) for r, plan in enumerate(plans[first : first + together], first)}
-        samples = _rounds(tallies, n, seed, sieve, on_step)
+        samples = _rounds(tallies, n, seed, sieve, make)
         yield from samples if together == 1 else sorted(samples, key=lambda s: s.request)
 
 
 def _rounds(
-    tallies: dict[int, _Tally], n: int, seed: int, sieve: Sieve, on_step: StepCallback | None
+    tallies: dict[int, _Tally], n: int, seed: int, sieve: Sieve, make: Maker
 ) -> Iterator[Sample]:
     while True:
         orders = []
@@ -70,7 +70,7 @@ def _rounds(
             tally.drawn = end
         if not orders:
             return
-        for sample in fulfil(orders, on_step):
+        for sample in make(orders):
             tally = tallies[sample.request]
             if tally.admit(sample, sieve):
                 yield replace(sample, index=tally.passed - 1)

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -32,6 +32,6 @@ class CorpusSummary:
         smoothed = np.pad(counts, (0, longest + 1 - len(counts))) + 0.01
         return smoothed / smoothed.sum()
 
-    def __contains__(self, tokens: Sequence[str]) -> bool:
+    def __contains__(self, tokens: Any) -> bool:
         digest = _digest(tokens)
         return digest in self.digests[self.digests.searchsorted(digest) :][:1]

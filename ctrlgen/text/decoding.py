@@ -29,7 +29,9 @@ def read_text(path: Path) -> str:
     text = _decode(content, path).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(f"{path}, line {line}: a NUL byte is not text. Remove it, or save as text.")
+        raise InputError(
+            f"{path}, line {line}: a NUL byte is not text. Remove it, or save as text."
+        )
     return text
 
 

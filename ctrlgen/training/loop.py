@@ -114,6 +114,7 @@ def _optimizers(task: Task, config: TrainConfig) -> list[Optimizer]:
     """Muon for the matrices inside transformer blocks, AdamW for everything else."""
     blocks = [module for module in task.modules() if isinstance(module, Block)]
     matrices = {id(p): p for block in blocks for p in block.parameters() if p.ndim == 2}
+    matrices = {key: p for key, p in matrices.items() if p.requires_grad}
     rest = [p for p in task.parameters() if p.requires_grad and id(p) not in matrices]
     adam = AdamW(rest, config.adam_rate, betas=(0.9, 0.98), weight_decay=0.0, fused=True)
     if not matrices:

@@ -50,7 +50,7 @@ class Prepared:
 
 def prepare(texts: Sequence[str], minutes: float, paper: bool = False) -> Prepared:
     rows = [tokens for tokens in map(tokenize, texts) if tokens]
-    sentences = [piece for tokens in rows for piece in _pieces(tokens)]
+    sentences = [piece for tokens in rows for piece in pieces(tokens)]
     if len(sentences) < MIN_SENTENCES:
         raise InputError(
             f"the corpus has {len(sentences)} texts, and training needs at least {MIN_SENTENCES}. "
@@ -95,11 +95,11 @@ def _paper(minutes: float, min_count: int) -> Recipe:
     return PAPER.model_copy(update={"training": training, "min_count": min_count})
 
 
-def _pieces(tokens: list[str]) -> Iterator[list[str]]:
+def pieces(tokens: list[str], longest: int = MAX_TOKENS) -> Iterator[list[str]]:
     """A row in parts that fit a canvas, cut after a sentence or a clause where there is one."""
     start = 0
-    while len(tokens) - start > MAX_TOKENS:
-        ends = range(start + MAX_TOKENS, start, -1)
+    while len(tokens) - start > longest:
+        ends = range(start + longest, start, -1)
         cuts = (end for marks in (".!?", ",;:") for end in ends if tokens[end - 1] in marks)
         end = next(cuts, ends[0])
         yield tokens[start:end]

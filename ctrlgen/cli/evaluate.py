@@ -1,0 +1,85 @@
+"""Score anyone's generations, or test a control against sampling without it."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ctrlgen.cli.options import add_model, add_teacher, teacher_of
+from ctrlgen.errors import InputError
+
+if TYPE_CHECKING:
+    from ctrlgen.eval.measure import Result
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument(
+        "generations",
+        nargs="?",
+        type=Path,
+        help='JSON Lines of {"controls": [...], "text": "..."}, as `generate --json` prints',
+    )
+    source.add_argument(
+        "--requests",
+        type=Path,
+        metavar="FILE",
+        help="targets to generate for: guided, by reranking only, and uncontrolled",
+    )
+    parser.add_argument(
+        "--judge",
+        metavar="FILE.py:FUNCTION",
+        help="FUNCTION(spec, tokens) is true if a text meets a control, or None to leave it to "
+        "the built-in judge; a module's name will do for the file",
+    )
+    parser.add_argument("-n", type=int, default=4, help="samples a request (default: 4)")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
+    add_model(parser)
+    add_teacher(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from ctrlgen.eval.comparison import summary
+
+    results = _compare(args) if args.requests else _score(args)
+    as_json = json.dumps({name: result.model_dump() for name, result in results.items()})
+    print(as_json if args.json else summary(results))
+    return 0
+
+
+def _score(args: argparse.Namespace) -> dict[str, "Result"]:
+    """One result for each mix of control names."""
+    from ctrlgen.bundle import Bundle
+    from ctrlgen.eval.comparison import load_judge, target_of
+    from ctrlgen.eval.generations import read_others
+    from ctrlgen.eval.measure import measure
+
+    requests, generations = read_others(args.generations)
+    judge, teacher, corpus = (
+        load_judge(args.judge),
+        teacher_of(args),
+        Bundle.load(args.model).corpus,
+    )
+    targets = [target_of(specs, judge) for specs in requests]
+    mixes = [" + ".join(goal.name for goal in t.goals) or "no control" for t in targets]
+    return {
+        mix: measure(targets, [g for g in generations if mixes[g.target] == mix], teacher, corpus)
+        for mix in dict.fromkeys(mixes)
+    }
+
+
+def _compare(args: argparse.Namespace) -> dict[str, "Result"]:
+    from ctrlgen.eval.comparison import compare, load_judge, target_of
+    from ctrlgen.lm import DiffusionLM
+    from ctrlgen.requests import read_requests
+
+    lm, judge = DiffusionLM.from_pretrained(args.model, args.device), load_judge(args.judge)
+    targets = []
+    for where, specs in read_requests(args.requests, lm.bundle).items():
+        try:
+            lm.plan(specs)
+            targets.append(target_of(specs, judge, lm.bundle))
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from error
+    return compare(lm, targets, args.n, args.seed, teacher_of(args))

@@ -1,0 +1,107 @@
+"""From a corpus file to the labelled sentences that `train-control` learns from."""
+
+import argparse
+import random
+import re
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from ctrlgen.classifiers.charts import Chart
+from ctrlgen.classifiers.training import Examples
+from ctrlgen.classifiers.upos import PIPELINE, spacy_tags, universal_tag
+from ctrlgen.errors import InputError
+from ctrlgen.text.columns import Labelled, read_labelled
+from ctrlgen.text.tokens import tokenize
+from ctrlgen.training.sizing import MIN_SENTENCES, pieces
+
+MAX_TEXTS = 50_000  # more would take longer to label than to learn
+MAX_VALUES = 200  # in one field
+SYNTACTIC = ("pos", "tree", "span")
+
+Pairs = list[tuple[list[str], Any]]
+
+
+def labelled_examples(
+    args: argparse.Namespace, longest: int
+) -> tuple[Examples[Any], Examples[Any], str]:
+    """The training and the held-out examples, and where their labels came from."""
+    columns = args.label or ([] if args.name in (*SYNTACTIC, "semantic") else [args.name])
+    if args.name == "semantic" and not columns:
+        raise InputError("semantic needs labels. Pass --label COLUMN once for each field.")
+    if args.name != "semantic" and len(columns) > 1:
+        raise InputError(f"{args.name} takes one --label. For several fields, train semantic.")
+    rows, blank = read_labelled(args.corpus, args.column, columns)
+    kept = [row for row in rows if row.labels or not columns or args.name == "semantic"]
+    random.Random(0).shuffle(kept)
+
+    source = f"the column {' and '.join(columns)}"
+    if args.name not in SYNTACTIC:
+        pairs = _sentence_labels(args.name, kept[:MAX_TEXTS], longest)
+    elif columns:
+        pairs = [_given_syntax(args.name, row) for row in kept[:MAX_TEXTS]]
+        pairs = [(tokens, label) for tokens, label in pairs if len(tokens) <= longest]
+    else:
+        sentences = [p for row in kept[:MAX_TEXTS] for p in pieces(tokenize(row.text), longest)]
+        pairs, source = _machine_labels(args.name, sentences)
+    if len(pairs) < MIN_SENTENCES:
+        raise InputError(
+            f"{len(pairs)} labelled texts fit this model, and training needs {MIN_SENTENCES}."
+        )
+    held = min(len(pairs) // 10, 1000)
+    print(
+        f"Read {len(rows) + blank:,} rows. Left out {blank:,} with no text and "
+        f"{len(rows) - len(kept):,} with no label; at most {MAX_TEXTS:,} are used.\n"
+        f"Training on {len(pairs) - held:,} texts, labelled by {source}; {held:,} are held out.",
+        file=sys.stderr,
+    )
+    train, held_out = (Examples(*zip(*part, strict=True)) for part in (pairs[held:], pairs[:held]))
+    return train, held_out, source
+
+
+def _sentence_labels(name: str, rows: Sequence[Labelled], longest: int) -> Pairs:
+    """Values that differ in case or spacing are one value, spelt as it first comes."""
+    spellings: dict[str, dict[str, str]] = {}
+    pairs: Pairs = []
+    for row in rows:
+        values = {}
+        for column, value in row.labels.items():
+            known, value = spellings.setdefault(column, {}), " ".join(value.split())
+            values[column if name == "semantic" else name] = known.setdefault(value.lower(), value)
+        pairs += [(piece, values) for piece in pieces(tokenize(row.text), longest)]
+    for column, known in spellings.items():
+        if len(known) > MAX_VALUES or (len(known) == 1 and name != "semantic"):
+            raise InputError(
+                f"the column {column} has {len(known):,} different values, and a label needs from "
+                f"2 to {MAX_VALUES}. Is it the right --label?"
+            )
+    return pairs
+
+
+def _given_syntax(name: str, row: Labelled) -> tuple[list[str], Any]:
+    tokens, (cell,) = tokenize(row.text), row.labels.values()
+    try:
+        if name == "pos":
+            tags = [universal_tag(tag) for tag in re.findall(r"[^\s,]+", cell)]
+            label, length = tags, len(tags)
+        else:
+            chart = Chart.parse(cell)
+            label, length = chart, chart.length  # type: ignore[assignment]
+    except InputError as error:
+        raise InputError(f"{row.where}: {error}") from error
+    if length != len(tokens):
+        raise InputError(
+            f"{row.where}: the text has {len(tokens)} tokens ({' '.join(tokens)}), but its label "
+            f"covers {length}. Label those tokens, or leave --label out."
+        )
+    return tokens, label
+
+
+def _machine_labels(name: str, sentences: list[list[str]]) -> tuple[Pairs, str]:
+    print(f"Labelling {len(sentences):,} texts…", file=sys.stderr)
+    if name == "pos":
+        return list(zip(sentences, spacy_tags(sentences), strict=True)), f"spaCy's {PIPELINE}"
+    from ctrlgen.eval.standin import best_parser
+
+    parser = best_parser()
+    return list(zip(sentences, parser.parse(sentences), strict=True)), parser.name

@@ -1,0 +1,1 @@
+"""The left-to-right methods that the paper compares itself with."""

@@ -1,0 +1,51 @@
+"""Left-to-right infilling: from the left context only, and with the right one read first."""
+
+import time
+from collections.abc import Sequence
+from typing import cast
+
+from ctrlgen.controls.infill import consensus
+from ctrlgen.eval.baselines.conditional import Plain
+from ctrlgen.eval.baselines.search import sample
+from ctrlgen.eval.baselines.workshop import Workshop
+from ctrlgen.eval.generations import Generation, Writer
+from ctrlgen.eval.goals import InfillGoal
+from ctrlgen.eval.left_to_right import NextWordTask
+from ctrlgen.eval.metrics import Tokens
+from ctrlgen.text.tokens import detokenize, tokenize
+from ctrlgen.text.vocabulary import START
+from ctrlgen.training.batches import EXACT
+
+CANDIDATES = 50  # for minimum Bayes risk, as Diffusion-LM has in the paper
+TOP_K = 20
+Triple = tuple[Tokens, Tokens, Tokens]  # before the gap, in it, and after it
+
+
+def infiller(
+    shop: Workshop, train: Sequence[Triple], dev: Sequence[Triple], sees_right: bool
+) -> Writer:
+    """It learns texts in the order: right context (if it may), left context, gap."""
+
+    def prompt(left: Tokens, right: Tokens) -> list[str]:
+        return [*right, *left] if sees_right else [*left]
+
+    parts = ([[*prompt(left, right), *gap] for left, gap, right in part] for part in (train, dev))
+    train_set, validation_set = map(shop.canvases, parts)
+    task = NextWordTask(shop.blank(), train_set, validation_set, EXACT)
+    lm = shop.trained("infiller" if sees_right else "left-only", task, shop.budget.base)
+
+    def answer(target: int, goal: InfillGoal, seed: int) -> Generation:
+        start = time.perf_counter()
+        ids = shop.vocabulary.encode(prompt(tokenize(goal.left), tokenize(goal.right)))
+        texts, _ = sample(Plain(lm, [START, *ids[-64:]]), CANDIDATES, seed, TOP_K)
+        gaps = [shop.vocabulary.decode(text) for text in texts]
+        text = f"{goal.left} {detokenize(gaps[consensus(gaps)])} {goal.right}"
+        calls = (max(map(len, gaps)) + 1, 0)
+        seconds = round(time.perf_counter() - start, 4)
+        return Generation(target=target, text=text, calls=calls, seconds=seconds)
+
+    return lambda targets, n, seed: [
+        answer(i, cast(InfillGoal, target.goals[0]), hash((seed, i, k)) % 2**32)
+        for i, target in enumerate(targets)
+        for k in range(n)
+    ]

@@ -1,0 +1,1 @@
+"""What samplers cost: calls counted, and time measured."""

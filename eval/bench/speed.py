@@ -1,0 +1,94 @@
+"""The presets against the paper's configuration, and where their time goes."""
+
+import subprocess
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from pydantic import BaseModel
+from torch.profiler import profile
+from torch.utils.flop_counter import FlopCounterMode
+
+from ctrlgen.eval.bench.timing import Timing, timed
+from ctrlgen.model.denoiser import Latents
+from ctrlgen.model.paper import PaperConfig, PaperDenoiser
+from ctrlgen.sampling.chain import UNGUIDED_SHARE
+from ctrlgen.sampling.settings import PRESETS, Settings
+
+PAPER_ROWS = 10  # enough to reach the full matrix rate; its cost is linear in rows from there
+PAPER_WORDS = 821
+_PRODUCTS = ("aten::mm", "aten::addmm", "aten::bmm", "aten::baddbmm")
+
+
+class Profile(BaseModel):
+    rate_share: float  # the sampler's matrix operations a second, over the machine's most
+    time_shares: dict[str, float]
+
+
+def paper_seconds(device: torch.device, n: int, config: PaperConfig | None = None) -> float:
+    """`n` guided samples at the published size, extrapolated from a few steps on random weights.
+
+    The classifier is a second BERT-base, and only its input's gradient is computed.
+    """
+    config = config or PaperConfig()
+    network = PaperDenoiser(config, PAPER_WORDS).eval().requires_grad_(False).to(device)
+    x = torch.randn(PAPER_ROWS, config.slots, config.dim, device=device)
+    t = torch.ones(x.shape[:2], dtype=torch.long, device=device)
+
+    def denoise() -> None:
+        network(Latents(x, t, t > 0))
+
+    def guide() -> None:
+        moved = x.clone().requires_grad_()
+        torch.autograd.grad(network.regress(moved, t[:, :1]).sum(), moved)
+
+    guide()
+    settings = Settings(**PRESETS["paper"])
+    guidance = (1 - UNGUIDED_SHARE) * settings.guidance_steps * timed(guide, device, 3).median
+    return settings.steps * (timed(denoise, device, 3).median + guidance) * n / PAPER_ROWS
+
+
+def profile_of(work: Callable[[], Any], seconds: float, matmul_rate: float) -> Profile:
+    """`seconds` is what `work` takes when nothing is watching it."""
+    with FlopCounterMode(display=False) as counter:
+        work()
+    with profile() as recorded:
+        start = time.perf_counter()
+        work()
+        total = time.perf_counter() - start
+    spent: Counter[str] = Counter()
+    for event in recorded.key_averages():
+        if event.key.startswith("aten::"):
+            spent[_kind(event.key)] += event.self_cpu_time_total
+    shares = {kind: micros / 1e6 / total for kind, micros in spent.most_common()}
+    return Profile(
+        rate_share=counter.get_total_flops() / seconds / matmul_rate,
+        time_shares=shares | {"Python and dispatch": 1 - sum(shares.values())},
+    )
+
+
+def _kind(operation: str) -> str:
+    if operation in _PRODUCTS:
+        return "matrix products"
+    return "softmaxes" if "softmax" in operation else "other tensor operations"
+
+
+def cold_start(model: str, specs: Sequence[str], repeats: int) -> dict[str, Timing]:
+    """A new process that imports torch, and one that writes one sample."""
+    controls = [f"--control={spec}" for spec in specs]
+    commands = {
+        "import torch": ["-c", "import torch"],
+        "one sample": ["-m", "ctrlgen", "generate", "-n1", "--seed=0", "--model", model, *controls],
+    }
+
+    def start(arguments: list[str]) -> Timing:
+        def run() -> None:
+            subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
+
+        run()
+        return timed(run, torch.device("cpu"), repeats)
+
+    return {name: start(arguments) for name, arguments in commands.items()}

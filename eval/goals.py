@@ -1,0 +1,198 @@
+"""Goals: a control as it is typed, with the judge that scores text against it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import NamedTuple
+
+from ctrlgen import Bundle, Control, InputError, controls
+from ctrlgen.classifiers.charts import Chart, Span
+from ctrlgen.controls.semantic import match_field, match_value
+from ctrlgen.eval import e2e
+from ctrlgen.eval.labellers import PARSER, TAGGER, Labeller
+from ctrlgen.eval.meaning import expresses
+from ctrlgen.eval.metrics import Tokens, bracket_f1, tag_accuracy
+from ctrlgen.registry import parse_control
+from ctrlgen.text.tokens import tokenize
+
+# The measure that stands for a kind of goal, where it is not named after it.
+HEADLINES = {"pos": "tags", "tree": "tree F1"}
+
+
+class Goal(ABC):
+    spec: str
+    fixes_syntax = False  # if so, no human sentences can stand as its peers for variety
+
+    @property
+    def name(self) -> str:
+        return self.spec.partition("=")[0].partition("@")[0].strip().lower()
+
+    @abstractmethod
+    def met(self, tokens: Tokens) -> bool:
+        """Whether one text meets it in full."""
+
+    def scores(self, texts: Sequence[Tokens]) -> dict[str, float]:
+        """Scores from 0 to 1 for one target's texts, by measure."""
+        return {self.name: fmean(map(self.met, texts))}
+
+    def labellers(self) -> Sequence[Labeller]:
+        return ()
+
+
+class Target(NamedTuple):
+    goals: Sequence[Goal]
+    source: Tokens | None = None  # the sentence whose syntax it fixes
+
+    @property
+    def specs(self) -> list[str]:
+        return [goal.spec for goal in self.goals]
+
+
+@dataclass
+class CheckedGoal(Goal):
+    """Any control, with a function that says whether a text meets it."""
+
+    spec: str
+    check: Callable[[Tokens], bool | None]
+
+    def met(self, tokens: Tokens) -> bool:
+        return bool(self.check(tokens))
+
+
+@dataclass
+class LengthGoal(Goal):
+    length: int
+
+    def __post_init__(self) -> None:
+        self.spec = f"length={self.length}"
+
+    def met(self, tokens: Tokens) -> bool:
+        return len(tokens) == self.length
+
+    def scores(self, texts: Sequence[Tokens]) -> dict[str, float]:
+        near = fmean(abs(len(tokens) - self.length) <= 2 for tokens in texts)
+        return super().scores(texts) | {"length within 2": near}
+
+
+@dataclass
+class SemanticGoal(Goal):
+    values: Mapping[str, str]
+
+    def __post_init__(self) -> None:
+        self.spec = controls.Semantic(self.values).spec
+
+    def met(self, tokens: Tokens) -> bool:
+        return all(expresses(tokens, *pair) for pair in self.values.items())
+
+    def scores(self, texts: Sequence[Tokens]) -> dict[str, float]:
+        """The paper looks for a substring, so its "no" is found in "not"."""
+        wanted = [" ".join(tokenize(value)) for value in self.values.values()]
+        found = fmean(all(value in " ".join(tokens) for value in wanted) for tokens in texts)
+        return super().scores(texts) | {"substring": found}
+
+
+@dataclass
+class PosGoal(Goal):
+    tags: Sequence[str]
+    open_ended: bool = False
+    # Further measures, by name: a tagger, and the tags that its output is held against.
+    beside: Mapping[str, tuple[Labeller, Sequence[str]]] = field(default_factory=dict)
+    fixes_syntax = True
+
+    def __post_init__(self) -> None:
+        self.spec = controls.Pos([*self.tags] + ["..."] * self.open_ended).spec
+
+    def met(self, tokens: Tokens) -> bool:
+        fits = self.open_ended or len(tokens) == len(self.tags)
+        return fits and tag_accuracy(TAGGER([tokens])[0], self.tags) == 1
+
+    def scores(self, texts: Sequence[Tokens]) -> dict[str, float]:
+        measures = {"tags": (TAGGER, self.tags), **self.beside}
+        return {
+            name: fmean(tag_accuracy(found, wanted) for found in tagger(texts))
+            for name, (tagger, wanted) in measures.items()
+        } | {"all tags": fmean(map(self.met, texts))}
+
+    def labellers(self) -> Sequence[Labeller]:
+        return [TAGGER, *(tagger for tagger, _ in self.beside.values())]
+
+
+@dataclass
+class TreeGoal(Goal):
+    chart: Chart
+    fixes_syntax = True
+
+    def __post_init__(self) -> None:
+        self.spec, self.marks = f"tree={self.chart}", self.chart.brackets()
+
+    def met(self, tokens: Tokens) -> bool:
+        return PARSER([tokens]) == [self.chart]
+
+    def scores(self, texts: Sequence[Tokens]) -> dict[str, float]:
+        length = self.chart.length
+        found = PARSER([[*tokens, *["."] * length][:length] for tokens in texts])
+        f1 = bracket_f1((chart, self.chart) for chart in found)
+        return {"tree F1": f1, "whole tree": fmean(map(self.met, texts))}
+
+    def labellers(self) -> Sequence[Labeller]:
+        return [PARSER]
+
+
+@dataclass
+class SpanGoal(Goal):
+    span: Span
+    label: str
+
+    def __post_init__(self) -> None:
+        self.spec = controls.Span(*self.span, self.label).spec
+
+    def met(self, tokens: Tokens) -> bool:
+        return PARSER([tokens])[0].labels.get(self.span) == self.label
+
+    def labellers(self) -> Sequence[Labeller]:
+        return [PARSER]
+
+
+@dataclass
+class InfillGoal(Goal):
+    left: str
+    right: str
+    references: Sequence[str]
+
+    def __post_init__(self) -> None:
+        self.left, self.right = self.left.strip(), self.right.strip()
+        self.spec = f"infill={self.left} ___ {self.right}"
+
+    def met(self, tokens: Tokens) -> bool:
+        return controls.Infill(f"{self.left} ___ {self.right}").check(tokens)
+
+    def gap(self, text: str) -> str:
+        return text.removeprefix(self.left).removesuffix(self.right).strip()
+
+
+def goal_of(spec: str, bundle: Bundle | None = None) -> Goal:
+    """The judge for a control as it is typed. `semantic` is judged for E2E's fields only."""
+    control = parse_control(spec, bundle)
+    if bundle:
+        control.setup(bundle)
+    goal = _goal(control)
+    goal.spec = spec
+    return goal
+
+
+def _goal(control: Control) -> Goal:
+    if isinstance(control, controls.Pos):
+        return PosGoal(control.tags, control.open_ended)
+    if isinstance(control, controls.Tree):
+        return TreeGoal(control.chart)
+    if isinstance(control, controls.Span):
+        return SpanGoal(control.span, control.label)
+    if isinstance(control, controls.Semantic):
+        pairs = [(match_field(name, e2e.FIELDS), value) for name, value in control.pairs]
+        return SemanticGoal({f: match_value(value, f, e2e.values(f)) for f, value in pairs})
+    if isinstance(control, controls.Length) and control.shortest == control.longest:
+        return LengthGoal(control.shortest)
+    if type(control).check is Control.check:
+        raise InputError(f"the {control.name} control has no check of its own. Give it a judge.")
+    return CheckedGoal(control.spec, control.check)

@@ -1,0 +1,69 @@
+"""How close written gaps are to human ones: BLEU-4, ROUGE-L, CIDEr and BERTScore, out of 100."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from itertools import zip_longest
+from statistics import fmean
+
+from ctrlgen.text.tokens import tokenize
+
+BERT_MODEL = "roberta-base"  # the paper's is not named; BERTScore's default is roberta-large
+References = Sequence[Sequence[str]]  # several for each text
+
+
+def bleu(texts: Sequence[str], references: References) -> float:
+    from sacrebleu import corpus_bleu
+
+    return corpus_bleu(texts, list(zip_longest(*references))).score
+
+
+def rouge_l(texts: Sequence[str], references: References) -> float:
+    """The mean F-measure, each text against its closest reference."""
+    from rouge_score.rouge_scorer import RougeScorer
+
+    scorer = RougeScorer(["rougeL"])
+    pairs = zip(texts, references, strict=True)
+    return 100 * fmean(scorer.score_multi(refs, text)["rougeL"].fmeasure for text, refs in pairs)
+
+
+def bert_score(texts: Sequence[str], references: References) -> float:
+    from bert_score import score
+
+    _, _, f1 = score([text or "." for text in texts], references, model_type=BERT_MODEL)
+    return 100 * f1.mean().item()
+
+
+def cider(texts: Sequence[str], references: References) -> float:
+    """CIDEr-D (Vedantam et al. 2015): clipped tf-idf cosines of n-grams, with a length penalty.
+
+    The COCO package that usually computes it is a 100 MB download that is no longer kept up.
+    """
+    found = [_grams(text) for text in texts]
+    wanted = [[_grams(reference) for reference in refs] for refs in references]
+    seen = Counter(gram for refs in wanted for gram in {g for r in refs for n in r for g in n})
+
+    def cosine(one: Counter[tuple[str, ...]], other: Counter[tuple[str, ...]]) -> float:
+        a, b = (
+            {gram: count * math.log(len(texts) / max(seen[gram], 1)) for gram, count in c.items()}
+            for c in (one, other)
+        )
+        norms = math.hypot(*a.values()) * math.hypot(*b.values())
+        return sum(min(a[g], b[g]) * b[g] for g in a.keys() & b.keys()) / norms if norms else 0.0
+
+    return 1000 * fmean(
+        fmean(
+            fmean(map(cosine, text, ref))
+            * math.exp(-((text[0].total() - ref[0].total()) ** 2) / 72)
+            for ref in refs
+        )
+        for text, refs in zip(found, wanted, strict=True)
+    )
+
+
+def _grams(text: str) -> list[Counter[tuple[str, ...]]]:
+    words = [token.lower() for token in tokenize(text) if any(map(str.isalnum, token))]
+    return [Counter(zip(*(words[k:] for k in range(n)), strict=False)) for n in range(1, 5)]
+
+
+METRICS = {"BLEU-4": bleu, "ROUGE-L": rouge_l, "CIDEr": cider, "BERTScore": bert_score}

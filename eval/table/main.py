@@ -1,0 +1,123 @@
+"""Generate some rows of the paper's tables, rescore the others, and write the tables out."""
+
+import argparse
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from statistics import fmean
+
+from tqdm import tqdm
+
+from ctrlgen import CtrlgenError
+from ctrlgen.devices import describe_machine, pick_device
+from ctrlgen.errors import unknown
+from ctrlgen.eval.goals import HEADLINES
+from ctrlgen.eval.measure import Score
+from ctrlgen.eval.plots import scatter
+from ctrlgen.eval.table.benchmark import INFILL, PAPER
+from ctrlgen.eval.table.render import markdown
+from ctrlgen.eval.table.rows import ROWS, Studio
+from ctrlgen.eval.table.runs import Extent, Run, make_run
+from ctrlgen.eval.table.scoring import PieceCounter, Table, gpt2_pieces, run_path, score_all
+from ctrlgen.eval.table.studies import STUDIES, Studies
+from ctrlgen.files import write_atomically
+
+RESULTS = Path(__file__).parent.parent / "results"
+
+
+def regenerate(
+    studio: Studio, rows: Sequence[str], tasks: Sequence[str], full: bool, folder: Path
+) -> list[tuple[str, str]]:
+    """Write these rows' runs into `folder`, and say which (row, task) pairs they were."""
+    targets = {name: task.targets for name, task in studio.benchmark.tasks.items()}
+    work = {
+        (row, task): Extent.of(ROWS[row], task, len(targets[task]()), full)
+        for task in tasks
+        for row in rows
+        if row in ROWS and task in ROWS[row].tasks
+    }
+    for row, task in work:
+        if ROWS[row].kind == "ours":  # a model that lacks a control fails now
+            studio.lm(task).plan(targets[task]()[0].specs)
+    if work:
+        seconds = sum(extent.size * _pace(folder, *pair) for pair, extent in work.items())
+        trains = any(ROWS[row].kind == "baseline" for row, _ in work)
+        more = ", after training any baseline that is not in the cache" * trains
+        print(f"Generating takes about {seconds / 60:.0f} minutes{more}.", file=sys.stderr)
+    with tqdm(total=sum(e.size for e in work.values()), unit="sample", disable=not work) as bar:
+        for (row, task), extent in work.items():
+            bar.set_description(f"{task}, {row}")
+            ready, machine = ROWS[row].prepare(studio, task), describe_machine(pick_device())
+            chunks = studio.cache / "chunks" / row
+            run = make_run(ready, targets[task](), extent, chunks, machine, bar)
+            run.save(run_path(folder, row, task))
+    for name in filter(STUDIES.__contains__, rows):
+        studies = Studies.load(folder)
+        STUDIES[name](studio, studies)
+        studies.save(folder)
+    return list(work)
+
+
+def _pace(folder: Path, row: str, task: str) -> float:
+    """Seconds a sample: as last measured, if it has been."""
+    path = run_path(folder, row, task)
+    return (
+        fmean(g.seconds for g in Run.load(path).generations) if path.exists() else ROWS[row].seconds
+    )
+
+
+def publish(
+    studio: Studio, folder: Path, fresh: Sequence[tuple[str, str]], pieces: PieceCounter | None
+) -> Table:
+    results = score_all(studio.benchmark, folder, fresh, pieces)
+    if not results.tasks and results.studies == Studies():
+        raise CtrlgenError(f"{folder} holds no generations to score. Run `make eval-table`.")
+    panels = {
+        task: {
+            ROWS[cell.row].label: (perplexity, 100 * _success(task, cell.result.scores))
+            for cell in cells
+            if (perplexity := cell.result.perplexity)
+        }
+        for task, cells in results.tasks.items()
+        if task != INFILL
+    }
+    scatter(folder / "table.png", panels, "perplexity", "success, %")
+    dump = results.model_dump_json(indent=1) + "\n"
+    write_atomically({folder / "table.json": dump, folder / "table.md": markdown(results)})
+    return results
+
+
+def _success(task: str, scores: dict[str, Score]) -> float:
+    return fmean(scores[HEADLINES.get(kind, kind)].mean for kind in task.split("-"))
+
+
+def _names(kind: str, given: str, choices: Iterable[str]) -> list[str]:
+    choices, names = list(choices), given.lower().replace(",", " ").split()
+    for name in set(names) - {*choices, "all", "none"}:
+        raise unknown(kind, name, [*choices, "all", "none"])
+    return [name for name in choices if name in names or "all" in names]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", default="default", help=f"all, none, or of {[*ROWS, *STUDIES]}")
+    parser.add_argument("--tasks", default="all", help=f"all, or some of {list(PAPER.tasks)}")
+    parser.add_argument("--profile", default="quick", choices=["quick", "paper"])
+    parser.add_argument("--model", default="e2e")
+    parser.add_argument("--infill-model", default="stories")
+    parser.add_argument("--cache", type=Path, default=Path("runs/table"))
+    parser.add_argument("--out", type=Path, default=RESULTS)
+    args = parser.parse_args()
+    try:
+        rows = _names("row", args.rows, [*ROWS, *STUDIES])
+        tasks = _names("task", args.tasks, PAPER.tasks)
+        studio = Studio(PAPER, args.model, args.infill_model, args.cache)
+        fresh = regenerate(studio, rows, tasks, args.profile == "paper", args.out)
+        publish(studio, args.out, fresh, gpt2_pieces())
+    except CtrlgenError as error:
+        parser.exit(2, f"{error}\n")
+    print(f"Wrote {args.out / 'table.md'}", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()

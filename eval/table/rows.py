@@ -1,0 +1,175 @@
+"""The table's rows: each method, the tasks that it runs, and how it is made ready."""
+
+import math
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+from itertools import islice
+from pathlib import Path
+from statistics import fmean
+from typing import Any, Literal, NamedTuple
+
+from ctrlgen import DiffusionLM
+from ctrlgen.eval.baselines import writers
+from ctrlgen.eval.baselines.infilling import infiller
+from ctrlgen.eval.baselines.workshop import Workshop
+from ctrlgen.eval.generations import Generation, Writer, generate, of_tokens
+from ctrlgen.eval.goals import HEADLINES, Target
+from ctrlgen.eval.measure import PARSED_PEERS, measure
+from ctrlgen.eval.table.benchmark import INFILL, Benchmark
+from ctrlgen.locate import weights_digest
+
+SINGLE = ("semantic", "pos", "tree", "span", "length")
+COMPOSED = ("semantic-tree", "semantic-pos")
+GUIDANCE_ONLY: dict[str, Any] = {
+    "hints": False,
+    "pin_end": False,
+    "full_canvas": True,
+    "repair": 0,
+    "best_of": 1,
+}
+TUNING_TARGETS = 30
+MOST_CANDIDATES = 256
+
+
+@dataclass
+class Studio:
+    """The models behind the rows, each loaded or trained when it is first needed."""
+
+    benchmark: Benchmark
+    model: str
+    infill_model: str
+    cache: Path
+
+    def model_for(self, task: str) -> str:
+        return self.infill_model if task == INFILL else self.model
+
+    def __post_init__(self) -> None:
+        self.lm = cache(lambda task: DiffusionLM.from_pretrained(self.model_for(task)))
+
+    @cached_property
+    def shop(self) -> Workshop:
+        b = self.benchmark
+        return Workshop(*b.corpus(), b.goals_of, self.cache / "baselines", b.budget)
+
+    @cached_property
+    def story_shop(self) -> Workshop:
+        b = self.benchmark
+        train, dev = ([[*x, *y, *z] for x, y, z in part] for part in b.triples())
+        return Workshop(train, dev, b.goals_of, self.cache / "baselines", b.infill_budget)
+
+
+class Ready(NamedTuple):
+    write: Writer
+    note: str = ""  # its size, its budget and what was tuned, for the table
+    identity: Any = None  # with the note, everything that its samples depend on
+
+
+class Row(NamedTuple):
+    kind: Literal["ours", "human", "baseline"]
+    label: str
+    tasks: Sequence[str]
+    prepare: Callable[[Studio, str], Ready]
+    seconds: float  # a sample on two cores, roughly, until a run has measured it
+    targets: int | None = None  # a slow row's subset, unless the profile is the paper's
+    repeats: bool = True  # whether more samples would differ
+
+
+def _ours(studio: Studio, task: str, **options: Any) -> Ready:
+    lm, digest = studio.lm(task), weights_digest(studio.model_for(task))
+    settings = lm.plan(studio.benchmark.tasks[task].targets()[0].specs, **options).settings
+    return Ready(partial(generate, lm, **options), f"weights {digest}", settings)
+
+
+def _uncontrolled(studio: Studio, task: str) -> Ready:
+    def write(targets: Sequence[Target], n: int, seed: int) -> list[Generation]:
+        return generate(studio.lm(task), [Target([])] * len(targets), n, seed)
+
+    return Ready(
+        write, f"weights {weights_digest(studio.model)}", studio.lm(task).plan(None).settings
+    )
+
+
+def _human(studio: Studio, task: str) -> Ready:
+    """A target's own sentence, or else sentences that meet it: from dev, then from training."""
+    train, dev = (random.Random(0).sample(part, len(part)) for part in studio.benchmark.corpus())
+
+    def write(targets: Sequence[Target], n: int, seed: int) -> list[Generation]:
+        found = []
+        for i, target in enumerate(targets):
+            pool = [target.source] if target.source else [*dev, *train]
+            for goal in () if target.source else target.goals:
+                for labeller in goal.labellers():
+                    labeller(pool := pool[:PARSED_PEERS])
+            peers = (t for t in pool if target.source or all(goal.met(t) for goal in target.goals))
+            found += [of_tokens(i, tokens) for tokens in islice(peers, n)]
+        return found
+
+    return Ready(write)
+
+
+def _baseline(make: Callable[..., Writer], studio: Studio, task: str) -> Ready:
+    return Ready(make(studio.shop, task.split("-")), studio.shop.describe(), studio.shop.budget)
+
+
+def _tuned(make: Callable[..., Writer], grid: Sequence[float], studio: Studio, task: str) -> Ready:
+    """The value whose mean headline score is highest on the tuning targets."""
+    targets = studio.benchmark.tasks[task].tuning()[:TUNING_TARGETS]
+
+    def success(value: float) -> float:
+        generations = make(studio.shop, task.split("-"), value)(targets, 2, 0)
+        scores = measure(targets, generations, None).scores
+        return fmean(scores[HEADLINES.get(kind, kind)].mean for kind in task.split("-"))
+
+    best = max(grid, key=success)
+    note = f"{studio.shop.describe()}; strength {best:g}, tuned among {list(grid)}"
+    return Ready(make(studio.shop, task.split("-"), best), note, studio.shop.budget)
+
+
+def _best_of_n(studio: Studio, task: str) -> Ready:
+    """As many FT samples as fit in the time of one default sample, on the tuning targets."""
+    targets, kinds = studio.benchmark.tasks[task].tuning()[:8], task.split("-")
+    ours = generate(studio.lm(task), targets, 2, 0)[0].seconds
+    theirs = writers.fine_tuned(studio.shop, kinds, 16)(targets, 1, 0)[0].seconds / 16
+    # A power of two, so that the noise of a timing seldom changes it.
+    n = min(2 ** round(math.log2(max(ours / theirs, 1))), MOST_CANDIDATES)
+    note = f"{studio.shop.describe()}; best of {n} by its own likelihood"
+    return Ready(writers.fine_tuned(studio.shop, kinds, n), note, studio.shop.budget)
+
+
+def _infiller(sees_right: bool, studio: Studio, task: str) -> Ready:
+    shop = studio.story_shop
+    note = f"{shop.describe().partition(', then')[0]}, on stories with no download address"
+    return Ready(infiller(shop, *studio.benchmark.triples(), sees_right), note, shop.budget)
+
+
+_ALL, _CONTROLS = (*SINGLE, *COMPOSED, INFILL), (*SINGLE, *COMPOSED)
+_FUDGE = partial(_tuned, writers.fudged, (1, 2, 4, 8, 20))
+_PPLM = partial(_tuned, writers.nudged, (0.04, 0.15, 0.6))
+ROWS = {
+    "default": Row("ours", "ctrlgen default †", _ALL, _ours, 0.6),
+    "best": Row("ours", "ctrlgen best †", _ALL, partial(_ours, preset="best"), 2.5, 40),
+    "guidance": Row(
+        "ours", "ctrlgen guidance only", _CONTROLS, partial(_ours, **GUIDANCE_ONLY), 0.8, 100
+    ),
+    "paper": Row(
+        "ours", "ctrlgen, the paper's sampler", _ALL, partial(_ours, preset="paper"), 5, 20
+    ),
+    "uncontrolled": Row("ours", "ctrlgen, uncontrolled", _CONTROLS, _uncontrolled, 0.3, 50),
+    "human": Row("human", "Human text", _CONTROLS, _human, 0, repeats=False),
+    "fudge": Row("baseline", "FUDGE", _CONTROLS, _FUDGE, 0.03),
+    "pplm": Row("baseline", "PPLM", ("semantic",), _PPLM, 2),
+    "ft-sample": Row("baseline", "FT-sample", SINGLE, partial(_baseline, writers.fine_tuned), 0.02),
+    "ft-search": Row(
+        "baseline", "FT-search", SINGLE, partial(_baseline, writers.searched), 0.05, None, False
+    ),
+    "ft-best": Row("baseline", "FT, best of n at our time", _CONTROLS, _best_of_n, 0.6, 40),
+    "poe": Row(
+        "baseline", "FT product of experts", COMPOSED, partial(_baseline, writers.fine_tuned), 0.03
+    ),
+    "left-only": Row("baseline", "Left context only", (INFILL,), partial(_infiller, False), 0.5),
+    "infiller": Row(
+        "baseline", "Autoregressive infiller", (INFILL,), partial(_infiller, True), 0.5
+    ),
+}

@@ -1,0 +1,99 @@
+"""One row on one task: generated in chunks that survive a kill, and kept compressed."""
+
+import gzip
+import hashlib
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from pydantic import BaseModel, TypeAdapter
+from tqdm import tqdm
+
+import ctrlgen.controls
+import ctrlgen.eval.baselines
+import ctrlgen.sampling
+from ctrlgen.eval.generations import Generation
+from ctrlgen.eval.goals import Target
+from ctrlgen.eval.measure import VARIETY_SAMPLES
+from ctrlgen.eval.table.benchmark import INFILL, INFILL_SUBSET
+from ctrlgen.eval.table.rows import Ready, Row
+from ctrlgen.files import write_atomically
+
+CHUNK = 100  # samples between checkpoints
+_GENERATIONS = TypeAdapter(list[Generation])
+
+
+class Extent(NamedTuple):
+    """How much of a task a row generates."""
+
+    targets: list[int]  # their places in the task's list
+    samples: int  # a target
+    varied: int  # this many of those targets get 64 more, to measure variety
+
+    @classmethod
+    def of(cls, row: Row, task: str, count: int, full: bool) -> Self:
+        most = count if full else row.targets or (INFILL_SUBSET if task == INFILL else count)
+        chosen = sorted({i * count // min(most, count) for i in range(min(most, count))})
+        if task == INFILL:
+            return cls(chosen, 1, 0)
+        if not row.repeats:
+            return cls(chosen, 2 if row.kind == "human" else 1, 0)
+        return cls(chosen, 50 if full else 2, 2 if row.targets is None else 0)
+
+    @property
+    def size(self) -> int:
+        return len(self.targets) * self.samples + self.varied * VARIETY_SAMPLES
+
+
+class Run(BaseModel):
+    note: str
+    machine: str
+    controls: list[list[str]]  # of every target of the task
+    generations: list[Generation]
+    varied: list[Generation] = []
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        return cls.model_validate_json(gzip.decompress(path.read_bytes()))
+
+    def save(self, path: Path) -> None:
+        content = self.model_dump_json(exclude_defaults=True).encode()
+        write_atomically({path: gzip.compress(content, mtime=0)})
+
+
+def make_run(
+    ready: Ready, targets: Sequence[Target], extent: Extent, folder: Path, machine: str, bar: tqdm
+) -> Run:
+    """Chunks in `folder` are reused only under the same model, settings, code and targets."""
+    controls = [target.specs for target in targets]
+    identity = repr((ready.note, ready.identity, controls, _code())).encode()
+
+    def chunk(places: list[int], n: int, seed: int) -> list[Generation]:
+        name = hashlib.sha256(identity + repr((places, n, seed)).encode()).hexdigest()[:16]
+        if not (path := folder / f"{name}.json").exists():
+            made = ready.write([targets[i] for i in places], n, seed)
+            made = [g.model_copy(update={"target": places[g.target]}) for g in made]
+            write_atomically({path: _GENERATIONS.dump_json(made)})
+        bar.update(len(places) * n)
+        return _GENERATIONS.validate_json(path.read_bytes())
+
+    places, step = extent.targets, max(1, CHUNK // extent.samples)
+    chunks = [chunk(places[i : i + step], extent.samples, i) for i in range(0, len(places), step)]
+    middles = [places[len(places) * (k + 1) // (extent.varied + 1)] for k in range(extent.varied)]
+    varied = [chunk([i], VARIETY_SAMPLES, len(targets) + i) for i in dict.fromkeys(middles)]
+    return Run(
+        note=ready.note,
+        machine=machine,
+        controls=controls,
+        generations=[g for made in chunks for g in made],
+        varied=[g for made in varied for g in made],
+    )
+
+
+@cache
+def _code() -> str:
+    """A digest of the samplers' source, whose constants are settings too."""
+    packages = (ctrlgen.sampling, ctrlgen.controls, ctrlgen.eval.baselines)
+    files = [path for p in packages for path in sorted(Path(p.__path__[0]).glob("*.py"))]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()

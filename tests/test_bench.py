@@ -1,0 +1,83 @@
+"""`ctrlgen bench` and `ctrlgen eval`. Nothing here asserts a speed."""
+
+import json
+
+import pytest
+import torch
+
+from ctrlgen.eval.bench.scaling import scaling
+from ctrlgen.eval.bench.speed import paper_seconds, profile_of
+from ctrlgen.eval.bench.timing import Timing
+from ctrlgen.eval.markdown import table
+from ctrlgen.model.paper import PaperConfig
+from ctrlgen.model.trunk import TrunkConfig
+
+
+def test_the_matched_run_makes_the_blockwise_runs_calls(cli, toy_folder, tmp_path):
+    flags = ["--model", toy_folder, "-n2", "--repeats=2", "--plot", tmp_path / "plot.png"]
+    status, out, _ = cli("bench", *flags, "--json")
+    entries = json.loads(out)["entries"]
+    assert status == 0 and [entry["denoiser_calls"] for entry in entries] == [4, 8, 8] * 2
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_table_shows_success_beside_the_cost(cli, toy_folder):
+    flags = ["--model", toy_folder, "-n2", "--repeats=1", "--decoder=reveal"]
+    _, out, _ = cli("bench", *flags, "--control=length=6", "--control=semantic=place:home")
+    assert "| reveal, 4 steps (matched) | 4 + " in out and "% (own verdict)" in out
+
+
+def test_ranges_overlap_or_not():
+    one, two, three = (Timing(median=k, low=k - 0.6, high=k + 0.6) for k in (1, 2, 3))
+    assert one.overlaps(two) and two.overlaps(one) and not one.overlaps(three)
+
+
+def test_the_profile_counts_the_products():
+    a = torch.ones(50, 50)
+    profile = profile_of(lambda: a @ a, seconds=2, matmul_rate=2 * 50**3)
+    assert profile.rate_share == 0.5 and "matrix products" in profile.time_shares
+
+
+def test_the_papers_cost_is_200_calls_and_570_gradients_a_batch(monkeypatch):
+    one_second = Timing(median=1, low=1, high=1)
+    monkeypatch.setattr("ctrlgen.eval.bench.speed.timed", lambda *_: one_second)
+    config = PaperConfig(trunk=TrunkConfig(hidden=16, layers=1, heads=2))
+    assert paper_seconds(torch.device("cpu"), 50, config) == pytest.approx(770 * 5)
+
+
+def test_scaling_reports_three_milestones(lm):
+    assert [m.samples for m in scaling(lm, ["pos=NUM,..."], 20, "fast")] == [2, 10, 20]
+
+
+def test_anyones_generations_are_scored(cli, toy_folder, tmp_path):
+    rows = [
+        {"controls": ["length=3"], "text": "one two three"},
+        {"controls": [{"spec": "length=3"}], "text": ""},
+        {"controls": ["length=2"], "text": "a, b"},
+        {"controls": ["include=Cat", "length=4"], "text": "the cat sleeps."},
+    ]
+    (tmp_path / "g.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    _, out, _ = cli("eval", tmp_path / "g.jsonl", "--model", toy_folder, "--json")
+    lengths, both = json.loads(out).values()
+    assert lengths["scores"]["length"]["mean"] == 0.25
+    assert lengths["scores"]["length within 2"]["mean"] == 0.75
+    assert both["scores"]["all at once"]["mean"] == both["verbatim"] == 1
+
+    (tmp_path / "g.jsonl").write_text('{"text": "a"}\n{"controls": [3], "text": "a"}')
+    status, _, err = cli("eval", tmp_path / "g.jsonl", "--model", toy_folder)
+    assert status == 2 and "line 2" in err
+
+
+def test_a_control_is_compared_under_the_users_judge(cli, toy_folder, tmp_path):
+    (tmp_path / "judge.py").write_text("def met(spec, tokens): return spec[15:] in tokens")
+    (tmp_path / "targets.txt").write_text("semantic=place:home\nsemantic=place:school")
+    flags = ["--requests", tmp_path / "targets.txt", "--model", toy_folder, "--json"]
+    _, out, _ = cli("eval", *flags, "--judge", f"{tmp_path / 'judge.py'}:met")
+    guided, _, plain = (result["scores"]["semantic"]["mean"] for result in json.loads(out).values())
+    assert guided >= 0.85 and plain <= 0.5
+    status, _, err = cli("eval", *flags, "--judge", f"{tmp_path / 'judge.py'}:absent")
+    assert status == 2 and "cannot load the judge" in err
+
+
+def test_users_text_in_a_table_stays_text():
+    assert table(["a"], [["<b>|*x*\ny"]]).splitlines()[-1] == r"| \<b\>\|\*x\* y |"

@@ -1,0 +1,41 @@
+"""Training and generating under torchrun, with two processes on the loopback address."""
+
+import os
+import subprocess
+import sys
+
+TRAIN = """
+import os, sys, torch, toy
+from ctrlgen.training.recipe import train_denoiser
+from ctrlgen.training.sizing import prepare
+
+data = prepare([" ".join(tokens) for tokens in toy.corpus(200)], minutes=0.02)
+bundle = train_denoiser(data.sentences, data.held_out, data.recipe, progress=False)
+assert torch.distributed.get_world_size() == 2
+open(f"{sys.argv[1]}/{os.environ['RANK']}", "w").write(f"{bundle.history.step} " + " ".join(
+    str(p.double().sum().item()) for p in bundle.denoiser.parameters()))
+"""
+
+
+def torchrun(*args):
+    launch = "torch.distributed.run --nproc-per-node=2 --rdzv-backend=c10d --local-addr=127.0.0.1"
+    launch += " --rdzv-endpoint=127.0.0.1:0"
+    loopback = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+    env = os.environ | loopback | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    command = [sys.executable, "-m", *launch.split(), *args]
+    run = subprocess.run(command, env=env, check=True, timeout=120, stdout=subprocess.PIPE)
+    return run.stdout.decode()
+
+
+def test_both_end_with_equal_weights(tmp_path):
+    (tmp_path / "rank.py").write_text(TRAIN)
+    torchrun(tmp_path / "rank.py", tmp_path)
+    assert (tmp_path / "0").read_text() == (tmp_path / "1").read_text()
+
+
+def test_they_print_the_samples_that_one_process_does(cli, toy_folder, tmp_path):
+    (tmp_path / "requests.txt").write_text("length=5\npos=NUM,...\ninclude=shy\n")
+    command = ["generate", "--model", toy_folder, "--requests", tmp_path / "requests.txt"]
+    command += ["-n3", "--seed=1", "--unique", "--json"]
+    _, alone, _ = cli(*command)
+    assert torchrun("-m", "ctrlgen", *command) == alone and len(alone.splitlines()) == 9
