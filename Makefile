@@ -47,7 +47,7 @@ e2e: .venv/.judges
 teacher: .venv/.runtime
 	$(BUILD) teacher
 
-# The stand-in for benepar_en3: about an hour.
+# The stand-in for benepar_en3.
 parser: .venv/.judges
 	$(BUILD) stand-in
 

@@ -6,9 +6,13 @@ import torch
 from torch import Tensor, nn
 
 from ctrlgen.classifiers.base import ClassifierConfig, LatentClassifier
+from ctrlgen.classifiers.lexicon import word_ratios
 from ctrlgen.errors import InputError
 from ctrlgen.model.denoiser import Denoiser, Latents
 from ctrlgen.training.batches import Canvases
+
+# Less than all of it: a value is said once, and the hint is there at every slot.
+HINT_SHARE = 0.5
 
 
 class FieldClassifier(LatentClassifier[Mapping[str, str]]):
@@ -17,9 +21,12 @@ class FieldClassifier(LatentClassifier[Mapping[str, str]]):
     A class is named "field:value", or "field:" for a sentence with no value in that field.
     """
 
+    lexicon: Tensor  # log p(word | class) / p(word), (classes, vocabulary)
+
     def __init__(self, config: ClassifierConfig, denoiser: Denoiser) -> None:
         super().__init__(config, denoiser)
         self.head = nn.Linear(config.trunk.hidden, len(config.classes))
+        self.register_buffer("lexicon", torch.zeros(len(config.classes), len(self.table)))
         self.fields: dict[str, list[str]] = {}
         for field, _, value in (name.partition(":") for name in config.classes):
             self.fields.setdefault(field, []).extend([value] if value else [])
@@ -29,6 +36,10 @@ class FieldClassifier(LatentClassifier[Mapping[str, str]]):
         # A soft maximum over slots: one mention is enough, and its slots get the gradient.
         logits = votes.masked_fill(~latents.mask[..., None], -torch.inf).logsumexp(1)
         return torch.cat([part.log_softmax(-1) for part in self._by_field(logits)], -1)
+
+    def hints(self, classes: Sequence[int], slots: int) -> Tensor:
+        """The words that go with these classes, at any slot, as naive Bayes would have it."""
+        return HINT_SHARE * self.lexicon[list(classes)].sum(0).expand(slots, -1)
 
     def _by_field(self, logits: Tensor) -> Sequence[Tensor]:
         return logits.split([1 + len(values) for values in self.fields.values()], -1)
@@ -45,6 +56,10 @@ class FieldClassifier(LatentClassifier[Mapping[str, str]]):
             return self.index.get(f"{field}:{value}", self.index[f"{field}:"])
 
         return torch.tensor([[class_of(f, row.get(f, "")) for f in self.fields] for row in labels])
+
+    def observe(self, canvases: Canvases, targets: Tensor) -> None:
+        super().observe(canvases, targets)
+        self.lexicon.copy_(word_ratios(targets, canvases.ids, self.lexicon.shape))
 
     def loss(self, logits: Tensor, targets: Tensor, mask: Tensor) -> Tensor:
         return -logits.gather(1, targets).mean()

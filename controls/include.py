@@ -7,7 +7,6 @@ as typed, at a different place in each candidate.
 """
 
 from collections.abc import Sequence
-from typing import ClassVar
 
 from torch import Tensor
 
@@ -19,7 +18,6 @@ class Include(PhraseControl):
     """A word or phrase that must appear. It need not be in the model's vocabulary."""
 
     example = "by the river"
-    presets: ClassVar = {"default": {"best_of": 4}}
 
     def layout(self) -> Layout:
         if self.writable:

@@ -4,7 +4,7 @@ log p(label | x), under the bundle's classifier of that name
 """
 
 from collections.abc import Mapping, Sequence
-from typing import ClassVar, Self
+from typing import Self
 
 from torch import Tensor
 
@@ -15,8 +15,6 @@ from ctrlgen.controls.semantic import match_value
 
 class Label(Control):
     """A label that this model was taught from examples."""
-
-    presets: ClassVar = {"default": {"best_of": 4}}
 
     def __init__(self, name: str, value: str) -> None:
         super().__init__(value.strip())
@@ -43,3 +41,6 @@ class Label(Control):
 
     def log_prob(self, state: State) -> Tensor:
         return state.classify(self.classifier)[:, self.wanted]
+
+    def hints(self, slots: int) -> Tensor:
+        return self.classifier.hints([self.wanted], slots)

@@ -5,7 +5,11 @@ word should be the embedding of END,
 
     log p(length L | x) = -|x̂_0[L + 1] - e_END|²
 
-and a range adds up these probabilities. A sampler that pins END leaves nothing to steer.
+and a range adds up these probabilities. The paper also overwrites that slot's latent with END. In
+place of that pin, the slots before it are asked to hold words, and those after it padding:
+otherwise a text can end early, with a stray END far out in its padding.
+
+A sampler that does pin END leaves nothing to steer.
 """
 
 import re
@@ -17,14 +21,14 @@ import torch
 from torch import Tensor
 
 from ctrlgen import Bundle, Control, InputError, Layout, State
-from ctrlgen.text.vocabulary import END
+from ctrlgen.text.vocabulary import END, MARKS, PAD
 
 
 class Length(Control):
     """The number of tokens (words and punctuation marks), exactly or as a range."""
 
     example = "15-20"
-    presets: ClassVar = {"paper": {}}
+    presets: ClassVar = {"paper": {"step_size": 0.2}}
 
     def __init__(self, shortest: int, longest: int | None = None) -> None:
         """`shortest` tokens exactly, or from `shortest` to `longest`."""
@@ -56,10 +60,23 @@ class Length(Control):
 
     def log_prob(self, state: State) -> Tensor:
         ended = (state.words == END).any(1)
-        x_0 = state.x if ended.all() else torch.where(ended[:, None, None], state.x, state.x_0)
+        settled = self._closeness(state.x, state.mask)
+        if ended.all():
+            return settled
+        return torch.where(
+            ended, settled, self._closeness(state.x_0, state.mask) + self._fit(state)
+        )
+
+    def _closeness(self, x_0: Tensor, mask: Tensor) -> Tensor:
         ends = slice(self.shortest + 1, self.longest + 2)
         closeness = -(x_0[:, ends] - self.end).square().sum(-1)
-        return closeness.masked_fill(~state.mask[:, ends], -1e4).logsumexp(1)
+        return closeness.masked_fill(~mask[:, ends], -1e4).logsumexp(1)
+
+    def _fit(self, state: State) -> Tensor:
+        log_probs = state.word_log_probs
+        words = log_probs[:, 1 : self.shortest + 1, len(MARKS) :].logsumexp(-1)
+        padding = (log_probs[..., PAD] * state.mask)[:, self.longest + 2 :]
+        return words.sum(1) + padding.sum(1)
 
     def check(self, tokens: Sequence[str]) -> bool:
         return self.shortest <= len(tokens) <= self.longest

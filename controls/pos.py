@@ -23,7 +23,8 @@ class Pos(Control):
     """One part-of-speech tag a token; * is any tag, and a closing ... frees the rest."""
 
     example = "DET,NOUN,*,VERB,..."
-    presets: ClassVar = {"paper": {}}
+    # Fixed tags leave less room for a taste, and bring variety of their own.
+    presets: ClassVar = {"default": {"variety": 0.7}, "best": {"variety": 0.7}}
 
     def __init__(self, tags: str | Sequence[str]) -> None:
         """Tags as a list, or as one string with commas or spaces between them."""

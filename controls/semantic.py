@@ -6,7 +6,6 @@ log p(values | x) = Σ_field log p(value | x)        under a classifier of noisy
 import math
 import re
 from collections.abc import Collection, Mapping, Sequence
-from typing import ClassVar
 
 from torch import Tensor
 
@@ -24,7 +23,6 @@ class Semantic(Control):
     """Values that the text must express: FIELD:VALUE or FIELD[VALUE], with commas between."""
 
     example = "food:Japanese,area:riverside"
-    presets: ClassVar = {"default": {"best_of": 4}}
 
     def __init__(self, field: str | Mapping[str, str], value: str | None = None) -> None:
         """A field and its value, a mapping of several, or one string as on the command line."""
@@ -68,6 +66,9 @@ class Semantic(Control):
 
     def log_prob(self, state: State) -> Tensor:
         return state.classify(self.classifier)[:, self.classes].sum(1)
+
+    def hints(self, slots: int) -> Tensor:
+        return self.classifier.hints(self.classes, slots)
 
 
 def _split(text: str) -> list[tuple[str, str]]:

@@ -25,7 +25,7 @@ class Lesson(NamedTuple):
 
 class Outcome(NamedTuple):
     accuracy: dict[float, float]  # on held-out text, by t/T
-    success: dict[float, float]  # of the gradient alone, by weight
+    success: dict[float, float]  # of first drafts, by weight
     scale: float
 
 

@@ -4,6 +4,7 @@ log p(tree | x) = Σ_{i ≤ j} log p(label of span i..j, or no label | x)
 """
 
 from collections.abc import Mapping, Sequence
+from typing import ClassVar
 
 from torch import Tensor
 
@@ -16,6 +17,7 @@ class Tree(Control):
     """A whole parse, with * for each token. A parser's output, with tags and words, works too."""
 
     example = "(S (NP * *) (VP * (NP * *)) *)"
+    presets: ClassVar = {"default": {"variety": 0.7}, "best": {"variety": 0.7}}
 
     def __init__(self, tree: object) -> None:
         """Brackets as a string, or an nltk tree."""

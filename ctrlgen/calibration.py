@@ -11,15 +11,15 @@ from ctrlgen.control import Control
 from ctrlgen.lm import DiffusionLM
 
 FACTORS = (0.25, 1.0, 4.0, 16.0)
-TOLERANCE = 0.05
-GRADIENT_ONLY = {"hints": False, "repair": 0, "best_of": 1}
+TOLERANCE = 0.1  # about the noise of a few dozen samples
+DRAFT_ONLY = {"repair": 0, "best_of": 1}
 
 
 def success_by_weight(lm: DiffusionLM, controls: Sequence[Control]) -> dict[float, float]:
     """The share of `controls` that one sample each meets, by its own verdict, for each weight."""
     shares = {}
     for factor in FACTORS:
-        plans = [lm.plan(factor * control, "default", **GRADIENT_ONLY) for control in controls]
+        plans = [lm.plan(factor * control, "default", **DRAFT_ONLY) for control in controls]
         shares[factor] = sum(sample.satisfied for sample in lm.stream(plans, seed=0)) / len(plans)
     return shares
 

@@ -21,7 +21,7 @@ _PAPER = (
 
 
 class Source(NamedTuple):
-    url: str | None  # None for a file that was put together here; docs/training.md says how
+    url: str | None  # None for a file that was gathered from several copies
     sha256: str
 
 

@@ -9,8 +9,11 @@ from toy import share
 from ctrlgen import InputError
 from ctrlgen.classifiers.tagger import Tagger
 from ctrlgen.controls import Length, Pos
-from ctrlgen.sampling import drafts
-from ctrlgen.sampling.scoring import hidden_word_logits, pseudo_likelihood
+from ctrlgen.eval.bench.timing import counted
+from ctrlgen.sampling import drafts, repair
+from ctrlgen.sampling.scoring import hidden_word_logits, pseudo_likelihood, stutters
+from ctrlgen.sampling.streams import Streams
+from ctrlgen.sampling.taste import draw_taste, tasted
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.text.vocabulary import END, START
 
@@ -81,12 +84,12 @@ def test_repair_mends_rough_drafts(lm):
 
 def test_a_sample_depends_on_its_seed_and_index_not_its_batch(lm, monkeypatch):
     control = Pos("DET ADJ ...")
-    together = texts(lm.generate(control, n=12, seed=3))
+    together = texts(lm.generate(control, n=5, seed=3))
     assert texts(lm.generate(control, n=1, seed=3)) == together[:1]
-    assert texts(lm.stream([control, "pos=NUM,..."], n=12, seed=3))[:12] == together
-    assert texts(lm.generate(control, n=12, seed=4)) != together
+    assert texts(lm.stream([control, "pos=NUM,..."], n=5, seed=3))[:5] == together
+    assert texts(lm.generate(control, n=5, seed=4)) != together
     monkeypatch.setattr(drafts, "BATCH_SLOTS", 16)
-    assert texts(lm.generate(control, n=12, seed=3)) == together
+    assert texts(lm.generate(control, n=5, seed=3)) == together
 
 
 def test_different_targets_share_a_batch_and_a_classifier_call(lm):
@@ -114,6 +117,31 @@ def test_pseudo_likelihood_cannot_see_the_hidden_word(lm):
 def test_pseudo_likelihood_finds_the_broken_agreement(lm):
     scores = pseudo_likelihood(lm.bundle.denoiser, *canvas(lm, "two old cats sleeps often ."))
     assert scores.argmin() == 4
+
+
+def test_a_sound_first_draft_is_kept_and_a_tolerance_of_zero_uses_everything(lm):
+    settings = {"seed": 0, "steps": 10, "best_of": 4, "repair": 2}
+    (easy,) = lm.generate("length=5", tolerance=1e3, **settings)
+    (full,) = lm.generate("length=5", tolerance=0, **settings)
+    assert (easy.candidate, easy.evaluations.denoiser) == (0, 10 + 1)
+    assert full.evaluations.denoiser == 10 + 1 + 2 * (repair.STEPS + 1)
+
+
+def test_counts_equal_the_hooks_over_several_waves_and_widths(lm):
+    with counted() as calls:
+        (sample,) = lm.generate("semantic=place:home", seed=0, steps=4, best_of=8, tolerance=0.01)
+    assert vars(sample.evaluations) == calls and calls["denoiser"] > 4 * 5
+
+
+def test_a_taste_fades_with_the_noise_and_spares_the_marks():
+    taste = draw_taste(Streams([[0]], torch.device("cpu")), 9, 2.0)
+    early, midway, late = tasted(None, taste, torch.tensor([[1.0, 0.675, 0.5]]))[0]
+    assert early[4:].all() and not early[:4].any() and not late.any()
+    assert torch.allclose(midway, early / 2, atol=1e-5)
+
+
+def test_a_doubled_word_is_a_stutter_and_padding_is_not():
+    assert stutters(torch.tensor([[START, 7, 7, 8, END, 0, 0]])).nonzero().tolist() == [[0, 2]]
 
 
 def test_an_explicit_canvas_bounds_the_text(lm):

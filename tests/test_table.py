@@ -88,7 +88,9 @@ def studio(toy_folder, teacher, tmp_path_factory):
         patch.setattr(runs, "VARIETY_SAMPLES", 2)
         patch.setattr(pplm, "UPDATES", 5)
         patch.setitem(PRESETS["paper"], "steps", 6)
-        patch.setitem(PRESETS, "best", {"steps": 6})
+        for preset in ("default", "best"):
+            patch.setitem(PRESETS, preset, {"steps": 10, "repair": 1})
+        patch.setattr("ctrlgen.eval.table.rows.MOST_CANDIDATES", 4)
         patch.setitem(studies.PLAIN, "steps", 2)
         yield Studio(benchmark, str(toy_folder), str(toy_folder), tmp_path_factory.mktemp("cache"))
 

@@ -30,6 +30,7 @@ def corpus(tmp_path):
 @pytest.fixture
 def model(toy_folder, tmp_path, monkeypatch):
     monkeypatch.setattr(teaching, "TRIALS", 4)
+    monkeypatch.setattr("ctrlgen.calibration.FACTORS", (1.0, 4.0))
     return shutil.copytree(toy_folder, tmp_path / "model")
 
 

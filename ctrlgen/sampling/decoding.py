@@ -5,6 +5,7 @@ from torch import Tensor
 from ctrlgen.sampling.chain import reverse_chain
 from ctrlgen.sampling.job import Job
 from ctrlgen.sampling.reveal import reveal
+from ctrlgen.sampling.taste import draw_taste
 from ctrlgen.text.vocabulary import END, PAD
 
 DECODERS = {"diffusion": reverse_chain, "reveal": reveal}
@@ -16,6 +17,8 @@ def decode(job: Job) -> Tensor:
     Blocks are counted over the slots to be written, so given text takes up none of them.
     """
     words, settings = job.sketch, job.settings
+    job.begin("taste")
+    job.taste = draw_taste(job.streams, len(job.denoiser.table), settings.variety)
     block = (job.editable.cumsum(1) - 1) // (settings.block_size or words.shape[1])
     for number in range(int(block.max()) + 1):
         job.begin("draft", number)

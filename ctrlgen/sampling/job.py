@@ -15,11 +15,12 @@ from ctrlgen.model.reader import word_evidence
 from ctrlgen.sampling.guidance import gradient_of
 from ctrlgen.sampling.settings import Settings
 from ctrlgen.sampling.streams import Streams
+from ctrlgen.sampling.taste import tasted
 from ctrlgen.state import OPEN, Evaluations, State
 from ctrlgen.text.vocabulary import END, PAD, START, UNK
 
 FORBIDDEN = -1e9  # added to a logit; finite, so that differences of logits stay numbers
-STAGES = ("draft", "repair")
+STAGES = ("draft", "repair", "taste")
 
 
 class Job:
@@ -49,6 +50,7 @@ class Job:
         self.guided = settings.guidance_steps > 0 and any(c.parts for c, _ in runs)
         self.bans = self._bans(banned)
         self.hints = self._hints() if settings.hints else None
+        self.taste: Tensor | None = None
 
     def begin(self, stage: str, *part: int) -> None:
         self.stage = stage
@@ -57,8 +59,11 @@ class Job:
     def predict(self, latents: Latents, words: Tensor, memory: Tensor | None = None) -> Prediction:
         """The denoiser's prediction, given the controls' hints, less what may not be written."""
         self.evaluations.denoiser += 1
+        hints = self.hints
+        if self.taste is not None:
+            hints = tasted(hints, self.taste, latents.t / self.denoiser.schedule.steps)
         with fast_precision(words.device):
-            prediction = self.denoiser(latents, self.hints, memory)
+            prediction = self.denoiser(latents, hints, memory)
         logits = prediction.logits + self.bans
         if self.observer:
             self.observer(self, latents, words, logits)

@@ -21,7 +21,7 @@ def preview(denoiser: Denoiser, vocabulary: Vocabulary, length: int) -> list[str
     slots = denoiser.config.slots
     if denoiser.per_slot_noise:
         slots = min(slots, length + 5)
-    settings = Settings(temperature=0, stop=0)
+    settings = Settings(temperature=0, stop=0, variety=0)
     streams = Streams([[i] for i in range(COUNT)], denoiser.table.device)
     sketches = [[START] + [OPEN] * (slots - 1)] * COUNT
     job = Job(denoiser, settings, streams, sketches, [Composition()] * COUNT, [[]] * COUNT, slots)

@@ -2,15 +2,18 @@
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from ctrlgen.devices import fast_precision
 from ctrlgen.model.denoiser import Denoiser, Latents
 from ctrlgen.sampling.job import Job
+from ctrlgen.text.vocabulary import PAD
 
 PASSES = 4  # each hides every fourth slot
-FREE_CHOICE = 3.0
-DISCOUNT = 0.0
-CONTROL_SAY = 2.0  # nats of fluency that one nat of a control's score is worth
+# Doubling a word is how a model fills a canvas that is one slot too wide. Pseudo-likelihood
+# forgives that, since it too has to fill the slot.
+STUTTER = 6.0
+CONTROL_SAY = 3.0  # nats of fluency that one nat of a control's score is worth
 
 
 def hidden_word_logits(denoiser: Denoiser, ids: Tensor, mask: Tensor) -> Tensor:
@@ -34,9 +37,9 @@ def pseudo_likelihood(denoiser: Denoiser, ids: Tensor, mask: Tensor) -> Tensor:
     return scores
 
 
-def forgive(log_probs: Tensor) -> Tensor:
-    """Count only the surprise beyond what any free choice of word brings."""
-    return (log_probs + FREE_CHOICE).clamp(max=0) + DISCOUNT * log_probs
+def stutters(ids: Tensor) -> Tensor:
+    """Where a word repeats the one before it."""
+    return F.pad((ids[:, 1:] == ids[:, :-1]) & (ids[:, 1:] != PAD), (1, 0))
 
 
 def slot_scores(job: Job, ids: Tensor) -> Tensor:
@@ -44,5 +47,5 @@ def slot_scores(job: Job, ids: Tensor) -> Tensor:
     scores = CONTROL_SAY * job.log_prob(job.finished(ids), scaled=False)
     if job.denoiser.per_slot_noise:
         job.evaluations.denoiser += 1
-        scores += forgive(pseudo_likelihood(job.denoiser, ids, job.mask))
+        scores += pseudo_likelihood(job.denoiser, ids, job.mask) - STUTTER * stutters(ids)
     return scores

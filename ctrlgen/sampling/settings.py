@@ -16,19 +16,20 @@ class Settings(Config):
         "diffusion", description="denoise every slot, or unmask the most confident ones"
     )
     block_size: int | None = Field(None, ge=1, description="decode this many slots at a time")
-    steps: int = Field(32, ge=1, le=100_000, description="denoiser calls, for each block")
-    stop: float = Field(0.2, ge=0, lt=1, description="t/T at which the words count as settled")
+    steps: int = Field(40, ge=1, le=100_000, description="denoiser calls, for each block")
+    stop: float = Field(0.5, ge=0, lt=1, description="t/T at which the words count as settled")
     temperature: float = Field(0.3, ge=0, le=100, description="of the word that a step clamps to")
+    variety: float = Field(1.3, ge=0, le=100, description="strength of a sample's taste in words")
     clamp: bool = Field(True, description="snap each step's estimate to word embeddings")
     fluency_weight: float = Field(0.01, ge=0, description="λ; lower lets controls push harder")
-    step_size: float = Field(0.1, gt=0, le=100, description="how far each guidance step moves")
+    step_size: float = Field(0.25, gt=0, le=100, description="how far each guidance step moves")
     guidance_steps: int = Field(3, ge=0, le=1000, description="sign steps in each reverse step")
     hints: bool = Field(True, description="show the denoiser the controls' word-level evidence")
     pin_end: bool = Field(True, description="fix the length first, instead of steering toward it")
-    repair: int = Field(2, ge=0, le=1000, description="most rounds of redrawing the worst words")
-    best_of: int = Field(2, ge=1, le=1000, description="most candidates drawn for each sample")
+    repair: int = Field(3, ge=0, le=1000, description="most rounds of redrawing the worst words")
+    best_of: int = Field(4, ge=1, le=1000, description="most candidates drawn for each sample")
     tolerance: float = Field(
-        1.0, ge=0, description="nats of flaws below which no more is drawn or repaired"
+        9.0, ge=0, description="stop drawing and repairing below this many nats of surprise"
     )
     shortlist: float = Field(0.4, gt=0, le=1, description="share of them that a control picks from")
     gap: int | None = Field(None, ge=1, description="tokens in each gap; by default, what fits")
@@ -38,13 +39,14 @@ class Settings(Config):
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
-    "fast": {"steps": 12, "guidance_steps": 1, "step_size": 0.4, "best_of": 1, "repair": 0},
-    "best": {"best_of": 8, "repair": 8},
+    "fast": {"steps": 28, "guidance_steps": 1, "variety": 0.3, "best_of": 1, "repair": 0},
+    "best": {"steps": 64, "best_of": 8, "repair": 6, "tolerance": 5.0},
     # The published sampler.
     "paper": {
         "steps": 200,
         "stop": 0.0,
         "temperature": 0.0,
+        "variety": 0.0,
         "fluency_weight": 0.01,
         "step_size": 0.1,
         "hints": False,
@@ -65,9 +67,10 @@ _UNIFORM_NOISE = {
     "full_canvas": True,
     "stop": 0.0,
     "temperature": 0.0,
+    "variety": 0.0,
 }
 # Reveal and blockwise decoding commit to their words, so they repair and select only on request.
-_COMMITTED = {"repair": 0, "best_of": 1}
+_COMMITTED = {"repair": 0, "best_of": 1, "variety": 0.0}
 
 
 def resolve(

@@ -35,10 +35,6 @@ def span() -> list[Target]:
     ]
 
 
-def span_sentences() -> list[list[str]]:
-    return [_words(row) for row in _read("spans")]
-
-
 def length() -> list[Target]:
     return [Target([LengthGoal(count)]) for count in range(10, 41)]
 

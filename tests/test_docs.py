@@ -1,0 +1,59 @@
+"""The manual's snippets run, and its links lead somewhere."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from ctrlgen.cli.main import build_parser
+from ctrlgen.sampling.settings import Settings
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(language):
+    pattern = re.compile(rf"^```{language}\n(.*?)^```", re.DOTALL | re.MULTILINE)
+    return [block for page in PAGES for block in pattern.findall(page.read_text("utf-8"))]
+
+
+def commands(language):
+    lines = (line for block in blocks(language) for line in block.splitlines())
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("ctrlgen ")]
+
+
+@pytest.mark.parametrize("snippet", blocks("python"), ids=lambda snippet: snippet.split()[-1])
+def test_a_python_snippet_runs(snippet, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec(snippet, {})
+    assert capsys.readouterr().out or list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("args", commands("sh"), ids=" ".join)
+def test_a_command_runs(cli, args, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    status, out, _ = cli(*args, *["-n1", "--steps=8"] * (args[0] == "generate"))
+    assert status == 0 and out
+
+
+@pytest.mark.parametrize("args", commands("text"), ids=" ".join)
+def test_a_command_on_the_readers_own_files_is_well_formed(args):
+    assert callable(build_parser().parse_args(args).run)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings(page):
+    for path, _, anchor in re.findall(
+        r"\]\((?!http)([^)#]*)(#([^)]*))?\)", page.read_text("utf-8")
+    ):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_every_setting_is_documented():
+    page = (ROOT / "docs" / "sampling.md").read_text("utf-8")
+    assert [n for n in Settings.model_fields if f"`--{n.replace('_', '-')}`" not in page] == []

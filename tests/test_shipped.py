@@ -1,0 +1,69 @@
+"""The bundled model, and the package as a user installs it."""
+
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from toy import share
+
+from ctrlgen import check_control
+from ctrlgen.eval.teacher import Teacher
+from ctrlgen.registry import control_class, parse_control
+from ctrlgen.text.tokens import tokenize
+
+ROOT = Path(__file__).parents[1]
+DEMO = ["generate", "--control", "pos=DET,NUM,...", "--control", "length=20"]
+
+
+def test_it_writes_fluent_and_varied_text(e2e):
+    samples = e2e.generate("length=12", n=12, seed=0)
+    assert Teacher.load().perplexity([sample.tokens for sample in samples]) < 8
+    assert len({sample.text for sample in samples}) >= 10
+    assert all(tokenize(sample.text) == sample.tokens for sample in samples)
+
+
+def test_it_says_what_it_is_asked_to(e2e):
+    samples = e2e.generate(["semantic=food:Japanese", "length=12"], n=6, seed=0)
+    assert share("Japanese" in sample.tokens for sample in samples) >= 0.8
+
+
+def test_a_sample_alone_is_the_one_from_a_batch(e2e):
+    request = ["pos=DET,ADJ,...", "length=10"]
+    assert e2e.generate(request, n=4, seed=0)[:1] == e2e.generate(request, seed=0)
+
+
+@pytest.mark.parametrize("name", ["exclude", "include", "infill", "length", "pos", "semantic"])
+def test_each_listed_example_keeps_the_contract(e2e, name):
+    assert check_control(parse_control(f"{name}={control_class(name).example}"), e2e) is None
+
+
+def test_the_wheel_runs_the_demo_with_no_labeller_and_no_checkout(tmp_path):
+    source, site = tmp_path / "source", tmp_path / "site"
+    left_out = shutil.ignore_patterns(".*", "build", "dist", "runs", "*.egg-info", "__pycache__")
+    shutil.copytree(ROOT, source, ignore=left_out)
+    pip = [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "--no-build-isolation"]
+    subprocess.run([*pip, "--no-index", "--wheel-dir", tmp_path, source], check=True)
+    (wheel,) = tmp_path.glob("*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(site)
+        names = archive.namelist()
+    assert wheel.stat().st_size < 50e6 and not any("/judges/" in name for name in names)
+    assert {name.split("/")[0].split("-")[0] for name in names} == {"ctrlgen"}
+    folders = ("ctrlgen", "classifiers", "controls", "eval")
+    modules = [path for folder in folders for path in (source / folder).rglob("*.py")]
+    assert sum(name.endswith(".py") for name in names) == len(modules)
+
+    script = f"""
+import sys
+sys.modules.update(benepar=None, en_core_web_md=None)
+from ctrlgen.cli import main
+assert main.__file__.startswith({str(site)!r})
+sys.exit(main.main({[*DEMO, "-n1"]}))"""
+    env = os.environ | {"PYTHONPATH": str(site), "HF_HUB_OFFLINE": "1"}
+    run = subprocess.run([sys.executable, "-c", script], cwd=site, env=env, capture_output=True)
+    assert run.returncode == 0, run.stderr.decode()
+    assert len(tokenize(run.stdout.decode())) == 20
