@@ -53,6 +53,9 @@ def test_an_ambiguous_text_column_must_be_named(tmp_path):
     with pytest.raises(InputError, match="Did you mean Reply"):
         read_texts(path, "replies")
     assert read_texts(path, "REPLY").texts == ["no it is near"]
+    path.write_text("id,Reply\n1,\n2,\n")
+    with pytest.raises(InputError, match="no column holds words"):
+        read_texts(path)
 
 
 def test_long_rows_are_split_at_sentence_ends_and_lose_nothing():

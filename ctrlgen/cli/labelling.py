@@ -4,6 +4,7 @@ import argparse
 import random
 import re
 import sys
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -60,13 +61,13 @@ def labelled_examples(
 
 
 def _sentence_labels(name: str, rows: Sequence[Labelled], longest: int) -> Pairs:
-    """Values that differ in case or spacing are one value, spelt as it first comes."""
+    """Values that differ only in how they are typed are one value, spelt as it first comes."""
     spellings: dict[str, dict[str, str]] = {}
     pairs: Pairs = []
     for row in rows:
         values = {}
         for column, value in row.labels.items():
-            known, value = spellings.setdefault(column, {}), " ".join(value.split())
+            known, value = spellings.setdefault(column, {}), _tidy(value)
             values[column if name == "semantic" else name] = known.setdefault(value.lower(), value)
         pairs += [(piece, values) for piece in pieces(tokenize(row.text), longest)]
     for column, known in spellings.items():
@@ -76,6 +77,12 @@ def _sentence_labels(name: str, rows: Sequence[Labelled], longest: int) -> Pairs
                 f"2 to {MAX_VALUES}. Is it the right --label?"
             )
     return pairs
+
+
+def _tidy(value: str) -> str:
+    """Without odd spacing, full-width forms, a closing full stop, or a spreadsheet's ".0"."""
+    value = " ".join(unicodedata.normalize("NFKC", value).split())
+    return re.sub(r"(?<=\d)\.0$|(?<=\w\w)\.$", "", value)
 
 
 def _given_syntax(name: str, row: Labelled) -> tuple[list[str], Any]:

@@ -70,4 +70,6 @@ def _prose(path: Path, rows: list[Row], names: dict[str, str]) -> str:
     if len(prose) > 1:
         listing = ", ".join(names[name] for name in prose)
         raise InputError(f"{path}: which column is the text? Pass --column, one of: {listing}.")
+    if not any(char.isalpha() for row in sample for char in _cell(row, prose[0]) or ""):
+        raise InputError(f"{path}: no column holds words. Add the text, or pass --column.")
     return prose[0]
