@@ -18,8 +18,8 @@ def tone(tokens):
 @pytest.fixture
 def corpus(tmp_path):
     rows = [
-        f"{' '.join(t)}\t{tone(t).lower() + '.' if i % 7 == 1 else tone(t)}\t{' '.join(toy.tags(t))}\t"
-        f"{toy.chart(t)}\t{toy.meaning(t).get('place', '')}"
+        f"{' '.join(t)}\t{tone(t).lower() + '.' if i % 7 == 1 else tone(t)}\t"
+        f"{' '.join(toy.tags(t))}\t{toy.chart(t)}\t{toy.meaning(t).get('place', '')}"
         for i, t in enumerate(toy.corpus(150))
     ]
     path = tmp_path / "rows.tsv"
