@@ -60,10 +60,6 @@ SOURCES = {
         _PAPER + "ROCstory/anlg/anlg/test_cleanup_ref.json",
         "5aa9624b618b0a806269f314f00726014a16ca99f6d42474c0c011cae571c457",
     ),
-    "stories/roc_valid.json": Source(
-        _PAPER + "ROCstory/roc_valid.json",
-        "04a9ee6abf9f820aedece2aee16a7b6b1547bf050c4146c86c341b65ac964f37",
-    ),
     "stories/train.tsv": Source(
         None, "486a0cfb699efccd1f64fb1bdfc2b32362569d81dc45f332a766ea1d2bec46ce"
     ),

@@ -37,10 +37,6 @@ def split() -> tuple[list[Story], list[Story]]:
     return stories[HELD_OUT:], stories[:HELD_OUT]
 
 
-def whole(stories: Iterable[Story]) -> list[list[str]]:
-    return [[token for sentence in story for token in sentence] for story in stories]
-
-
 def triples(stories: Iterable[Sequence[Tokens]]) -> list[tuple[Tokens, Tokens, Tokens]]:
     """The shape of an aNLG pair: the first and last sentence, around each middle one in turn."""
     return [(story[0], middle, story[-1]) for story in stories for middle in story[1:-1]]

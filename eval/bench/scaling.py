@@ -19,8 +19,9 @@ def scaling(lm: DiffusionLM, specs: Sequence[str], count: int, preset: str) -> l
     """After a tenth, a half and all of `count` requests, each of which also asks for a length."""
     import resource  # not on Windows
 
-    lengths = lm.plan(specs).length_weights.argsort()[::-1][:20]
-    lengths = lengths[lm.plan(specs).length_weights[lengths] > 0]
+    weights = lm.plan(specs).length_weights
+    lengths = weights.argsort()[::-1][:20]
+    lengths = lengths[weights[lengths] > 0]
     requests = [[*specs, f"length={lengths[i % len(lengths)]}"] for i in range(count)]
     unit = 1 if sys.platform == "darwin" else 1024
     start, milestones = time.perf_counter(), []
