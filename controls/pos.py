@@ -15,6 +15,7 @@ from torch import Tensor
 from ctrlgen import Bundle, Control, InputError, Layout, State
 from ctrlgen.classifiers.tagger import NO_WORD, Tagger
 from ctrlgen.classifiers.upos import TAGS, universal_tag
+from ctrlgen.controls.syntax import FIXED_SYNTAX
 
 ANY, REST = "*", "..."
 
@@ -23,8 +24,7 @@ class Pos(Control):
     """One part-of-speech tag a token; * is any tag, and a closing ... frees the rest."""
 
     example = "DET,NOUN,*,VERB,..."
-    # Fixed tags leave less room for a taste, and bring variety of their own.
-    presets: ClassVar = {"default": {"variety": 0.7}, "best": {"variety": 0.7}}
+    presets: ClassVar = FIXED_SYNTAX
 
     def __init__(self, tags: str | Sequence[str]) -> None:
         """Tags as a list, or as one string with commas or spaces between them."""

@@ -11,13 +11,14 @@ from torch import Tensor
 from ctrlgen import Bundle, Control, Layout, State
 from ctrlgen.classifiers.charts import Chart
 from ctrlgen.classifiers.parser import ChartParser
+from ctrlgen.controls.syntax import FIXED_SYNTAX
 
 
 class Tree(Control):
     """A whole parse, with * for each token. A parser's output, with tags and words, works too."""
 
     example = "(S (NP * *) (VP * (NP * *)) *)"
-    presets: ClassVar = {"default": {"variety": 0.7}, "best": {"variety": 0.7}}
+    presets: ClassVar = FIXED_SYNTAX
 
     def __init__(self, tree: object) -> None:
         """Brackets as a string, or an nltk tree."""

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from ctrlgen.control import Control
 from ctrlgen.lm import DiffusionLM
 
-FACTORS = (0.25, 1.0, 4.0, 16.0)
+FACTORS = (1 / 32, 1 / 4, 2.0, 16.0)
 TOLERANCE = 0.1  # about the noise of a few dozen samples
 DRAFT_ONLY = {"repair": 0, "best_of": 1}
 

@@ -45,7 +45,7 @@ class Step:
     request: int
     draw: int
     candidate: int
-    stage: str  # "draft" or "repair"
+    stage: str  # "draft", "repair" or "swap"
     words: list[str]  # the likeliest word or mark
     confidence: list[float]  # its probability
     noise: list[float]  # from 0 (settled) to 1

@@ -11,7 +11,12 @@ from ctrlgen.classifiers.tagger import Tagger
 from ctrlgen.controls import Length, Pos
 from ctrlgen.eval.bench.timing import counted
 from ctrlgen.sampling import drafts, repair
-from ctrlgen.sampling.scoring import hidden_word_logits, pseudo_likelihood, stutters
+from ctrlgen.sampling.scoring import (
+    grammar_weights,
+    hidden_word_logits,
+    pseudo_likelihood,
+    stutters,
+)
 from ctrlgen.sampling.streams import Streams
 from ctrlgen.sampling.taste import draw_taste, tasted
 from ctrlgen.text.tokens import tokenize
@@ -82,6 +87,18 @@ def test_repair_mends_rough_drafts(lm):
     assert after >= max(0.8, before + 0.2)
 
 
+def test_swapping_varies_the_words_and_keeps_the_control(lm):
+    request = [Pos(RARE_TAGS), "semantic=place:home"]
+    kept, swapped = (lm.generate(request, n=20, seed=0, swap=swap) for swap in (0, 1))
+    assert share(a.text != b.text for a, b in zip(kept, swapped, strict=True)) >= 0.7
+    assert share(toy.grammatical(s.tokens) and "home" in s.tokens for s in swapped) >= 0.9
+
+
+def test_one_plain_draft_makes_only_its_own_steps(lm):
+    (sample,) = lm.generate(Pos(RARE_TAGS), seed=0, steps=5, repair=0, best_of=1)
+    assert sample.evaluations.denoiser == 5
+
+
 def test_a_sample_depends_on_its_seed_and_index_not_its_batch(lm, monkeypatch):
     control = Pos("DET ADJ ...")
     together = texts(lm.generate(control, n=5, seed=3))
@@ -129,15 +146,22 @@ def test_a_sound_first_draft_is_kept_and_a_tolerance_of_zero_uses_everything(lm)
 
 def test_counts_equal_the_hooks_over_several_waves_and_widths(lm):
     with counted() as calls:
-        (sample,) = lm.generate("semantic=place:home", seed=0, steps=4, best_of=8, tolerance=0.01)
+        (sample,) = lm.generate("semantic=place:home", seed=0, steps=4, best_of=8, tolerance=0.001)
     assert vars(sample.evaluations) == calls and calls["denoiser"] > 4 * 5
 
 
-def test_a_taste_fades_with_the_noise_and_spares_the_marks():
-    taste = draw_taste(Streams([[0]], torch.device("cpu")), 9, 2.0)
-    early, midway, late = tasted(None, taste, torch.tensor([[1.0, 0.675, 0.5]]))[0]
-    assert early[4:].all() and not early[:4].any() and not late.any()
+def test_a_taste_fades_with_the_noise_and_spares_marks_and_the_commonest_word():
+    counts = torch.tensor([2.0, 2, 2, 2, 9, 6, 5, 4, 4]).log()
+    taste = draw_taste(Streams([[0]], torch.device("cpu")), counts.log_softmax(0), 2.0)
+    early, midway, late = tasted(None, taste, torch.tensor([[1.0, 0.835, 0.7]]))[0]
+    assert early[5:].all() and not early[:5].any() and not late.any()
     assert torch.allclose(midway, early / 2, atol=1e-5)
+
+
+def test_a_common_words_surprise_counts_for_more():
+    assert grammar_weights(torch.tensor([-1.0, -4, -8])).tolist() == pytest.approx(
+        [16 / 9, 1, 1 / 4]
+    )
 
 
 def test_a_doubled_word_is_a_stutter_and_padding_is_not():

@@ -49,6 +49,11 @@ class Denoiser(nn.Module, ABC):
         """Each word's clean latent, (vocabulary, dim)."""
         return self.embedding.weight
 
+    @property
+    def log_unigram(self) -> Tensor:
+        """Each word's log-frequency in the corpus; all alike, if the recipe keeps no counts."""
+        return self.embedding.weight.new_zeros(self.embedding.num_embeddings).log_softmax(0)
+
     def embed(self, ids: Tensor) -> Tensor:
         return nn.functional.embedding(ids, self.table)
 

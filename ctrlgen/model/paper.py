@@ -7,6 +7,7 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
+from ctrlgen.model.bert import build_bert
 from ctrlgen.model.denoiser import Denoiser, DenoiserConfig, Latents, Prediction
 from ctrlgen.model.trunk import TrunkConfig
 
@@ -29,24 +30,11 @@ class PaperDenoiser(Denoiser):
     config: PaperConfig
 
     def __init__(self, config: PaperConfig, vocabulary_size: int) -> None:
-        from transformers import BertConfig, BertModel  # takes seconds, and only this needs it
-
         super().__init__(config, vocabulary_size)
         hidden = config.trunk.hidden
-        bert = BertConfig(
-            vocab_size=1,
-            hidden_size=hidden,
-            num_hidden_layers=config.trunk.layers,
-            num_attention_heads=config.trunk.heads,
-            intermediate_size=4 * hidden,
-            max_position_embeddings=config.slots,
-            hidden_dropout_prob=config.dropout,
-            attention_probs_dropout_prob=config.dropout,
-        )
         self.lift = _projection(config.dim, hidden, hidden, nn.Tanh())
         self.step = _projection(STEP_FEATURES, 4 * STEP_FEATURES, hidden, nn.SiLU())
-        self.bert = BertModel(bert, add_pooling_layer=False)
-        self.bert.embeddings.word_embeddings.requires_grad_(False)  # latents take their place
+        self.bert = build_bert(config.trunk, config.slots, config.dropout)
         self.lower = _projection(hidden, hidden, config.dim, nn.Tanh())
 
     def round(self, x_0: Tensor) -> Tensor:

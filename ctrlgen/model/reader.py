@@ -32,10 +32,14 @@ class Reader(nn.Module):
 
     log_unigram: Tensor
 
-    def __init__(self, vocabulary_size: int, slots: int, hidden: int) -> None:
+    def __init__(
+        self, vocabulary_size: int, slots: int, hidden: int, rank: int | None = None
+    ) -> None:
+        """With a `rank`, word vectors have that size, and are projected up to `hidden`."""
         super().__init__()
         self.register_buffer("log_unigram", torch.zeros(vocabulary_size))
-        self.words = nn.Parameter(torch.randn(vocabulary_size, hidden) * 0.5)
+        self.words = nn.Parameter(torch.randn(vocabulary_size, rank or hidden) * 0.5)
+        self.lift = nn.Linear(rank, hidden) if rank else nn.Identity()
         self.level = nn.Linear(LEVEL_FEATURES, hidden)
         self.from_start = nn.Parameter(torch.randn(slots, hidden) * 0.1)
         self.from_end = nn.Parameter(torch.randn(slots, hidden) * 0.1)
@@ -51,4 +55,4 @@ class Reader(nn.Module):
         slot = torch.arange(mask.shape[1], device=mask.device)
         slots_left = (mask.sum(1, keepdim=True) - 1 - slot).clamp(min=0)
         place = self.from_start[: len(slot)] + nn.functional.embedding(slots_left, self.from_end)
-        return belief @ self.words + self.level(level) + place
+        return self.lift(belief @ self.words) + self.level(level) + place

@@ -8,9 +8,11 @@ softmax times the embedding table:
 
 from typing import Literal
 
+from pydantic import PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from ctrlgen.model.bert import BertTrunk
 from ctrlgen.model.denoiser import Denoiser, DenoiserConfig, Latents, Prediction
 from ctrlgen.model.reader import Reader, word_evidence
 from ctrlgen.model.trunk import Trunk, TrunkConfig
@@ -19,18 +21,21 @@ from ctrlgen.model.trunk import Trunk, TrunkConfig
 class SmallConfig(DenoiserConfig):
     recipe: Literal["small"] = "small"
     trunk: TrunkConfig = TrunkConfig()
+    bert: bool = False  # the trunk has BERT's form, and so can start from a pretrained encoder
+    rank: PositiveInt | None = None  # for many words: one table this narrow reads and writes them
 
 
 class SmallDenoiser(Denoiser):
     per_slot_noise = True
+    config: SmallConfig
 
     def __init__(self, config: SmallConfig, vocabulary_size: int) -> None:
         super().__init__(config, vocabulary_size)
-        hidden = config.trunk.hidden
-        self.reader = Reader(vocabulary_size, config.slots, hidden)
-        self.recall = nn.Linear(hidden, hidden, bias=False)
-        self.trunk = Trunk(config.trunk)
-        self.head = nn.Linear(hidden, vocabulary_size, bias=False)
+        hidden, rank = config.trunk.hidden, config.rank
+        self.reader = Reader(vocabulary_size, config.slots, hidden, rank)
+        self.recall = nn.Linear(rank or hidden, hidden, bias=False)
+        self.trunk = BertTrunk(config.trunk, config.slots) if config.bert else Trunk(config.trunk)
+        self.head = nn.Linear(hidden, rank or vocabulary_size, bias=False)
         nn.init.zeros_(self.recall.weight)
         nn.init.zeros_(self.head.weight)
 
@@ -38,6 +43,10 @@ class SmallDenoiser(Denoiser):
     def table(self) -> Tensor:
         """Held at unit variance: under cross-entropy, free embeddings would outgrow the noise."""
         return F.normalize(self.embedding.weight, dim=-1) * self.config.dim**0.5
+
+    @property
+    def log_unigram(self) -> Tensor:
+        return self.reader.log_unigram
 
     def forward(
         self, latents: Latents, hints: Tensor | None = None, memory: Tensor | None = None
@@ -48,7 +57,9 @@ class SmallDenoiser(Denoiser):
         h = self.reader(evidence, self.schedule.sigma(latents.t), latents.mask)
         if memory is not None:
             h = h + self.recall(memory)
-        h = self.trunk(h, latents.mask)
-        logits = self.head(h) + evidence + self.reader.log_unigram
+        context = self.head(self.trunk(h, latents.mask))
+        if self.config.rank:
+            context = context @ self.reader.words.T
+        logits = context + evidence + self.log_unigram
         # Fed back as words, not as `h`: a hidden state drifts when it is recycled step after step.
         return Prediction(logits, memory=(logits.softmax(-1) @ self.reader.words).detach())

@@ -17,8 +17,9 @@ def decode(job: Job) -> Tensor:
     Blocks are counted over the slots to be written, so given text takes up none of them.
     """
     words, settings = job.sketch, job.settings
-    job.begin("taste")
-    job.taste = draw_taste(job.streams, len(job.denoiser.table), settings.variety)
+    if settings.variety:
+        job.begin("draft")
+        job.taste = draw_taste(job.streams, job.denoiser.log_unigram, settings.variety)
     block = (job.editable.cumsum(1) - 1) // (settings.block_size or words.shape[1])
     for number in range(int(block.max()) + 1):
         job.begin("draft", number)

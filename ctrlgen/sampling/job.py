@@ -20,7 +20,7 @@ from ctrlgen.state import OPEN, Evaluations, State
 from ctrlgen.text.vocabulary import END, PAD, START, UNK
 
 FORBIDDEN = -1e9  # added to a logit; finite, so that differences of logits stay numbers
-STAGES = ("draft", "repair", "taste")
+STAGES = ("draft", "repair", "swap")
 
 
 class Job:

@@ -1,4 +1,4 @@
-"""From checked requests to samples: draft, select, repair, and say which controls were met."""
+"""From checked requests to samples: draft, select, repair, swap, and give the verdicts."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -15,6 +15,7 @@ from ctrlgen.sampling.plan import Plan
 from ctrlgen.sampling.repair import repair
 from ctrlgen.sampling.scoring import slot_scores
 from ctrlgen.sampling.streams import Key
+from ctrlgen.sampling.swapping import swap
 from ctrlgen.sampling.templates import render
 from ctrlgen.state import Evaluations, State
 
@@ -38,6 +39,7 @@ def fulfil(orders: Sequence[Order], on_step: StepCallback | None = None) -> Iter
     for number in range(max((draft.plan.settings.repair for draft in chosen), default=0)):
         flawed = [d for d in chosen if number < d.plan.settings.repair and not d.good_enough]
         _repair(flawed, number, on_step)
+    _swap([draft for draft in chosen if draft.plan.settings.swap], on_step)
     _judge(chosen)
     for draft in chosen:
         request, draw, candidate, seed = draft.key
@@ -101,6 +103,14 @@ def _repair(drafts: Sequence[Draft], number: int, on_step: StepCallback | None) 
         scores = torch.tensor([draft.scores for draft in batch], device=ids.device)
         job.begin("repair", number)
         _record(batch, *repair(job, ids, scores))
+
+
+def _swap(drafts: Sequence[Draft], on_step: StepCallback | None) -> None:
+    for batch, job in jobs(drafts, on_step):
+        job.begin("swap")
+        swapped = swap(job, job.sketch.new_tensor([draft.ids for draft in batch]))
+        for draft, ids in zip(batch, swapped.tolist(), strict=True):
+            draft.ids = ids
 
 
 def _judge(drafts: Sequence[Draft]) -> None:

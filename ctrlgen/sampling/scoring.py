@@ -37,6 +37,14 @@ def pseudo_likelihood(denoiser: Denoiser, ids: Tensor, mask: Tensor) -> Tensor:
     return scores
 
 
+def grammar_weights(log_unigram: Tensor) -> Tensor:
+    """How much each word's surprise counts. It is 1 for a word with a frequency of about 2%.
+
+    A surprising "is" or comma is an error, and a surprising name or dish is only a choice.
+    """
+    return (4 / log_unigram.clamp(max=-3)).square()
+
+
 def stutters(ids: Tensor) -> Tensor:
     """Where a word repeats the one before it."""
     return F.pad((ids[:, 1:] == ids[:, :-1]) & (ids[:, 1:] != PAD), (1, 0))
@@ -47,5 +55,6 @@ def slot_scores(job: Job, ids: Tensor) -> Tensor:
     scores = CONTROL_SAY * job.log_prob(job.finished(ids), scaled=False)
     if job.denoiser.per_slot_noise:
         job.evaluations.denoiser += 1
-        scores += pseudo_likelihood(job.denoiser, ids, job.mask) - STUTTER * stutters(ids)
+        weights = grammar_weights(job.denoiser.log_unigram)[ids]
+        scores += weights * pseudo_likelihood(job.denoiser, ids, job.mask) - STUTTER * stutters(ids)
     return scores

@@ -16,10 +16,10 @@ class Settings(Config):
         "diffusion", description="denoise every slot, or unmask the most confident ones"
     )
     block_size: int | None = Field(None, ge=1, description="decode this many slots at a time")
-    steps: int = Field(40, ge=1, le=100_000, description="denoiser calls, for each block")
-    stop: float = Field(0.5, ge=0, lt=1, description="t/T at which the words count as settled")
-    temperature: float = Field(0.3, ge=0, le=100, description="of the word that a step clamps to")
-    variety: float = Field(1.3, ge=0, le=100, description="strength of a sample's taste in words")
+    steps: int = Field(36, ge=1, le=100_000, description="denoiser calls, for each block")
+    stop: float = Field(0.55, ge=0, lt=1, description="t/T at which the words count as settled")
+    temperature: float = Field(0.15, ge=0, le=100, description="of the word that a step clamps to")
+    variety: float = Field(1.8, ge=0, le=100, description="strength of a sample's taste in words")
     clamp: bool = Field(True, description="snap each step's estimate to word embeddings")
     fluency_weight: float = Field(0.01, ge=0, description="λ; lower lets controls push harder")
     step_size: float = Field(0.25, gt=0, le=100, description="how far each guidance step moves")
@@ -29,7 +29,10 @@ class Settings(Config):
     repair: int = Field(3, ge=0, le=1000, description="most rounds of redrawing the worst words")
     best_of: int = Field(4, ge=1, le=1000, description="most candidates drawn for each sample")
     tolerance: float = Field(
-        9.0, ge=0, description="stop drawing and repairing below this many nats of surprise"
+        5.0, ge=0, description="stop drawing and repairing below this many nats of surprise"
+    )
+    swap: float = Field(
+        0.0, ge=0, le=100, description="at the end, swap among words this many nats from the best"
     )
     shortlist: float = Field(0.4, gt=0, le=1, description="share of them that a control picks from")
     gap: int | None = Field(None, ge=1, description="tokens in each gap; by default, what fits")
@@ -39,8 +42,8 @@ class Settings(Config):
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
-    "fast": {"steps": 28, "guidance_steps": 1, "variety": 0.3, "best_of": 1, "repair": 0},
-    "best": {"steps": 64, "best_of": 8, "repair": 6, "tolerance": 5.0},
+    "fast": {"steps": 28, "guidance_steps": 1, "variety": 0.8, "best_of": 1, "repair": 0},
+    "best": {"steps": 64, "best_of": 8, "repair": 6, "tolerance": 3.0},
     # The published sampler.
     "paper": {
         "steps": 200,
@@ -70,7 +73,7 @@ _UNIFORM_NOISE = {
     "variety": 0.0,
 }
 # Reveal and blockwise decoding commit to their words, so they repair and select only on request.
-_COMMITTED = {"repair": 0, "best_of": 1, "variety": 0.0}
+_COMMITTED = {"repair": 0, "best_of": 1}
 
 
 def resolve(
@@ -91,15 +94,17 @@ def resolve(
     limits = {} if per_slot_noise else _UNIFORM_NOISE
     in_order = chosen.get("decoder") == "reveal" or "block_size" in chosen
     base = PRESETS[preset] | (_COMMITTED if in_order else {})
+    defaults = base | suggested | limits | ({"variety": 0.0} if in_order else {})
+    if (defaults | chosen).get("repair") == 0:  # swapping only gives back what repair takes
+        defaults["swap"] = 0.0
     try:
-        settings = Settings.model_validate(base | suggested | limits | chosen)
+        settings = Settings.model_validate(defaults | chosen)
     except ValidationError as error:
         raise InputError(f"bad setting, {describe(error)}.") from error
-    if not per_slot_noise and (
-        in_order or settings.repair or settings.canvas is not None or not settings.full_canvas
-    ):
+    hides_words = in_order or settings.repair or settings.swap
+    if not per_slot_noise and (hides_words or settings.canvas or not settings.full_canvas):
         raise InputError(
             "a model of the paper recipe has one noise level on a canvas of one width, so it "
-            "cannot repair, reveal, decode in blocks or change its canvas. Leave that out."
+            "cannot repair, swap, reveal, decode in blocks or change its canvas. Leave that out."
         )
     return settings
