@@ -4,16 +4,16 @@ BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 # Checkpoints. Run a killed target again, and it resumes from them.
 RUNS ?= runs
-BUILD := $(BIN)/python -m ctrlgen.eval.build --runs $(RUNS) --bundle ctrlgen/bundles/e2e
+BUILD := $(BIN)/python -m ctrlgen.eval.build --runs $(RUNS) --models ctrlgen/bundles
 TABLE := $(BIN)/python -m ctrlgen.eval.table.main --cache $(RUNS)/table
 
-.PHONY: demo test lint quality eval-table eval-rescore e2e teacher parser
+.PHONY: demo test lint quality eval-table eval-rescore e2e stories teacher parser
 
 demo: .venv/.runtime
 	$(BIN)/ctrlgen generate --control pos=DET,NUM,... --control length=20
 
 test: .venv/.dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # mypy cannot follow `package_dir`, so the four source folders are assembled into one tree.
 lint: .venv/.dev
@@ -37,11 +37,12 @@ eval-rescore: .venv/.judges
 	$(TABLE) --rows none
 
 # The bundled model and its classifiers, from scratch: about five hours.
-# START=e2e continues from the bundled weights instead.
 e2e: .venv/.judges
-	$(BUILD) denoiser $(if $(START),--start $(START))
-	$(BUILD) pos
-	$(BUILD) semantic
+	$(BUILD) e2e e2e-pos e2e-semantic
+
+# The stories model and its tagger: about nine hours.
+stories: .venv/.judges
+	$(BUILD) stories stories-pos $(if $(START),--start $(START))
 
 # The fluency judge: about ten minutes.
 teacher: .venv/.runtime
@@ -49,7 +50,7 @@ teacher: .venv/.runtime
 
 # The stand-in for benepar_en3.
 parser: .venv/.judges
-	$(BUILD) stand-in
+	$(BUILD) stand-in stand-in-score
 
 .venv/.runtime: setup.cfg constraints.txt
 	$(PYTHON) -m venv .venv

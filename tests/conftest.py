@@ -4,6 +4,7 @@ import hypothesis
 import pytest
 import torch
 import toy
+from filelock import FileLock
 
 from ctrlgen import DiffusionLM
 from ctrlgen.classifiers.fields import FieldClassifier
@@ -28,9 +29,24 @@ if "PYTEST_XDIST_WORKER" in os.environ:  # each worker has one core, for its sub
 TINY = TrunkConfig(hidden=32, layers=2, heads=2)
 
 
+def pytest_collection_modifyitems(items):
+    """While one worker trains the toy model for the longest file, the other does without it."""
+    need_toy = {item.path for item in items if "toy_folder" in item.fixturenames}
+    items.sort(key=lambda item: (item.path.name != "test_table.py", item.path in need_toy))
+
+
 @pytest.fixture(scope="session")
 def toy_folder(tmp_path_factory):
-    """A bundle trained on the toy grammar, with its classifiers."""
+    """A bundle trained on the toy grammar, with its classifiers. The workers share it."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "toy"
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            train_toy().save(folder)
+    return folder
+
+
+def train_toy():
     parts = toy.corpus(2000), toy.corpus(50, seed=1)
     recipe = Recipe(
         denoiser=SmallConfig(slots=16, dim=8, trunk=TrunkConfig(hidden=64, layers=2, heads=4)),
@@ -45,9 +61,7 @@ def toy_folder(tmp_path_factory):
     ]:
         examples = (Examples(part, [label(tokens) for tokens in part]) for part in parts)
         train_classifier(bundle, name, kind, *examples, training, TINY, progress=False)
-    folder = tmp_path_factory.mktemp("toy")
-    bundle.save(folder)
-    return folder
+    return bundle
 
 
 @pytest.fixture(scope="session")
@@ -67,6 +81,21 @@ def teacher(tmp_path_factory):
     path = tmp_path_factory.mktemp("teacher") / "teacher.safetensors"
     Teacher.fit(toy.corpus(2000), toy.corpus(50, 1), config, training, progress=False).save(path)
     return Teacher.load(path)
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    """The folder of a tiny BERT whose word pieces are the toy grammar's words."""
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    folder = tmp_path_factory.mktemp("bert")
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *toy.TAG]
+    BertTokenizer({piece: i for i, piece in enumerate(pieces)}).save_pretrained(folder)
+    size = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    torch.manual_seed(0)
+    config = BertConfig(vocab_size=len(pieces), intermediate_size=128, **size)
+    BertModel(config).save_pretrained(folder)
+    return str(folder)
 
 
 @pytest.fixture

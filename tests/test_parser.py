@@ -50,21 +50,14 @@ def test_a_role_is_a_tokens_place_in_its_smallest_phrase(lm):
     assert roles == list(zip(kinds, [1, 0, 2, 3, 2], strict=True))
 
 
-def test_a_stand_in_learns_and_loads_through_benepar(tmp_path, monkeypatch):
-    from transformers import BertConfig, BertModel, BertTokenizer
-
+def test_a_stand_in_learns_and_loads_through_benepar(encoder, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *toy.TAG]
-    BertTokenizer({piece: i for i, piece in enumerate(pieces)}).save_pretrained(tmp_path / "bert")
-    size = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
-    config = BertConfig(vocab_size=len(pieces), intermediate_size=64, **size)
-    BertModel(config).save_pretrained(tmp_path / "bert")
     train, test = (
         [masc.Parsed(tokens, toy.chart(tokens), "") for tokens in toy.corpus(size, seed)]
         for size, seed in [(300, 0), (20, 1)]
     )
     training = TrainConfig(steps=120, batch_tokens=128, warmup_steps=10, adam_rate=0.008)
-    weights = standin.fit(train, test, training, str(tmp_path / "bert"), progress=False)
+    weights = standin.fit(train, test, training, encoder, progress=False)
     assert not any("word_embeddings" in name for name in weights.tensors)
     (tmp_path / "parser").write_bytes(weights.to_bytes())
 

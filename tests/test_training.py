@@ -64,6 +64,15 @@ def test_a_run_continues_from_an_unfinished_bundle():
     assert whole.denoiser.fingerprint() == half.denoiser.fingerprint()
 
 
+def test_skipped_texts_are_not_trained_on_but_still_count(tmp_path):
+    bundle = run(tmp_path / "run.pt", skip=lambda tokens: "shy" in tokens)
+    shy = next(tokens for tokens in TEXT[0] if "shy" in tokens)
+    assert "shy" in bundle.vocabulary and shy in bundle.corpus
+    assert (
+        bundle.denoiser.reader.log_unigram[bundle.vocabulary.encode(["shy", "<unk>"])].diff() == 0
+    )
+
+
 def test_a_checkpoint_of_another_run_is_refused_and_kept(tmp_path):
     path = tmp_path / "run.pt"
     run(path, stop_at=2)

@@ -1,23 +1,26 @@
 """From tokenised sentences to a bundle."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import filterfalse
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import torch
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import NonNegativeInt, PositiveInt, model_validator
 
 from ctrlgen.bundle import Bundle
 from ctrlgen.config import Config
 from ctrlgen.errors import BundleError
 from ctrlgen.model.paper import PaperConfig, PaperDenoiser
 from ctrlgen.model.recipes import AnyDenoiserConfig, build_denoiser
+from ctrlgen.model.small import SmallConfig, SmallDenoiser
 from ctrlgen.text.corpus import CorpusSummary
 from ctrlgen.text.vocabulary import Vocabulary
 from ctrlgen.training.batches import Canvases
 from ctrlgen.training.denoising import PaperTask, SmallTask
 from ctrlgen.training.loop import train
 from ctrlgen.training.task import TrainConfig
+from ctrlgen.training.warm_start import warm_start
 from ctrlgen.weights import Weights
 
 
@@ -26,6 +29,14 @@ class Recipe(Config):
     training: TrainConfig
     min_count: PositiveInt = 5  # rarer words are read as unknown
     table_steps: NonNegativeInt | None = None  # the embeddings are frozen from this step on
+    encoder: str | None = None  # a pretrained BERT to start from
+
+    @model_validator(mode="after")
+    def _encoder_has_a_place(self) -> Self:
+        size = self.denoiser
+        if self.encoder and not (isinstance(size, SmallConfig) and size.dim < (size.rank or 0)):
+            raise ValueError("an encoder needs the small recipe, with a rank above its dim")
+        return self
 
 
 # As published for E2E: 200,000 steps of 64 sentences. At this size it needs a GPU.
@@ -51,15 +62,19 @@ def train_denoiser(
     checkpoint: Path | None = None,
     *,
     start: Bundle | None = None,
+    skip: Callable[[Sequence[str]], bool] = lambda tokens: False,
     **options: Any,
 ) -> Bundle:
     """Build a vocabulary and train a denoiser. `options` are those of the training loop.
 
     If there is no checkpoint yet, the run continues from `start`, a bundle saved partway through
-    the same recipe. Only the optimisers begin afresh.
+    the same recipe. Only the optimisers begin afresh. Texts to `skip` are not trained or validated
+    on, but still count toward the vocabulary, the lengths and what is not novel.
     """
     vocabulary = Vocabulary.build(sentences, recipe.min_count)
-    sets = [Canvases(part, vocabulary, recipe.denoiser.slots) for part in (sentences, held_out)]
+    slots = recipe.denoiser.slots
+    parts = (list(filterfalse(skip, part)) for part in (sentences, held_out))
+    sets = [Canvases(part, vocabulary, slots) for part in parts]
     with torch.random.fork_rng():
         torch.manual_seed(recipe.training.seed)
         denoiser = build_denoiser(recipe.denoiser, len(vocabulary))
@@ -69,13 +84,16 @@ def train_denoiser(
         else SmallTask(denoiser, *sets)
     )
     task.table_steps = recipe.table_steps
+    denoiser.embedding.requires_grad_(recipe.table_steps != 0)  # which shortens the backward pass
     if start is not None:
         if (start.vocabulary.words, start.denoiser.config) != (vocabulary.words, recipe.denoiser):
             raise BundleError("the bundle to start from has another corpus or size. Start afresh.")
         denoiser.load_state_dict(start.denoiser.state_dict())
         options["history"] = start.history
+    elif recipe.encoder and isinstance(denoiser, SmallDenoiser):
+        warm_start(denoiser, vocabulary, recipe.encoder)
     history = train(task, recipe.training, checkpoint, **options)
     # Rounded as it will be saved, so that classifiers train on the embeddings that ship.
     frozen = Weights.of(denoiser).load_into(build_denoiser(recipe.denoiser, len(vocabulary)))
-    corpus = CorpusSummary.of([sentences[i] for i in sets[0].kept])
+    corpus = CorpusSummary.of([tokens for tokens in sentences if 0 < len(tokens) <= slots - 2])
     return Bundle(frozen.to(denoiser.table.device), vocabulary, corpus, history)

@@ -4,11 +4,15 @@ Each of its sentences ends in a stray newline token, which is dropped here.
 """
 
 import json
+from collections.abc import Callable, Sequence
+from statistics import fmean
 from typing import Any
 
+from ctrlgen.classifiers.charts import Chart
 from ctrlgen.eval.data import data_file
 from ctrlgen.eval.goals import Goal, LengthGoal, PosGoal, SpanGoal, Target, TreeGoal, goal_of
 from ctrlgen.eval.labellers import PARSER, SECOND_TAGGER, TAGGER
+from ctrlgen.eval.metrics import Tokens
 
 _COMPOSED = "compose_pos_attr"
 
@@ -27,12 +31,14 @@ def tree() -> list[Target]:
 
 
 def span() -> list[Target]:
-    """The file counts from 0. A span that ends on the newline is clipped."""
-    return [
-        Target([SpanGoal((first + 1, min(last + 1, len(_words(row)))), label)])
-        for row in _read("spans")
-        for first, last, label in row["spans"]
-    ]
+    return [Target([goal]) for _, goal in _spans()]
+
+
+def spans_recovered(parse: Callable[[Sequence[Tokens]], list[Chart]]) -> float:
+    """The share of the target spans that a parser finds in the sentences that they came from."""
+    sentences, goals = zip(*_spans(), strict=True)
+    charts = parse(sentences)
+    return fmean(c.labels.get(g.span) == g.label for c, g in zip(charts, goals, strict=True))
 
 
 def length() -> list[Target]:
@@ -58,6 +64,15 @@ def _read(name: str) -> list[Any]:
 
 def _words(row: dict[str, Any]) -> list[str]:
     return row["words_"][1:-2]
+
+
+def _spans() -> list[tuple[list[str], SpanGoal]]:
+    """The file counts from 0. A span that ends on the newline is clipped."""
+    return [
+        (_words(row), SpanGoal((first + 1, min(last + 1, len(_words(row)))), label))
+        for row in _read("spans")
+        for first, last, label in row["spans"]
+    ]
 
 
 def _value(tokens: list[str]) -> Goal:

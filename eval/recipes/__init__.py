@@ -1,0 +1,1 @@
+"""How each set of weights that the project ships is trained."""

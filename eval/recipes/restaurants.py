@@ -1,0 +1,74 @@
+"""The `e2e` bundle."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from ctrlgen.classifiers.training import Examples
+from ctrlgen.eval import e2e
+from ctrlgen.eval.labellers import PARSER, TAGGER
+from ctrlgen.eval.meaning import expressed
+from ctrlgen.eval.recipes.shared import Build
+from ctrlgen.eval.sloppy import is_sloppy
+from ctrlgen.model.small import SmallConfig
+from ctrlgen.model.trunk import TrunkConfig
+from ctrlgen.training.card import model_card
+from ctrlgen.training.recipe import Recipe, train_denoiser
+from ctrlgen.training.task import TrainConfig
+
+RECIPE = Recipe(
+    denoiser=SmallConfig(trunk=TrunkConfig(hidden=192, layers=6, heads=6)),
+    training=TrainConfig(
+        steps=100_000, minutes=245, warmup_steps=100, average_steps=300, compile=True
+    ),
+    table_steps=1500,
+)
+TIDY_FROM = 0.45  # of the run
+ABOUT = f"""\
+It writes English descriptions of fictional restaurants, and repeats some slips of its
+crowd-written training text. `make e2e` rebuilds it.
+
+## Data and licence
+
+The training set of the E2E corpus (Novikova, Dušek and Rieser 2017), less every copy of the 200
+sentences behind the targets of Li et al. 2022. Validation is on the E2E dev set. The corpus is
+under CC BY-SA 4.0, and so are these weights.
+
+From {TIDY_FROM:.0%} of the run on, training and validation both skip the tenth of the rows in
+which rules find a fragment, a doubled word, run-on sentences or a missing capital. Losses before
+and after that point are not comparable.
+
+The classifiers learnt from all the rows: `pos` from tags model-labelled by spaCy's
+`en_core_web_md`, and `semantic` from the corpus's own labels, where the sentence states them."""
+
+
+def denoiser(build: Build) -> None:
+    parts = e2e.sentences(e2e.train_rows()), e2e.sentences(e2e.dev_rows())
+    train = partial(train_denoiser, *parts, RECIPE)
+    rough = train(
+        build.runs / "e2e-denoiser.pt",
+        start=build.start_bundle(),
+        stop=lambda history: RECIPE.training.share_done(history) >= TIDY_FROM,
+    )
+    tidy = train(build.runs / "e2e-denoiser-tidy.pt", start=rough, skip=is_sloppy, stop=build.stop)
+    tidy.card = model_card("e2e", ABOUT, tidy, RECIPE)
+    tidy.save(build.models / "e2e", overwrite=True)
+
+
+def pos(build: Build) -> None:
+    build.teach("e2e", "pos", _examples(lambda rows: TAGGER(e2e.sentences(rows))), TAGGER.name())
+
+
+def tree(build: Build) -> None:
+    build.teach("e2e", "tree", _examples(lambda rows: PARSER(e2e.sentences(rows))), PARSER.name())
+
+
+def semantic(build: Build) -> None:
+    """A value that a sentence leaves unsaid is no label for it, whatever its writer was given."""
+    stated = _examples(lambda rows: [expressed(*row) for row in rows])
+    build.teach("e2e", "semantic", stated, "the corpus")
+
+
+def _examples(label: Callable[[list[e2e.Row]], Sequence[Any]]) -> list[Examples[Any]]:
+    parts = e2e.train_rows(), e2e.tuning_rows()[::3]
+    return [Examples(e2e.sentences(rows), label(rows)) for rows in parts]

@@ -1,0 +1,35 @@
+"""What the recipes have in common."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ctrlgen import Bundle
+from ctrlgen.classifiers.training import Examples
+from ctrlgen.controls.teaching import teach
+from ctrlgen.training.history import History
+from ctrlgen.training.task import TrainConfig
+
+CLASSIFIER = TrainConfig(steps=2000, batch_tokens=2048, validate_every=1000)
+
+
+class Build(NamedTuple):
+    """Where one step of a build reads and writes."""
+
+    runs: Path  # checkpoints
+    models: Path  # a folder for each bundle
+    start: str | None  # an unfinished bundle to continue from, if there is no checkpoint
+    stop_at: int | None  # a step at which to write the denoiser as it is
+
+    def start_bundle(self) -> Bundle | None:
+        return Bundle.load(self.start) if self.start else None
+
+    def stop(self, history: History) -> bool:
+        return self.stop_at is not None and history.step >= self.stop_at
+
+    def teach(self, model: str, control: str, parts: Sequence[Examples[Any]], by: str) -> None:
+        """Add a classifier to a bundle, from training and held-out examples."""
+        bundle, checkpoint = Bundle.load(self.models / model), self.runs / f"{model}-{control}.pt"
+        train, held_out = parts
+        print(teach(bundle, control, train, held_out, CLASSIFIER, by, checkpoint=checkpoint))
+        bundle.save(self.models / model, overwrite=True)
