@@ -11,19 +11,22 @@ SMOOTHING = 0.02  # sightings added for each pair of word and class
 PRIOR_SIGHTINGS = 3.0  # a word must be expected this often before its absence means much
 
 
-def count_lexicon(classes: Tensor, ids: Tensor, shape: Sequence[int]) -> Tensor:
-    """log p(class | word), of `shape` (classes, vocabulary), from a class for each word id."""
+def count_pairs(classes: Tensor, ids: Tensor, shape: Sequence[int]) -> Tensor:
+    """How often each class meets each word id, as a tensor of `shape` (classes, vocabulary)."""
     pairs = (classes * shape[1] + ids).flatten()
-    counts = pairs.bincount(minlength=shape[0] * shape[1]).view(*shape)
-    return (counts + SMOOTHING).log().log_softmax(0)
+    return pairs.bincount(minlength=shape[0] * shape[1]).view(*shape)
+
+
+def count_lexicon(classes: Tensor, ids: Tensor, shape: Sequence[int]) -> Tensor:
+    """log p(class | word), of `shape`, from a class for each word id."""
+    return (count_pairs(classes, ids, shape) + SMOOTHING).log().log_softmax(0)
 
 
 def word_ratios(classes: Tensor, ids: Tensor, shape: Sequence[int]) -> Tensor:
     """log p(word | class) / p(word), of `shape`, from some classes for each row of `ids`."""
-    counts = torch.zeros(shape[0] * shape[1])
+    counts = torch.zeros(*shape)
     for column in classes.T:
-        counts += (column[:, None] * shape[1] + ids).flatten().bincount(minlength=len(counts))
-    counts = counts.view(*shape)
+        counts += count_pairs(column[:, None], ids, shape)
     counts[:, : len(MARKS)] = 0
     expected = counts.sum(1, keepdim=True) * counts.sum(0) / counts.sum()
     return ((counts + PRIOR_SIGHTINGS) / (expected + PRIOR_SIGHTINGS)).log()

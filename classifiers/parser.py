@@ -14,7 +14,7 @@ from torch.nn import functional as F
 
 from ctrlgen.classifiers.base import ClassifierConfig, LatentClassifier
 from ctrlgen.classifiers.charts import CHAIN, PHRASES, Chart, Span
-from ctrlgen.classifiers.lexicon import count_lexicon
+from ctrlgen.classifiers.lexicon import SMOOTHING, count_lexicon, count_pairs
 from ctrlgen.errors import unknown
 from ctrlgen.model.denoiser import Denoiser, Latents
 from ctrlgen.training.batches import Canvases
@@ -121,8 +121,8 @@ class ChartParser(LatentClassifier[Chart]):
         kind = kinds[targets[row, first, last].long()]
         seen = ids.flatten().bincount(minlength=len(self.table))
         for lexicon, end in zip(self.edge_lexicon, (first, last), strict=True):
-            pairs = (kind * len(self.table) + ids[row, end]).bincount(minlength=lexicon.numel())
-            lexicon.copy_(((pairs.view_as(lexicon) + 0.02) / (seen + 1)).clamp(max=1).log())
+            pairs = count_pairs(kind, ids[row, end], lexicon.shape)
+            lexicon.copy_(((pairs + SMOOTHING) / (seen + 1)).clamp(max=1).log())
 
     @classmethod
     def classes_of(cls, labels: Sequence[Chart]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import runpy
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 
 from ctrlgen import Bundle, CtrlgenError, DiffusionLM, InputError
@@ -16,6 +16,7 @@ from ctrlgen.eval.teacher import FluencyJudge
 
 Judge = Callable[[str, Tokens], bool | None]
 RERANKED = 8  # unguided candidates for each sample
+RERANKING = {"guidance_steps": 0, "hints": False, "repair": 0, "best_of": RERANKED, "tolerance": 0}
 
 
 def load_judge(name: str | None) -> Judge | None:
@@ -32,16 +33,17 @@ def load_judge(name: str | None) -> Judge | None:
 
 def target_of(specs: Sequence[str], judge: Judge | None, bundle: Bundle | None = None) -> Target:
     """Where the user's `judge` says None, or there is none, the built-in one is asked."""
+    built_in = cache(partial(goal_of, bundle=bundle))
 
     def check(spec: str, tokens: Tokens) -> bool:
         try:
             verdict = judge(spec, tokens) if judge else None
         except Exception as error:
             raise CtrlgenError(f"the judge failed on {spec}: {error!r}") from error
-        return goal_of(spec, bundle).met(tokens) if verdict is None else bool(verdict)
+        return built_in(spec).met(tokens) if verdict is None else bool(verdict)
 
     def goal(spec: str) -> Goal:
-        return CheckedGoal(spec, partial(check, spec)) if judge else goal_of(spec, bundle)
+        return CheckedGoal(spec, partial(check, spec)) if judge else built_in(spec)
 
     return Target([goal(spec) for spec in specs])
 
@@ -50,10 +52,9 @@ def compare(
     lm: DiffusionLM, targets: Sequence[Target], n: int, seed: int, teacher: FluencyJudge | None
 ) -> dict[str, Result]:
     """Reranking keeps a control's layout and its say in selection, and nothing else of it."""
-    unguided = {"guidance_steps": 0, "hints": False, "repair": 0, "best_of": RERANKED}
     runs = {
         "guided": generate(lm, targets, n, seed),
-        f"reranked, best of {RERANKED}": generate(lm, targets, n, seed, **unguided),
+        f"reranked, best of {RERANKED}": generate(lm, targets, n, seed, **RERANKING),
         "uncontrolled": generate(lm, [Target([])] * len(targets), n, seed),
     }
     return {name: measure(targets, run, teacher, lm.bundle.corpus) for name, run in runs.items()}

@@ -16,9 +16,6 @@ from ctrlgen.eval.metrics import Tokens, bracket_f1, tag_accuracy
 from ctrlgen.registry import parse_control
 from ctrlgen.text.tokens import tokenize
 
-# The measure that stands for a kind of goal, where it is not named after it.
-HEADLINES = {"pos": "tags", "tree": "tree F1"}
-
 
 class Goal(ABC):
     spec: str

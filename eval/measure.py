@@ -14,6 +14,8 @@ from ctrlgen.eval.teacher import FluencyJudge
 
 VARIETY_SAMPLES = 64
 PARSED_PEERS = 3000  # human sentences searched for peers, where each has to be parsed
+# The measure that stands for a kind of goal, where it is not named after it.
+HEADLINES = {"pos": "tags", "tree": "tree F1"}
 
 
 class Score(BaseModel):
@@ -49,6 +51,10 @@ class Result(BaseModel):
     calls: tuple[float, float]
     seconds: float  # a sample
     variety: Variety | None = None
+
+    def success(self, task: str) -> float:
+        """The mean headline score of the kinds of goal in a name such as "semantic-pos"."""
+        return fmean(self.scores[HEADLINES.get(kind, kind)].mean for kind in task.split("-"))
 
 
 def measure(

@@ -11,8 +11,6 @@ from tqdm import tqdm
 from ctrlgen import CtrlgenError
 from ctrlgen.devices import describe_machine, pick_device
 from ctrlgen.errors import unknown
-from ctrlgen.eval.goals import HEADLINES
-from ctrlgen.eval.measure import Score
 from ctrlgen.eval.plots import scatter
 from ctrlgen.eval.table.benchmark import INFILL, PAPER
 from ctrlgen.eval.table.render import markdown
@@ -74,7 +72,7 @@ def publish(
         raise CtrlgenError(f"{folder} holds no generations to score. Run `make eval-table`.")
     panels = {
         task: {
-            ROWS[cell.row].label: (perplexity, 100 * _success(task, cell.result.scores))
+            ROWS[cell.row].label: (perplexity, 100 * cell.result.success(task))
             for cell in cells
             if (perplexity := cell.result.perplexity)
         }
@@ -85,10 +83,6 @@ def publish(
     dump = results.model_dump_json(indent=1) + "\n"
     write_atomically({folder / "table.json": dump, folder / "table.md": markdown(results)})
     return results
-
-
-def _success(task: str, scores: dict[str, Score]) -> float:
-    return fmean(scores[HEADLINES.get(kind, kind)].mean for kind in task.split("-"))
 
 
 def _names(kind: str, given: str, choices: Iterable[str]) -> list[str]:

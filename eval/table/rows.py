@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from itertools import islice
 from pathlib import Path
-from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
 from ctrlgen import DiffusionLM
@@ -15,7 +14,7 @@ from ctrlgen.eval.baselines import writers
 from ctrlgen.eval.baselines.infilling import infiller
 from ctrlgen.eval.baselines.workshop import Workshop
 from ctrlgen.eval.generations import Generation, Writer, generate, of_tokens
-from ctrlgen.eval.goals import HEADLINES, Target
+from ctrlgen.eval.goals import Target
 from ctrlgen.eval.measure import PARSED_PEERS, measure
 from ctrlgen.eval.table.benchmark import INFILL, Benchmark
 from ctrlgen.locate import weights_digest
@@ -46,7 +45,10 @@ class Studio:
         return self.infill_model if task == INFILL else self.model
 
     def __post_init__(self) -> None:
-        self.lm = cache(lambda task: DiffusionLM.from_pretrained(self.model_for(task)))
+        self._load = cache(DiffusionLM.from_pretrained)
+
+    def lm(self, task: str) -> DiffusionLM:
+        return self._load(self.model_for(task))
 
     @cached_property
     def shop(self) -> Workshop:
@@ -119,8 +121,7 @@ def _tuned(make: Callable[..., Writer], grid: Sequence[float], studio: Studio, t
 
     def success(value: float) -> float:
         generations = make(studio.shop, task.split("-"), value)(targets, 2, 0)
-        scores = measure(targets, generations, None).scores
-        return fmean(scores[HEADLINES.get(kind, kind)].mean for kind in task.split("-"))
+        return measure(targets, generations, None).success(task)
 
     best = max(grid, key=success)
     note = f"{studio.shop.describe()}; strength {best:g}, tuned among {list(grid)}"
