@@ -164,8 +164,20 @@ def test_a_common_words_surprise_counts_for_more():
     )
 
 
-def test_a_doubled_word_is_a_stutter_and_padding_is_not():
-    assert stutters(torch.tensor([[START, 7, 7, 8, END, 0, 0]])).nonzero().tolist() == [[0, 2]]
+@pytest.mark.parametrize(
+    ("words", "ends"),
+    [
+        ("abbc", [3]),
+        ("ababc", [4]),
+        ("ab,ab", []),
+        ("abcd,abcd", [9]),
+        ("abc,abc", []),
+        ("aba", []),
+    ],
+)
+def test_repeats_are_stutters_and_padding_is_not(words, ends):
+    ids = torch.tensor([[START, *map(ord, words), END, *[0] * 6]])
+    assert stutters(ids)[0].nonzero().flatten().tolist() == ends
 
 
 def test_an_explicit_canvas_bounds_the_text(lm):

@@ -10,8 +10,8 @@ from ctrlgen.sampling.job import Job
 from ctrlgen.text.vocabulary import PAD
 
 PASSES = 4  # each hides every fourth slot
-# Doubling a word is how a model fills a canvas that is one slot too wide. Pseudo-likelihood
-# forgives that, since it too has to fill the slot.
+# Repeating itself is how a model fills a canvas that is too wide. Pseudo-likelihood even rewards
+# that, since each copy gives the other away.
 STUTTER = 6.0
 CONTROL_SAY = 3.0  # nats of fluency that one nat of a control's score is worth
 
@@ -46,8 +46,13 @@ def grammar_weights(log_unigram: Tensor) -> Tensor:
 
 
 def stutters(ids: Tensor) -> Tensor:
-    """Where a word repeats the one before it."""
-    return F.pad((ids[:, 1:] == ids[:, :-1]) & (ids[:, 1:] != PAD), (1, 0))
+    """Where a repeat ends: of one or two words at once, or of four anywhere."""
+    slot = torch.arange(ids.shape[1], device=ids.device)
+    back = slot[:, None] - slot
+    one = (ids[:, :, None] == ids[:, None]) & (ids != PAD)[:, None] & (back > 0)
+    two = one & F.pad(one, (1, -1, 1, -1))
+    four = two & F.pad(two, (2, -2, 2, -2))
+    return ((one & (back == 1)) | (two & (back == 2)) | four).any(-1)
 
 
 def slot_scores(job: Job, ids: Tensor) -> Tensor:
