@@ -18,6 +18,9 @@ from ctrlgen.classifiers.upos import TAGS, universal_tag
 from ctrlgen.controls.syntax import FIXED_SYNTAX
 
 ANY, REST = "*", "..."
+# A hard push on a few tags leaks into the free slots, and fills them with the one phrase that the
+# tagger is surest of. The calibration is for whole sentences.
+OPEN_SCALE = 1 / 8
 
 
 class Pos(Control):
@@ -45,7 +48,7 @@ class Pos(Control):
 
     def setup(self, bundle: Bundle) -> None:
         self.tagger = Tagger.load(bundle, "pos")
-        self.scale = bundle.classifier_scale("pos")
+        self.scale = bundle.classifier_scale("pos") * (OPEN_SCALE if self.open_ended else 1)
         index = self.tagger.index
         # allowed[slot, class]: whether that class at that slot meets the control.
         slots = max(bundle.max_length, len(self.tags)) + 2

@@ -19,7 +19,7 @@ class Settings(Config):
     steps: int = Field(36, ge=1, le=100_000, description="denoiser calls, for each block")
     stop: float = Field(0.55, ge=0, lt=1, description="t/T at which the words count as settled")
     temperature: float = Field(0.15, ge=0, le=100, description="of the word that a step clamps to")
-    variety: float = Field(1.8, ge=0, le=100, description="strength of a sample's taste in words")
+    variety: float = Field(1.5, ge=0, le=100, description="strength of a sample's taste in words")
     clamp: bool = Field(True, description="snap each step's estimate to word embeddings")
     fluency_weight: float = Field(0.01, ge=0, description="λ; lower lets controls push harder")
     step_size: float = Field(0.25, gt=0, le=100, description="how far each guidance step moves")
