@@ -9,6 +9,7 @@ from toy import share
 from ctrlgen import InputError
 from ctrlgen.classifiers.tagger import Tagger
 from ctrlgen.controls import Length, Pos
+from ctrlgen.controls.pos import OPEN_SCALE
 from ctrlgen.eval.bench.timing import counted
 from ctrlgen.sampling import drafts, repair
 from ctrlgen.sampling.scoring import (
@@ -51,8 +52,10 @@ def test_it_obeys_tags_and_stays_grammatical(lm):
 
 
 def test_the_gradient_alone_does_the_steering(lm):
+    control = Pos("NUM ADJ ...") * (1 / OPEN_SCALE)  # at full weight, since no hint helps it
+
     def success(**settings):
-        samples = lm.generate(Pos("NUM ADJ ..."), n=40, seed=0, **GUIDANCE_ONLY, **settings)
+        samples = lm.generate(control, n=40, seed=0, **GUIDANCE_ONLY, **settings)
         return share(toy.tags(s.tokens)[:2] == ["NUM", "ADJ"] for s in samples)
 
     assert success() >= 0.9
