@@ -16,15 +16,20 @@ STUTTER = 6.0
 CONTROL_SAY = 3.0  # nats of fluency that one nat of a control's score is worth
 
 
+def hide(denoiser: Denoiser, ids: Tensor, hidden: Tensor, mask: Tensor) -> Latents:
+    """Clean text, with nothing left of the words in the `hidden` slots."""
+    x = denoiser.embed(ids).masked_fill(hidden[..., None], 0)
+    return Latents(x, hidden * denoiser.schedule.steps, mask)
+
+
 def hidden_word_logits(denoiser: Denoiser, ids: Tensor, mask: Tensor) -> Tensor:
     """The logits of every slot with its own word hidden, from one stacked denoiser call."""
     rows, slots = ids.shape
     slot = torch.arange(slots, device=ids.device)
     turn = slot % PASSES
     hidden = (turn == torch.arange(PASSES, device=ids.device)[:, None]) & (slot > 0)
-    hidden = hidden.repeat(rows, 1)
-    x = denoiser.embed(ids).repeat_interleave(PASSES, 0).masked_fill(hidden[..., None], 0)
-    latents = Latents(x, hidden * denoiser.schedule.steps, mask.repeat_interleave(PASSES, 0))
+    ids, mask = ids.repeat_interleave(PASSES, 0), mask.repeat_interleave(PASSES, 0)
+    latents = hide(denoiser, ids, hidden.repeat(rows, 1), mask)
     with fast_precision(ids.device):
         return denoiser(latents).logits.unflatten(0, (rows, PASSES))[:, turn, slot]
 

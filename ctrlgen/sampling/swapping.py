@@ -9,9 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ctrlgen.model.denoiser import Latents
 from ctrlgen.sampling.job import Job
-from ctrlgen.sampling.scoring import PASSES, stutters
+from ctrlgen.sampling.scoring import PASSES, hide, stutters
 from ctrlgen.state import OPEN
 from ctrlgen.text.vocabulary import MARKS
 
@@ -32,8 +31,7 @@ def swap(job: Job, ids: Tensor) -> Tensor:
 
 def _redrawn(job: Job, ids: Tensor, hidden: Tensor) -> Tensor:
     """A word that is not itself close to the best is there for a reason, and stays."""
-    x = job.denoiser.embed(ids).masked_fill(hidden[..., None], 0)
-    latents = Latents(x, hidden * job.denoiser.schedule.steps, job.mask)
+    latents = hide(job.denoiser, ids, hidden, job.mask)
     logits = job.predict(latents, ids.masked_fill(hidden, OPEN)).logits[..., len(MARKS) :]
     close = F.pad(logits >= logits.amax(-1, keepdim=True) - job.settings.swap, (len(MARKS), 0))
     drawn = job.streams.categorical(close.float().log(), temperature=1)

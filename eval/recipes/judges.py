@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ctrlgen.classifiers.constituency import Benepar
 from ctrlgen.eval import e2e, masc, standin
 from ctrlgen.eval.left_to_right import LeftToRightConfig
 from ctrlgen.eval.metrics import bracket_f1
@@ -27,7 +28,7 @@ def stand_in(build: Build) -> None:
     checkpoint = build.runs / "masc-parser.pt"
     weights = standin.fit(train, dev, STAND_IN, checkpoint=checkpoint, stop=build.stop)
     write_atomically({standin.STAND_IN: weights.to_bytes()})
-    print(f"Labelled F1 on the dev files: {_f1(dev):.1f}")
+    print(f"Labelled F1 on the dev files: {_f1(standin.load_stand_in(), dev):.1f}")
 
 
 def score_stand_in(build: Build) -> None:
@@ -40,7 +41,7 @@ Written by `make parser`, for {parser.name}. Punctuation counts, and PRT is ADVP
 
 | Measure | % |
 |---|---|
-| Labelled F1 on {len(test):,} sentences of held-out written MASC files | {_f1(test):.1f} |
+| Labelled F1 on {len(test):,} sentences of held-out written MASC files | {_f1(parser, test):.1f} |
 | The paper's target spans, made by benepar_en3, that it finds in their sentences | \
 {100 * spans_recovered(parser.parse):.1f} |
 """
@@ -48,6 +49,6 @@ Written by `make parser`, for {parser.name}. Punctuation counts, and PRT is ADVP
     print(page)
 
 
-def _f1(trees: list[masc.Parsed]) -> float:
-    found = standin.load_stand_in().parse([tree.tokens for tree in trees])
+def _f1(parser: Benepar, trees: list[masc.Parsed]) -> float:
+    found = parser.parse([tree.tokens for tree in trees])
     return 100 * bracket_f1(zip(found, (tree.chart for tree in trees), strict=True))
