@@ -8,15 +8,16 @@ the others (minimum Bayes risk):
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any, ClassVar
+from typing import Any
 
 from torch import Tensor
 
 from ctrlgen import Bundle, Control, Gap, InputError, Layout, State
 from ctrlgen.text.tokens import tokenize
 
+CANDIDATES = {"default": 12, "best": 24, "paper": 50}
 SHORT_GAP_DECAY = 0.7  # how much rarer each further token makes a short gap
 
 
@@ -24,7 +25,6 @@ class Infill(Control):
     """Text with gaps: each ___ is written, and the rest comes back as typed."""
 
     example = "The Eagle is ___ near the river."
-    presets: ClassVar = {"default": {"best_of": 12}, "paper": {"best_of": 50}}
 
     def __init__(self, text: str) -> None:
         super().__init__(text.strip())
@@ -33,6 +33,9 @@ class Infill(Control):
         if len(self.pieces) == 1:
             raise InputError("the text has no gap. Mark each one with three underscores: ___.")
         self.given = [tokenize(piece) for piece in self.pieces]
+
+    def suggest(self, preset: str) -> Mapping[str, float]:
+        return {"best_of": CANDIDATES[preset]} if preset in CANDIDATES else {}
 
     def setup(self, bundle: Bundle) -> None:
         self.corpus_shares = bundle.corpus.length_shares(bundle.max_length)

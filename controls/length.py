@@ -13,9 +13,9 @@ A sampler that does pin END leaves nothing to steer.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Integral
-from typing import ClassVar, Self
+from typing import Self
 
 import torch
 from torch import Tensor
@@ -28,7 +28,6 @@ class Length(Control):
     """The number of tokens (words and punctuation marks), exactly or as a range."""
 
     example = "15-20"
-    presets: ClassVar = {"paper": {"step_size": 0.2}}
 
     def __init__(self, shortest: int, longest: int | None = None) -> None:
         """`shortest` tokens exactly, or from `shortest` to `longest`."""
@@ -51,6 +50,9 @@ class Length(Control):
         if not match:
             raise InputError("give a number of tokens, such as 20, or a range, such as 15-20.")
         return cls(*(int(number) for number in match.groups() if number))
+
+    def suggest(self, preset: str) -> Mapping[str, float]:
+        return {"step_size": 0.2} if preset == "paper" else {}
 
     def setup(self, bundle: Bundle) -> None:
         self.end = bundle.denoiser.table[END]

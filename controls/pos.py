@@ -7,7 +7,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import ClassVar
 
 import torch
 from torch import Tensor
@@ -15,19 +14,15 @@ from torch import Tensor
 from ctrlgen import Bundle, Control, InputError, Layout, State
 from ctrlgen.classifiers.tagger import NO_WORD, Tagger
 from ctrlgen.classifiers.upos import TAGS, universal_tag
-from ctrlgen.controls.syntax import FIXED_SYNTAX
+from ctrlgen.controls.syntax import FIXED_SYNTAX, SOME_SYNTAX
 
 ANY, REST = "*", "..."
-# A hard push on a few tags leaks into the free slots, and fills them with the one phrase that the
-# tagger is surest of. The calibration is for whole sentences.
-OPEN_SCALE = 1 / 8
 
 
 class Pos(Control):
     """One part-of-speech tag a token; * is any tag, and a closing ... frees the rest."""
 
     example = "DET,NOUN,*,VERB,..."
-    presets: ClassVar = FIXED_SYNTAX
 
     def __init__(self, tags: str | Sequence[str]) -> None:
         """Tags as a list, or as one string with commas or spaces between them."""
@@ -46,9 +41,13 @@ class Pos(Control):
     def choices(cls, bundle: Bundle, name: str) -> Mapping[str, Sequence[str]]:
         return {"tags": [tag for tag in Tagger.load(bundle, "pos").config.classes if tag in TAGS]}
 
+    def suggest(self, preset: str) -> Mapping[str, float]:
+        loose = self.open_ended or self.tags.count(ANY) > len(self.tags) / 2
+        return (SOME_SYNTAX if loose else FIXED_SYNTAX).get(preset, {})
+
     def setup(self, bundle: Bundle) -> None:
         self.tagger = Tagger.load(bundle, "pos")
-        self.scale = bundle.classifier_scale("pos") * (OPEN_SCALE if self.open_ended else 1)
+        self.scale = bundle.classifier_scale("pos")
         index = self.tagger.index
         # allowed[slot, class]: whether that class at that slot meets the control.
         slots = max(bundle.max_length, len(self.tags)) + 2

@@ -6,7 +6,7 @@ log p(span | x) = log p(label of span i..j | x)        under the parser that `tr
 import re
 from collections.abc import Mapping, Sequence
 from numbers import Integral
-from typing import ClassVar, Self
+from typing import Self
 
 from torch import Tensor
 
@@ -20,7 +20,6 @@ class Span(Control):
     """FIRST,LAST,LABEL: these tokens, counted from 1, form one phrase. Repeat it for several."""
 
     example = "10,12,PP"
-    presets: ClassVar = {"default": {"best_of": 8}}
 
     def __init__(self, first: int, last: int, label: str) -> None:
         if not (all(isinstance(n, Integral) for n in (first, last)) and 1 <= first <= last):
@@ -38,6 +37,9 @@ class Span(Control):
     @classmethod
     def choices(cls, bundle: Bundle, name: str) -> Mapping[str, Sequence[str]]:
         return Tree.choices(bundle, name)
+
+    def suggest(self, preset: str) -> Mapping[str, float]:
+        return {"best_of": 8} if preset == "default" else {}
 
     def setup(self, bundle: Bundle) -> None:
         self.parser = ChartParser.load(bundle, "parser")

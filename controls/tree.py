@@ -4,7 +4,6 @@ log p(tree | x) = Σ_{i ≤ j} log p(label of span i..j, or no label | x)
 """
 
 from collections.abc import Mapping, Sequence
-from typing import ClassVar
 
 from torch import Tensor
 
@@ -18,7 +17,6 @@ class Tree(Control):
     """A whole parse, with * for each token. A parser's output, with tags and words, works too."""
 
     example = "(S (NP * *) (VP * (NP * *)) *)"
-    presets: ClassVar = FIXED_SYNTAX
 
     def __init__(self, tree: object) -> None:
         """Brackets as a string, or an nltk tree."""
@@ -28,6 +26,9 @@ class Tree(Control):
     @classmethod
     def choices(cls, bundle: Bundle, name: str) -> Mapping[str, Sequence[str]]:
         return {"labels": ChartParser.load(bundle, "parser").labels}
+
+    def suggest(self, preset: str) -> Mapping[str, float]:
+        return FIXED_SYNTAX.get(preset, {})
 
     def setup(self, bundle: Bundle) -> None:
         self.parser = ChartParser.load(bundle, "parser")

@@ -21,8 +21,6 @@ class Control(ABC):
 
     # A value for `ctrlgen controls` to show, as it would follow "NAME=".
     example: ClassVar[str] = ""
-    # Sampler settings that suit this control, by preset. The user's own settings come first.
-    presets: ClassVar[Mapping[str, Mapping[str, float]]] = {}
     # The calibrated weight that gives this control its say in guidance, beside the others.
     scale: float = 1.0
     # Without a `check`, the control counts as met when no term of `log_prob` is below this.
@@ -43,8 +41,12 @@ class Control(ABC):
         repair where to mend.
         """
 
+    def suggest(self, preset: str) -> Mapping[str, float]:
+        """Sampler settings that suit this control. The user's own come first."""
+        return {}
+
     def setup(self, bundle: Bundle) -> None:
-        """Load classifiers and look words up. Runs on a copy, before any other method."""
+        """Load classifiers and look words up. Runs on a copy, before the methods below."""
         return None
 
     def layout(self) -> Layout:

@@ -90,7 +90,7 @@ class DiffusionLM:
         `stream` takes the result in place of the request, with these settings.
         """
         control = _compose(request, self.bundle)
-        suggestions = [part.presets.get(preset, {}) for part in control.parts]
+        suggestions = [part.suggest(preset) for part in control.parts]
         settings = resolve(preset, suggestions, overrides, self.bundle.denoiser.per_slot_noise)
         return Plan(control, self.bundle, settings)
 

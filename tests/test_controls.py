@@ -122,9 +122,9 @@ def test_a_contradiction_is_refused_with_both_controls_named(lm, one, other):
 
 
 def test_unique_and_novel_samples(lm):
-    samples = lm.generate("length=4", n=8, seed=0, unique=True)
-    assert len({s.text for s in samples}) == 8
-    assert [s.index for s in samples] == list(range(8)) and samples[-1].draw > 7
+    samples = lm.generate("length=4", n=16, seed=0, unique=True)
+    assert len({s.text for s in samples}) == 16
+    assert [s.index for s in samples] == list(range(16)) and samples[-1].draw > 15
     with pytest.warns(RuntimeWarning, match="only 0 of 2 samples passed, in 30 draws"):
         assert lm.generate("infill=the ___ sleeps .", n=2, seed=0, gap=1, novel=True) == []
 

@@ -65,7 +65,7 @@ def custom(log_prob):
     ("log_prob", "complaint"),
     [
         (lambda state: state.x.sum(-1) * torch.nan, "log_prob returned NaN"),
-        (lambda state: (state.x * 0).abs().sqrt().sum(-1), "gradient of the custom control"),
+        (lambda state: (state.x * 0).abs().sqrt().sum(-1) - 1, "gradient of the custom control"),
         (lambda state: state.x.sum(), r"shape \(batch,\)"),
         (lambda state: state.nothing, "custom control failed: AttributeError"),
     ],

@@ -9,7 +9,6 @@ from toy import share
 from ctrlgen import InputError
 from ctrlgen.classifiers.tagger import Tagger
 from ctrlgen.controls import Length, Pos
-from ctrlgen.controls.pos import OPEN_SCALE
 from ctrlgen.eval.bench.timing import counted
 from ctrlgen.sampling import drafts, repair
 from ctrlgen.sampling.scoring import (
@@ -23,7 +22,7 @@ from ctrlgen.sampling.taste import draw_taste, tasted
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.text.vocabulary import END, START
 
-GUIDANCE_ONLY = {"hints": False, "pin_end": False, "repair": 0, "best_of": 1}
+GUIDANCE_ONLY = {"guidance_slack": 0, "hints": False, "pin_end": False, "repair": 0, "best_of": 1}
 RARE_TAGS = ["NUM", "ADJ", "NOUN", "ADP", "NOUN", "VERB", "PUNCT"]
 
 
@@ -52,10 +51,8 @@ def test_it_obeys_tags_and_stays_grammatical(lm):
 
 
 def test_the_gradient_alone_does_the_steering(lm):
-    control = Pos("NUM ADJ ...") * (1 / OPEN_SCALE)  # at full weight, since no hint helps it
-
     def success(**settings):
-        samples = lm.generate(control, n=40, seed=0, **GUIDANCE_ONLY, **settings)
+        samples = lm.generate(Pos("NUM ADJ ..."), n=40, seed=0, **GUIDANCE_ONLY, **settings)
         return share(toy.tags(s.tokens)[:2] == ["NUM", "ADJ"] for s in samples)
 
     assert success() >= 0.9
@@ -119,11 +116,28 @@ def test_different_targets_share_a_batch_and_a_classifier_call(lm):
         network.register_forward_hook(lambda *_, name=name: calls.update({name: calls[name] + 1}))
         for name, network in networks.items()
     ]
-    first, second = lm.stream(["pos=NUM,*,*,*,*", "pos=DET,*,*,*,*"], seed=0)
+    requests = ["pos=NUM,*,*,*,*", "pos=DET,*,*,*,*"]
+    first, second = lm.stream(requests, seed=0, guidance_slack=0, best_of=1, repair=0)
     for hook in hooks:
         hook.remove()
     assert (toy.TAG[first.tokens[0]], toy.TAG[second.tokens[0]]) == ("NUM", "DET")
     assert vars(first.evaluations) == vars(second.evaluations) == calls
+
+
+def test_a_text_that_already_complies_is_left_alone(lm):
+    pinned = {"controls": "length=6", "n": 20, "seed": 0, "best_of": 1, "repair": 0}
+    unguided = texts(lm.generate(guidance_steps=0, **pinned))
+    assert texts(lm.generate(**pinned)) == unguided
+    assert texts(lm.generate(guidance_slack=0, **pinned)) != unguided
+
+
+def test_a_sample_is_charged_only_for_its_own_guidance(lm):
+    options = {"seed": 0, "hints": False, "best_of": 1, "repair": 0}
+    with counted() as calls:
+        (alone,) = lm.stream(["pos=DET,*,*,*,*"], **options)
+    easy, hard = lm.stream(["pos=DET,*,*,*,*", "pos=NUM,ADJ,*,*,*"], **options)
+    assert vars(alone.evaluations) == vars(easy.evaluations) == calls
+    assert hard.evaluations.classifier > easy.evaluations.classifier
 
 
 def test_pseudo_likelihood_cannot_see_the_hidden_word(lm):
@@ -155,8 +169,8 @@ def test_counts_equal_the_hooks_over_several_waves_and_widths(lm):
 
 def test_a_taste_fades_with_the_noise_and_spares_marks_and_the_commonest_word():
     counts = torch.tensor([2.0, 2, 2, 2, 9, 6, 5, 4, 4]).log()
-    taste = draw_taste(Streams([[0]], torch.device("cpu")), counts.log_softmax(0), 2.0)
-    early, midway, late = tasted(None, taste, torch.tensor([[1.0, 0.835, 0.7]]))[0]
+    taste = draw_taste(Streams([[0]], torch.device("cpu")), counts.log_softmax(0), [2.0])
+    early, midway, late = tasted(None, taste, torch.tensor([[1.0, 0.8, 0.7]]), gone_at=0.7)[0]
     assert early[5:].all() and not early[:5].any() and not late.any()
     assert torch.allclose(midway, early / 2, atol=1e-5)
 

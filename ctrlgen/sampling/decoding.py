@@ -2,11 +2,10 @@
 
 from torch import Tensor
 
-from ctrlgen.sampling.chain import reverse_chain
+from ctrlgen.sampling.chain import close, reverse_chain
 from ctrlgen.sampling.job import Job
 from ctrlgen.sampling.reveal import reveal
 from ctrlgen.sampling.taste import draw_taste
-from ctrlgen.text.vocabulary import END, PAD
 
 DECODERS = {"diffusion": reverse_chain, "reveal": reveal}
 
@@ -19,16 +18,13 @@ def decode(job: Job) -> Tensor:
     words, settings = job.sketch, job.settings
     if settings.variety:
         job.begin("draft")
-        job.taste = draw_taste(job.streams, job.denoiser.log_unigram, settings.variety)
+        strengths = [
+            settings.variety * settings.variety_kept**k.candidate for k in job.streams.keys
+        ]
+        job.taste = draw_taste(job.streams, job.denoiser.log_unigram, strengths)
     block = (job.editable.cumsum(1) - 1) // (settings.block_size or words.shape[1])
     for number in range(int(block.max()) + 1):
         job.begin("draft", number)
         active = job.editable & (block == number)
         words = DECODERS[settings.decoder](job, words, active, settings.steps)
     return close(words)
-
-
-def close(ids: Tensor) -> Tensor:
-    """Make each row's first END or PAD its END, and all that follows it padding."""
-    ends = ((ids == END) | (ids == PAD)).cumsum(1).clamp(max=1).cumsum(1)
-    return ids.masked_fill(ends == 1, END).masked_fill(ends > 1, PAD)

@@ -59,7 +59,7 @@ def jobs(
         kinds = frozenset(type(part) for part in draft.plan.control.parts)
         groups[draft.slots, draft.plan.settings, kinds].append(draft)
     for (slots, settings, _), group in groups.items():
-        counted: set[int] = set()
+        counted: set[tuple[int, int]] = set()
         count = -(-len(group) * slots // BATCH_SLOTS)
         for part in range(count):
             batch = group[part * len(group) // count : (part + 1) * len(group) // count]
@@ -77,8 +77,13 @@ def jobs(
                 keys, sketches = [d.key for d in batch], [d.sketch for d in batch]
                 job.observer = partial(report_steps, on_step, bundle.vocabulary, keys, sketches)
             yield batch, job
-            for tally in (draft.evaluations for draft in batch):
-                if id(tally) not in counted:
-                    counted.add(id(tally))
-                    tally.denoiser += job.evaluations.denoiser
-                    tally.classifier += job.evaluations.classifier
+            _charge(batch, job, counted)
+
+
+def _charge(batch: Sequence[Draft], job: Job, counted: set[tuple[int, int]]) -> None:
+    for step, rows, calls in job.accounts:
+        for tally in (batch[row].evaluations for row in rows):
+            if (id(tally), step) not in counted:
+                counted.add((id(tally), step))
+                tally.denoiser += calls.denoiser
+                tally.classifier += calls.classifier

@@ -1,19 +1,16 @@
 """One batch of canvases, with everything that the sampler's stages need to work on it."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
-from itertools import accumulate, groupby
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from ctrlgen.control import Composition
 from ctrlgen.devices import fast_precision
-from ctrlgen.errors import ControlError
 from ctrlgen.model.denoiser import Denoiser, Latents, Prediction
-from ctrlgen.model.reader import word_evidence
-from ctrlgen.sampling.guidance import gradient_of
 from ctrlgen.sampling.settings import Settings
+from ctrlgen.sampling.steering import Steering
 from ctrlgen.sampling.streams import Streams
 from ctrlgen.sampling.taste import tasted
 from ctrlgen.state import OPEN, Evaluations, State
@@ -21,6 +18,14 @@ from ctrlgen.text.vocabulary import END, PAD, START, UNK
 
 FORBIDDEN = -1e9  # added to a logit; finite, so that differences of logits stay numbers
 STAGES = ("draft", "repair", "swap")
+
+
+class Account(NamedTuple):
+    """Network calls, and the rows that they were made for."""
+
+    step: int  # tells a job's accounts apart, the same way in any batch
+    rows: Sequence[int]
+    evaluations: Evaluations
 
 
 class Job:
@@ -44,10 +49,9 @@ class Job:
         self.mask = (torch.arange(slots) < torch.tensor([[len(s)] for s in sketches])).to(device)
         self.editable = self.sketch == OPEN
 
-        runs = [(control, len(list(rows))) for control, rows in groupby(controls)]
-        ends = accumulate(count for _, count in runs)
-        self.controls = [(c, slice(end - n, end)) for (c, n), end in zip(runs, ends, strict=True)]
-        self.guided = settings.guidance_steps > 0 and any(c.parts for c, _ in runs)
+        self.accounts = [Account(-1, range(len(sketches)), self.evaluations)]
+        self.steering = Steering(denoiser, controls, self.evaluations)
+        self.guided = settings.guidance_steps > 0 and any(control.parts for control in controls)
         self.bans = self._bans(banned)
         self.hints = self._hints() if settings.hints else None
         self.taste: Tensor | None = None
@@ -61,7 +65,8 @@ class Job:
         self.evaluations.denoiser += 1
         hints = self.hints
         if self.taste is not None:
-            hints = tasted(hints, self.taste, latents.t / self.denoiser.schedule.steps)
+            time = latents.t / self.denoiser.schedule.steps
+            hints = tasted(hints, self.taste, time, self.settings.variety_until)
         with fast_precision(words.device):
             prediction = self.denoiser(latents, hints, memory)
         logits = prediction.logits + self.bans
@@ -72,42 +77,12 @@ class Job:
     def finished(self, ids: Tensor) -> State:
         return State.clean(self.denoiser, ids, self.mask, self.evaluations)
 
-    def log_prob(self, state: State, scaled: bool = True) -> Tensor:
-        """Each row's own controls' weighted log-probability, (batch, slots)."""
-        return torch.cat([c.log_prob(state.rows(rows), scaled) for c, rows in self.controls])
-
-    def control_gradient(
-        self, start: Latents, words: Tensor, logits: Tensor
-    ) -> Callable[[Tensor], Tensor]:
-        """∇ `log_prob`, as a function of latents near `start`, where the denoiser gave `logits`."""
-
-        @cache
-        def expectation() -> Tensor:
-            own = word_evidence(start, self.denoiser.table, self.denoiser.schedule)
-            return torch.where((words == OPEN)[..., None], logits - own, 0)
-
-        @torch.enable_grad()
-        def gradient(x: Tensor) -> Tensor:
-            latents = start._replace(x=x.detach().requires_grad_())
-            state = State(self.denoiser, latents, words, self.evaluations, expectation)
-            return self._finite_gradient(state, latents.x)
-
-        return gradient
-
-    def _finite_gradient(self, state: State, x: Tensor) -> Tensor:
-        gradient = gradient_of(self.log_prob(state), x)
-        if not gradient.isfinite().all():
-            names = {
-                part.name
-                for control, rows in self.controls
-                for part in control.parts
-                if not gradient_of(part.log_prob(state.rows(rows)), x).isfinite().all()
-            }
-            raise ControlError(
-                f"the gradient of the {' and '.join(sorted(names)) or 'summed'} control is not "
-                "finite. Lower its weight, or look for a root or a log of zero in its log_prob."
-            )
-        return gradient
+    def steering_of(self, rows: list[int]) -> Steering:
+        """The controls of some rows, whose calls the other rows are not charged for."""
+        account = Account(self.evaluations.denoiser, rows, Evaluations())
+        self.accounts.append(account)
+        controls = [self.steering.controls[row] for row in rows]
+        return Steering(self.denoiser, controls, account.evaluations)
 
     def _bans(self, banned: Sequence[Sequence[int]]) -> Tensor:
         shape = (*self.sketch.shape, len(self.denoiser.table))
@@ -124,7 +99,7 @@ class Job:
 
     def _hints(self) -> Tensor | None:
         hints = None
-        for control, rows in self.controls:
+        for control, rows in self.steering.runs:
             if (found := control.hints(self.sketch.shape[1])) is not None:
                 hints = torch.zeros_like(self.bans) if hints is None else hints
                 hints[rows] = found.to(hints.device) * self.editable[rows, :, None]

@@ -7,7 +7,7 @@ from ctrlgen.model.denoiser import Denoiser
 from ctrlgen.sampling.decoding import decode
 from ctrlgen.sampling.job import Job
 from ctrlgen.sampling.settings import Settings
-from ctrlgen.sampling.streams import Streams
+from ctrlgen.sampling.streams import Key, Streams
 from ctrlgen.state import OPEN
 from ctrlgen.text.tokens import detokenize
 from ctrlgen.text.vocabulary import START, Vocabulary
@@ -22,7 +22,7 @@ def preview(denoiser: Denoiser, vocabulary: Vocabulary, length: int) -> list[str
     if denoiser.per_slot_noise:
         slots = min(slots, length + 5)
     settings = Settings(temperature=0, stop=0, variety=0)
-    streams = Streams([[i] for i in range(COUNT)], denoiser.table.device)
+    streams = Streams([Key(0, draw, 0, 0) for draw in range(COUNT)], denoiser.table.device)
     sketches = [[START] + [OPEN] * (slots - 1)] * COUNT
     job = Job(denoiser, settings, streams, sketches, [Composition()] * COUNT, [[]] * COUNT, slots)
     ids = decode(job)

@@ -3,8 +3,7 @@
 import torch
 from torch import Tensor
 
-from ctrlgen.sampling.chain import reverse_chain
-from ctrlgen.sampling.decoding import close
+from ctrlgen.sampling.chain import close, reverse_chain
 from ctrlgen.sampling.job import Job
 from ctrlgen.sampling.scoring import slot_scores
 from ctrlgen.state import OPEN

@@ -44,7 +44,7 @@ def _guided(job: Job, words: Tensor, x: Tensor, prediction: Prediction) -> Tenso
     t = masked * round(GUIDED_LEVEL * schedule.steps)
     x = torch.where(masked[..., None], schedule.alpha(t) * job.denoiser.estimate(prediction), x)
     predicted = Latents(x, t, job.mask)
-    climb = job.control_gradient(predicted, words, prediction.logits)
+    climb = job.steering.gradient(predicted, words, prediction.logits)
     moved = guide(x, x, schedule.sigma(t), climb, job.settings) - x
     pushed = word_evidence(predicted._replace(x=x + PUSH * moved), table, schedule)
     return prediction.logits + pushed - word_evidence(predicted, table, schedule)

@@ -62,7 +62,7 @@ def stutters(ids: Tensor) -> Tensor:
 
 def slot_scores(job: Job, ids: Tensor) -> Tensor:
     """Fluency plus the controls' terms, (batch, slots)."""
-    scores = CONTROL_SAY * job.log_prob(job.finished(ids), scaled=False)
+    scores = CONTROL_SAY * job.steering.log_prob(job.finished(ids), scaled=False)
     if job.denoiser.per_slot_noise:
         job.evaluations.denoiser += 1
         weights = grammar_weights(job.denoiser.log_unigram)[ids]

@@ -20,10 +20,15 @@ class Settings(Config):
     stop: float = Field(0.55, ge=0, lt=1, description="t/T at which the words count as settled")
     temperature: float = Field(0.15, ge=0, le=100, description="of the word that a step clamps to")
     variety: float = Field(1.5, ge=0, le=100, description="strength of a sample's taste in words")
+    variety_until: float = Field(0.75, ge=0, lt=1, description="t/T by which the taste has faded")
+    variety_kept: float = Field(1.0, ge=0, le=1, description="its share for each further candidate")
     clamp: bool = Field(True, description="snap each step's estimate to word embeddings")
     fluency_weight: float = Field(0.01, ge=0, description="λ; lower lets controls push harder")
     step_size: float = Field(0.25, gt=0, le=100, description="how far each guidance step moves")
     guidance_steps: int = Field(3, ge=0, le=1000, description="sign steps in each reverse step")
+    guidance_slack: float = Field(
+        0.5, ge=0, description="skip guidance while the text is within this many nats of complying"
+    )
     hints: bool = Field(True, description="show the denoiser the controls' word-level evidence")
     pin_end: bool = Field(True, description="fix the length first, instead of steering toward it")
     repair: int = Field(3, ge=0, le=1000, description="most rounds of redrawing the worst words")
@@ -52,6 +57,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "variety": 0.0,
         "fluency_weight": 0.01,
         "step_size": 0.1,
+        "guidance_slack": 0.0,
         "hints": False,
         "pin_end": False,
         "repair": 0,
@@ -72,8 +78,9 @@ _UNIFORM_NOISE = {
     "temperature": 0.0,
     "variety": 0.0,
 }
-# Reveal and blockwise decoding commit to their words, so they repair and select only on request.
-_COMMITTED = {"repair": 0, "best_of": 1}
+# Reveal and blockwise decoding commit to their words, so they take no taste, and repair and select
+# only where asked.
+_COMMITTED = {"repair": 0, "best_of": 1, "variety": 0.0}
 
 
 def resolve(
@@ -93,8 +100,9 @@ def resolve(
     chosen = {name: value for name, value in overrides.items() if value is not None}
     limits = {} if per_slot_noise else _UNIFORM_NOISE
     in_order = chosen.get("decoder") == "reveal" or "block_size" in chosen
-    base = PRESETS[preset] | (_COMMITTED if in_order else {})
-    defaults = base | suggested | limits | ({"variety": 0.0} if in_order else {})
+    if in_order:
+        suggested = _COMMITTED | {name: v for name, v in suggested.items() if name != "variety"}
+    defaults = PRESETS[preset] | suggested | limits
     if (defaults | chosen).get("repair") == 0:  # swapping only gives back what repair takes
         defaults["swap"] = 0.0
     try:

@@ -20,7 +20,7 @@ class Key(NamedTuple):
 class Streams:
     """One random generator a row, seeded by the row's key."""
 
-    def __init__(self, keys: Sequence[Sequence[int]], device: torch.device) -> None:
+    def __init__(self, keys: Sequence[Key], device: torch.device) -> None:
         self.keys, self.device = keys, device
         self.restart()
 

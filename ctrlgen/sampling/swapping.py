@@ -2,15 +2,15 @@
 
 Selection and repair climb toward the likeliest sentence, so under a tight control they end on the
 same name, the same cuisine and the same verb. Grammar gains nothing by that. This one sweep hides
-each word again, and draws evenly among the words that come close to the best.
+each word again, and draws evenly among the content words that come close to the best.
 """
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
-from ctrlgen.sampling.job import Job
+from ctrlgen.sampling.job import FORBIDDEN, Job
 from ctrlgen.sampling.scoring import PASSES, hide, stutters
+from ctrlgen.sampling.taste import content
 from ctrlgen.state import OPEN
 from ctrlgen.text.vocabulary import MARKS
 
@@ -32,11 +32,14 @@ def swap(job: Job, ids: Tensor) -> Tensor:
 def _redrawn(job: Job, ids: Tensor, hidden: Tensor) -> Tensor:
     """A word that is not itself close to the best is there for a reason, and stays."""
     latents = hide(job.denoiser, ids, hidden, job.mask)
-    logits = job.predict(latents, ids.masked_fill(hidden, OPEN)).logits[..., len(MARKS) :]
-    close = F.pad(logits >= logits.amax(-1, keepdim=True) - job.settings.swap, (len(MARKS), 0))
+    logits = job.predict(latents, ids.masked_fill(hidden, OPEN)).logits
+    logits[..., : len(MARKS)] = FORBIDDEN
+    reach = content(job.denoiser.log_unigram)
+    margin = job.settings.swap * reach[ids, None].minimum(reach)
+    close = logits >= logits.amax(-1, keepdim=True) - margin
     drawn = job.streams.categorical(close.float().log(), temperature=1)
     return torch.where(hidden & close.gather(-1, ids[..., None]).squeeze(-1), drawn, ids)
 
 
 def _control_score(job: Job, ids: Tensor) -> Tensor:
-    return job.log_prob(job.finished(ids), scaled=False).sum(1)
+    return job.steering.log_prob(job.finished(ids), scaled=False).sum(1)

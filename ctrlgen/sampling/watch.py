@@ -31,7 +31,7 @@ def report_steps(
     confidences = confidence.masked_fill(words != OPEN, 1).tolist()
     state = State(job.denoiser, latents, words)
     noise = state.sigma.tolist()
-    for control, rows in job.controls:
+    for control, rows in job.steering.runs:
         scores = [checked_log_prob(part, state.rows(rows)) for part in control.parts]
         for i, row in enumerate(range(rows.start, rows.stop)):
             slots, given = slice(1, len(sketches[row].ids)), given_tokens(sketches[row].placed)

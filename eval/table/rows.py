@@ -22,6 +22,7 @@ from ctrlgen.locate import weights_digest
 SINGLE = ("semantic", "pos", "tree", "span", "length")
 COMPOSED = ("semantic-tree", "semantic-pos")
 GUIDANCE_ONLY: dict[str, Any] = {
+    "guidance_slack": 0.0,
     "hints": False,
     "pin_end": False,
     "full_canvas": True,
