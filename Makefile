@@ -48,7 +48,7 @@ stories: .venv/.judges
 teacher: .venv/.runtime
 	$(BUILD) teacher
 
-# The stand-in for benepar_en3.
+# The stand-in for benepar_en3: about 45 minutes.
 parser: .venv/.judges
 	$(BUILD) stand-in stand-in-score
 

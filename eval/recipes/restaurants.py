@@ -60,7 +60,11 @@ def pos(build: Build) -> None:
 
 
 def tree(build: Build) -> None:
-    build.teach("e2e", "tree", _examples(lambda rows: PARSER(e2e.sentences(rows))), PARSER.name())
+    """Parsing takes a deeper network than tagging does."""
+    parsed = _examples(lambda rows: PARSER(e2e.sentences(rows)))
+    training = TrainConfig(steps=3000, batch_tokens=2048, validate_every=1000)
+    trunk = TrunkConfig(hidden=96, layers=4, heads=4)
+    build.teach("e2e", "tree", parsed, PARSER.name(), training, trunk)
 
 
 def semantic(build: Build) -> None:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ctrlgen import Bundle
 from ctrlgen.classifiers.training import Examples
 from ctrlgen.controls.teaching import teach
+from ctrlgen.model.trunk import TrunkConfig
 from ctrlgen.training.history import History
 from ctrlgen.training.task import TrainConfig
 
@@ -27,9 +28,17 @@ class Build(NamedTuple):
     def stop(self, history: History) -> bool:
         return self.stop_at is not None and history.step >= self.stop_at
 
-    def teach(self, model: str, control: str, parts: Sequence[Examples[Any]], by: str) -> None:
+    def teach(
+        self,
+        model: str,
+        control: str,
+        parts: Sequence[Examples[Any]],
+        by: str,
+        training: TrainConfig = CLASSIFIER,
+        trunk: TrunkConfig | None = None,
+    ) -> None:
         """Add a classifier to a bundle, from training and held-out examples."""
         bundle, checkpoint = Bundle.load(self.models / model), self.runs / f"{model}-{control}.pt"
         train, held_out = parts
-        print(teach(bundle, control, train, held_out, CLASSIFIER, by, checkpoint=checkpoint))
+        print(teach(bundle, control, train, held_out, training, by, trunk=trunk, checkpoint=checkpoint))
         bundle.save(self.models / model, overwrite=True)
