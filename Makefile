@@ -38,7 +38,7 @@ eval-rescore: .venv/.judges
 
 # The bundled model and its classifiers, from scratch: about five hours.
 e2e: .venv/.judges
-	$(BUILD) e2e e2e-pos e2e-semantic
+	$(BUILD) e2e e2e-pos e2e-semantic e2e-tree
 
 # The stories model and its tagger: about nine hours.
 stories: .venv/.judges

@@ -23,6 +23,7 @@ class Semantic(Control):
     """Values that the text must express: FIELD:VALUE or FIELD[VALUE], with commas between."""
 
     example = "food:Japanese,area:riverside"
+    say = 8.0  # a value that is probably there is too often not
 
     def __init__(self, field: str | Mapping[str, str], value: str | None = None) -> None:
         """A field and its value, a mapping of several, or one string as on the command line."""
@@ -38,6 +39,9 @@ class Semantic(Control):
     @classmethod
     def choices(cls, bundle: Bundle, name: str) -> Mapping[str, Sequence[str]]:
         return FieldClassifier.load(bundle, "semantic").fields
+
+    def suggest(self, preset: str) -> Mapping[str, float]:
+        return {"best_of": 6} if preset == "default" and len(self.pairs) > 1 else {}
 
     def setup(self, bundle: Bundle) -> None:
         self.classifier = FieldClassifier.load(bundle, "semantic")

@@ -20,6 +20,7 @@ class Span(Control):
     """FIRST,LAST,LABEL: these tokens, counted from 1, form one phrase. Repeat it for several."""
 
     example = "10,12,PP"
+    say = 15.0  # one cell is cheap to make certain, and a likely one is often not enough
 
     def __init__(self, first: int, last: int, label: str) -> None:
         if not (all(isinstance(n, Integral) for n in (first, last)) and 1 <= first <= last):
@@ -39,7 +40,7 @@ class Span(Control):
         return Tree.choices(bundle, name)
 
     def suggest(self, preset: str) -> Mapping[str, float]:
-        return {"best_of": 8} if preset == "default" else {}
+        return {"best_of": 8, "steps": 24} if preset == "default" else {}
 
     def setup(self, bundle: Bundle) -> None:
         self.parser = ChartParser.load(bundle, "parser")

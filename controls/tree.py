@@ -17,6 +17,7 @@ class Tree(Control):
     """A whole parse, with * for each token. A parser's output, with tags and words, works too."""
 
     example = "(S (NP * *) (VP * (NP * *)) *)"
+    say = 0.6  # a chart has hundreds of cells, and the last few are not worth broken grammar
 
     def __init__(self, tree: object) -> None:
         """Brackets as a string, or an nltk tree."""
@@ -28,7 +29,7 @@ class Tree(Control):
         return {"labels": ChartParser.load(bundle, "parser").labels}
 
     def suggest(self, preset: str) -> Mapping[str, float]:
-        return FIXED_SYNTAX.get(preset, {})
+        return FIXED_SYNTAX.get(preset, {}) | ({"tolerance": 7.0} if preset == "default" else {})
 
     def setup(self, bundle: Bundle) -> None:
         self.parser = ChartParser.load(bundle, "parser")

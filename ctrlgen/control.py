@@ -23,10 +23,12 @@ class Control(ABC):
     example: ClassVar[str] = ""
     # The calibrated weight that gives this control its say in guidance, beside the others.
     scale: float = 1.0
+    # When finished texts are compared, the nats of fluency that one nat of `log_prob` is worth.
+    say: float = 3.0
     # Without a `check`, the control counts as met when no term of `log_prob` is below this.
     threshold: float = math.log(0.5)
 
-    weight: float = 1.0  # the user's, which multiplies `scale`
+    weight: float = 1.0  # the user's, which multiplies `scale` and `say`
     value: str = ""  # the target, as it would be typed
     _name: str = ""
 
@@ -148,14 +150,14 @@ class Composition(Control):
     def log_prob(self, state: State, scaled: bool = True) -> Tensor:
         """The weighted sum, per slot. A per-sample term is spread evenly over its canvas.
 
-        The parts' scales are for gradients. Finished texts are compared without them.
+        The parts' scales are for gradients. Finished texts are compared by their says instead.
         """
         total = torch.zeros_like(state.mask, dtype=torch.float32)
         for part in self.parts:
             terms = checked_log_prob(part, state)
             if terms.ndim == 1:
                 terms = terms[:, None] * state.mask / state.mask.sum(1, keepdim=True)
-            total = total + part.weight * (part.scale if scaled else 1) * terms
+            total = total + part.weight * (part.scale if scaled else part.say) * terms
         return total
 
     def hints(self, slots: int) -> Tensor | None:

@@ -36,7 +36,9 @@ def test_a_sample_alone_is_the_one_from_a_batch(e2e):
     assert e2e.generate(request, n=4, seed=0)[:1] == e2e.generate(request, seed=0)
 
 
-@pytest.mark.parametrize("name", ["exclude", "include", "infill", "length", "pos", "semantic"])
+@pytest.mark.parametrize(
+    "name", ["exclude", "include", "infill", "length", "pos", "semantic", "span", "tree"]
+)
 def test_each_listed_example_keeps_the_contract(e2e, name):
     assert check_control(parse_control(f"{name}={control_class(name).example}"), e2e) is None
 

@@ -13,7 +13,6 @@ PASSES = 4  # each hides every fourth slot
 # Repeating itself is how a model fills a canvas that is too wide. Pseudo-likelihood even rewards
 # that, since each copy gives the other away.
 STUTTER = 6.0
-CONTROL_SAY = 3.0  # nats of fluency that one nat of a control's score is worth
 
 
 def hide(denoiser: Denoiser, ids: Tensor, hidden: Tensor, mask: Tensor) -> Latents:
@@ -62,7 +61,7 @@ def stutters(ids: Tensor) -> Tensor:
 
 def slot_scores(job: Job, ids: Tensor) -> Tensor:
     """Fluency plus the controls' terms, (batch, slots)."""
-    scores = CONTROL_SAY * job.steering.log_prob(job.finished(ids), scaled=False)
+    scores = job.steering.log_prob(job.finished(ids), scaled=False)
     if job.denoiser.per_slot_noise:
         job.evaluations.denoiser += 1
         weights = grammar_weights(job.denoiser.log_unigram)[ids]

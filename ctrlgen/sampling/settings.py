@@ -27,7 +27,7 @@ class Settings(Config):
     step_size: float = Field(0.25, gt=0, le=100, description="how far each guidance step moves")
     guidance_steps: int = Field(3, ge=0, le=1000, description="sign steps in each reverse step")
     guidance_slack: float = Field(
-        0.5, ge=0, description="skip guidance while the text is within this many nats of complying"
+        1.5, ge=0, description="skip guidance while no control costs the text this many nats"
     )
     hints: bool = Field(True, description="show the denoiser the controls' word-level evidence")
     pin_end: bool = Field(True, description="fix the length first, instead of steering toward it")

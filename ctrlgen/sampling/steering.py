@@ -30,12 +30,12 @@ class Steering:
         return torch.cat([c.log_prob(state.rows(rows), scaled) for c, rows in self.runs])
 
     def doubt(self, state: State) -> Tensor:
-        """How many nats each row's worst term is from certainty, (batch,)."""
+        """What each row's worst term costs its score, (batch,)."""
         doubt = state.x.new_zeros(len(state.x))
         for part, rows in self._parts():
             terms = checked_log_prob(part, state.rows(rows)).abs()
             worst = terms.amax(1) if terms.ndim == 2 else terms
-            doubt[rows] = doubt[rows].maximum(part.weight * worst)
+            doubt[rows] = doubt[rows].maximum(part.weight * part.say * worst)
         return doubt
 
     def gradient(self, start: Latents, words: Tensor, logits: Tensor) -> Callable[[Tensor], Tensor]:

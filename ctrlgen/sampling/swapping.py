@@ -14,7 +14,7 @@ from ctrlgen.sampling.taste import content
 from ctrlgen.state import OPEN
 from ctrlgen.text.vocabulary import MARKS
 
-CONTROL_SLACK = 0.3  # nats that the controls may lose to one pass
+CONTROL_SLACK = 1.0  # of a text's score, which the controls may lose to the sweep
 
 
 def swap(job: Job, ids: Tensor) -> Tensor:

@@ -39,7 +39,8 @@ which rules find a fragment, a doubled word, run-on sentences or a missing capit
 and after that point are not comparable.
 
 The classifiers learnt from all the rows: `pos` from tags model-labelled by spaCy's
-`en_core_web_md`, and `semantic` from the corpus's own labels, where the sentence states them."""
+`en_core_web_md`, `parser` from trees model-labelled by the project's stand-in for benepar_en3, and
+`semantic` from the corpus's own labels, where the sentence states them."""
 
 
 def denoiser(build: Build) -> None:
