@@ -14,10 +14,11 @@ from ctrlgen.eval import e2e, targets
 from ctrlgen.eval.generations import generate
 from ctrlgen.eval.goals import Target, goal_of
 from ctrlgen.eval.measure import VARIETY_SAMPLES, measure, measure_variety
-from ctrlgen.eval.report import Report, markdown
+from ctrlgen.eval.report import READ, Report, markdown
 from ctrlgen.eval.teacher import Teacher
 from ctrlgen.files import write_atomically
 from ctrlgen.locate import weights_digest
+from ctrlgen.text.tokens import detokenize
 
 
 class Suite(NamedTuple):
@@ -58,7 +59,7 @@ def run(names: list[str], model: str, folder: Path) -> str:
     if path.exists():
         earlier = Report.model_validate_json(path.read_bytes())
         if earlier.model == report.model:
-            report.results, report.texts = earlier.results, earlier.texts
+            report = earlier.model_copy(update={"machine": report.machine})
     able = [name for name, suite in SUITES.items() if {*suite.needs} <= {*lm.bundle.classifiers}]
     for name in names or able:
         print(f"measuring {name}", file=sys.stderr)
@@ -79,6 +80,7 @@ def _measure_suite(name: str, lm: DiffusionLM, teacher: Teacher, report: Report)
     results = report.results | {name: result}
     report.results = {name: results[name] for name in SUITES if name in results}
     report.texts[name] = [g.text for index in range(n) for g in generations[index::n]]
+    report.sources[name] = [detokenize(t.source) for t in chosen[:READ] if t.source]
 
 
 def _blank_report(model: str, lm: DiffusionLM, teacher: Teacher) -> Report:

@@ -19,6 +19,7 @@ class Report(BaseModel):
     human: dict[str, float]
     results: dict[str, Result] = {}
     texts: dict[str, list[str]] = {}  # every target's first sample, then every second, and so on
+    sources: dict[str, list[str]] = {}  # the sentences that the first targets were made from
 
 
 def grammatical_share(texts: Sequence[str]) -> float | None:
@@ -48,16 +49,18 @@ def control_table(results: Mapping[str, Result], first_head: str = "Task") -> st
     return table([first_head, *heads.split("|")], rows)
 
 
-def _text_row(name: str, r: Result, texts: Sequence[str]) -> list[str]:
-    v = r.variety
+def _text_row(name: str, report: Report) -> list[str]:
+    r, v = report.results[name], report.results[name].variety
+    their_grammar = grammatical_share(report.sources.get(name, []))
     sources = f" ({r.source_perplexity:.2f})" if r.source_perplexity else ""
     of_human = f" ({v.of_human:.2f})" if v and v.of_human else ""
     return [
         name,
         number(r.perplexity) + sources,
-        percent(grammatical_share(texts)),
+        percent(grammatical_share(report.texts[name]))
+        + (f" ({percent(their_grammar)})" if their_grammar else ""),
         number(v.distinct if v else None) + of_human,
-        number(v.different if v else None, 0),
+        f"{v.different:.0f} ({v.targets})" if v else "–",
         percent(r.verbatim),
         f"{r.length_mean:.1f} ± {r.length_deviation:.1f}",
     ]
@@ -67,10 +70,10 @@ def markdown(report: Report) -> str:
     human = report.human
     judges = sorted({judge for result in report.results.values() for judge in result.judges})
     heads = (
-        "Task|Perplexity (targets' own)|Grammatical|Distinct 4-grams (× human)|Different of 64"
-        "|Verbatim|Length"
+        "Task|Perplexity (targets' own)|Grammatical (targets' own)|Distinct 4-grams (× human)"
+        "|Different of 64 (targets)|Verbatim|Length"
     )
-    rows = [_text_row(name, r, report.texts[name]) for name, r in report.results.items()]
+    rows = [_text_row(name, report) for name in report.results]
     return f"""\
 # Results on dev targets
 

@@ -40,5 +40,9 @@ class Build(NamedTuple):
         """Add a classifier to a bundle, from training and held-out examples."""
         bundle, checkpoint = Bundle.load(self.models / model), self.runs / f"{model}-{control}.pt"
         train, held_out = parts
-        print(teach(bundle, control, train, held_out, training, by, trunk=trunk, checkpoint=checkpoint))
+        print(
+            teach(
+                bundle, control, train, held_out, training, by, trunk=trunk, checkpoint=checkpoint
+            )
+        )
         bundle.save(self.models / model, overwrite=True)
