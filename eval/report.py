@@ -51,14 +51,14 @@ def control_table(results: Mapping[str, Result], first_head: str = "Task") -> st
 
 def _text_row(name: str, report: Report) -> list[str]:
     r, v = report.results[name], report.results[name].variety
+    grammar = grammatical_share(report.texts[name])
     their_grammar = grammatical_share(report.sources.get(name, []))
     sources = f" ({r.source_perplexity:.2f})" if r.source_perplexity else ""
     of_human = f" ({v.of_human:.2f})" if v and v.of_human else ""
     return [
         name,
         number(r.perplexity) + sources,
-        percent(grammatical_share(report.texts[name]))
-        + (f" ({percent(their_grammar)})" if their_grammar else ""),
+        percent(grammar) + (f" ({percent(their_grammar)})" if grammar and their_grammar else ""),
         number(v.distinct if v else None) + of_human,
         f"{v.different:.0f} ({v.targets})" if v else "–",
         percent(r.verbatim),

@@ -38,6 +38,11 @@ def test_the_profile_counts_the_products():
     assert profile.rate_share == 0.5 and "matrix products" in profile.time_shares
 
 
+def test_a_guided_run_can_be_profiled(lm):
+    profile = profile_of(lambda: lm.generate("pos=NUM,...", seed=0, preset="fast"), 1, 1e9)
+    assert profile.rate_share > 0 and profile.time_shares["softmaxes"] > 0
+
+
 def test_the_papers_cost_is_200_calls_and_570_gradients_a_batch(monkeypatch):
     one_second = Timing(median=1, low=1, high=1)
     monkeypatch.setattr("ctrlgen.eval.bench.speed.timed", lambda *_: one_second)

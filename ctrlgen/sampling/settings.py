@@ -47,8 +47,8 @@ class Settings(Config):
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
-    "fast": {"steps": 28, "guidance_steps": 1, "variety": 0.8, "best_of": 1, "repair": 0},
-    "best": {"steps": 64, "best_of": 8, "repair": 6, "tolerance": 3.0},
+    "fast": {"steps": 16, "guidance_steps": 1, "variety": 0.5, "best_of": 1, "repair": 0},
+    "best": {"variety": 1.2, "best_of": 8, "repair": 5, "tolerance": 3.0},
     # The published sampler.
     "paper": {
         "steps": 200,

@@ -10,7 +10,6 @@ from typing import Any
 import torch
 from pydantic import BaseModel
 from torch.profiler import profile
-from torch.utils.flop_counter import FlopCounterMode
 
 from ctrlgen.eval.bench.timing import Timing, timed
 from ctrlgen.model.denoiser import Latents
@@ -53,19 +52,18 @@ def paper_seconds(device: torch.device, n: int, config: PaperConfig | None = Non
 
 def profile_of(work: Callable[[], Any], seconds: float, matmul_rate: float) -> Profile:
     """`seconds` is what `work` takes when nothing is watching it."""
-    with FlopCounterMode(display=False) as counter:
-        work()
-    with profile() as recorded:
+    with profile(with_flops=True) as recorded:
         start = time.perf_counter()
         work()
         total = time.perf_counter() - start
     spent: Counter[str] = Counter()
-    for event in recorded.key_averages():
-        if event.key.startswith("aten::"):
-            spent[_kind(event.key)] += event.self_cpu_time_total
+    events = [event for event in recorded.events() if event.name.startswith("aten::")]
+    for event in events:
+        spent[_kind(event.name)] += event.self_cpu_time_total
+    operations = sum(event.flops or 0 for event in events if event.name in _PRODUCTS)
     shares = {kind: micros / 1e6 / total for kind, micros in spent.most_common()}
     return Profile(
-        rate_share=counter.get_total_flops() / seconds / matmul_rate,
+        rate_share=operations / seconds / matmul_rate,
         time_shares=shares | {"Python and dispatch": 1 - sum(shares.values())},
     )
 
