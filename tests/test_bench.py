@@ -8,6 +8,7 @@ import torch
 from ctrlgen.eval.bench.scaling import scaling
 from ctrlgen.eval.bench.speed import paper_seconds, profile_of
 from ctrlgen.eval.bench.timing import Timing
+from ctrlgen.eval.comparison import RERANKED, RERANKING
 from ctrlgen.eval.markdown import table
 from ctrlgen.model.paper import PaperConfig
 from ctrlgen.model.trunk import TrunkConfig
@@ -82,6 +83,13 @@ def test_a_control_is_compared_under_the_users_judge(cli, toy_folder, tmp_path):
     assert guided >= 0.85 and plain <= 0.5
     status, _, err = cli("eval", *flags, "--judge", f"{tmp_path / 'judge.py'}:absent")
     assert status == 2 and "cannot load the judge" in err
+
+
+def test_reranking_writes_all_its_candidates_and_guides_none(lm):
+    steps = []
+    (sample,) = lm.generate("semantic=place:home", seed=0, on_step=steps.append, **RERANKING)
+    assert {step.candidate for step in steps} == set(range(RERANKED))
+    assert sample.evaluations.classifier < sample.evaluations.denoiser / 10  # only to rank
 
 
 def test_users_text_in_a_table_stays_text():
