@@ -26,6 +26,11 @@ def test_tokens_are_words_and_marks():
     assert tokenize(" It isn't\n£20-25. ") == ["It", "is", "n't", "£", "20", "-", "25", "."]
 
 
+def test_text_that_is_already_split_keeps_its_tokens():
+    split = "I 'm sure we 've said it does n't ."
+    assert tokenize(split) == split.split() == tokenize("I'm sure we've said it doesn't.")
+
+
 def test_curly_quotes_and_decomposed_accents_are_normalised():
     assert tokenize("Cafe\u0301’s") == ["Café", "'s"]
 
@@ -34,7 +39,7 @@ def test_a_hyphen_that_would_fuse_its_neighbours_is_set_as_a_dash():
     assert detokenize(["£", "20", "-", "£", "25", "."]) == "£20 - £25."
 
 
-AWKWARD = [*".,-£'\"():!", "..", "n't", "'s", "20", "5", "a", "I", "can", "not", "St.", "The", "is"]
+AWKWARD = [*".,-£'\"():!5aIm", "..", "n't", "'s", "'m", "20", "can", "not", "St.", "The", "is"]
 
 
 @given(st.lists(st.sampled_from(AWKWARD), max_size=12))

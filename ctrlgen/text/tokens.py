@@ -6,7 +6,8 @@ from functools import cache, lru_cache
 from typing import Any
 
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
-_JOINS_LEFT = {*".,;:!?%)]}-/", "..", "...", "n't", "'s", "'re", "'ll", "'ve", "'m", "'d"}
+_CLITICS = {"n't", "'s", "'re", "'ll", "'ve", "'m", "'d"}
+_JOINS_LEFT = {*".,;:!?%)]}-/", "..", "...", *_CLITICS}
 _JOINS_RIGHT = {*"£$€#([{-/"}
 _SPLIT_WORDS = {("can", "not"), ("gon", "na"), ("got", "ta")}
 
@@ -20,6 +21,8 @@ def _splitter() -> Callable[[str], Any]:
 
 @lru_cache(maxsize=1 << 16)
 def _split(chunk: str) -> tuple[str, ...]:
+    if chunk in _CLITICS:  # in text that is already split, spaCy would see a quote in "I 'm"
+        return (chunk,)
     return tuple(token.text for token in _splitter()(chunk))
 
 
