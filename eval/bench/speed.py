@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from pydantic import BaseModel
 from torch.profiler import profile
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from ctrlgen.eval.bench.timing import Timing, timed
 from ctrlgen.model.denoiser import Latents
@@ -50,20 +51,36 @@ def paper_seconds(device: torch.device, n: int, config: PaperConfig | None = Non
     return settings.steps * (timed(denoise, device, 3).median + guidance) * n / PAPER_ROWS
 
 
+class _Operations(TorchDispatchMode):
+    """Counts the arithmetic of matrix products.
+
+    The profiler can too, but then it records shapes, which slows every large allocation.
+    """
+
+    count = 0
+
+    def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = op(*args, **kwargs or {})
+        if op.name() in _PRODUCTS:
+            self.count += 2 * result.numel() * args[-1].shape[-2]
+        return result
+
+
 def profile_of(work: Callable[[], Any], seconds: float, matmul_rate: float) -> Profile:
     """`seconds` is what `work` takes when nothing is watching it."""
-    with profile(with_flops=True) as recorded:
+    with _Operations() as operations:
+        work()
+    with profile() as recorded:
         start = time.perf_counter()
         work()
         total = time.perf_counter() - start
     spent: Counter[str] = Counter()
-    events = [event for event in recorded.events() if event.name.startswith("aten::")]
-    for event in events:
-        spent[_kind(event.name)] += event.self_cpu_time_total
-    operations = sum(event.flops or 0 for event in events if event.name in _PRODUCTS)
+    for event in recorded.events():
+        if event.name.startswith("aten::"):
+            spent[_kind(event.name)] += event.self_cpu_time_total
     shares = {kind: micros / 1e6 / total for kind, micros in spent.most_common()}
     return Profile(
-        rate_share=operations / seconds / matmul_rate,
+        rate_share=operations.count / seconds / matmul_rate,
         time_shares=shares | {"Python and dispatch": 1 - sum(shares.values())},
     )
 
