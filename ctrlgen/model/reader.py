@@ -15,6 +15,7 @@ from ctrlgen.model.schedule import Schedule
 
 MIN_VARIANCE = 0.15  # keeps nearly clean slots soft enough to carry a gradient
 LEVEL_FEATURES = 16
+NEGLIGIBLE = 40.0  # nats below the likeliest word
 
 
 def word_evidence(latents: Latents, table: Tensor, schedule: Schedule) -> Tensor:
@@ -25,6 +26,16 @@ def word_evidence(latents: Latents, table: Tensor, schedule: Schedule) -> Tensor
     with torch.autocast(table.device.type, enabled=False):
         slots = torch.cat([latents.x, -alpha / 2], -1) * gain
         return slots @ torch.cat([table, table.square().sum(-1, keepdim=True)], -1).T
+
+
+def belief(logits: Tensor) -> Tensor:
+    """The softmax, with negligible words raised to a floor.
+
+    Left alone they become subnormal numbers, which many processors multiply 15 times slower.
+    """
+    shifted = logits - logits.detach().amax(-1, keepdim=True)
+    shifted.detach().clamp_(min=-NEGLIGIBLE)  # unseen by autograd: their gradient is nil anyway
+    return shifted.softmax(-1)
 
 
 class Reader(nn.Module):
@@ -50,9 +61,9 @@ class Reader(nn.Module):
         self.log_unigram.copy_((counts + 1).log().log_softmax(0))
 
     def forward(self, evidence: Tensor, sigma: Tensor, mask: Tensor) -> Tensor:
-        belief = (evidence + self.log_unigram).softmax(-1)
+        words = belief(evidence + self.log_unigram) @ self.words
         level = torch.cos(sigma**2 * torch.pi * torch.arange(LEVEL_FEATURES, device=mask.device))
         slot = torch.arange(mask.shape[1], device=mask.device)
         slots_left = (mask.sum(1, keepdim=True) - 1 - slot).clamp(min=0)
         place = self.from_start[: len(slot)] + nn.functional.embedding(slots_left, self.from_end)
-        return self.lift(belief @ self.words) + self.level(level) + place
+        return self.lift(words) + self.level(level) + place

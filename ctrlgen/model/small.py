@@ -14,7 +14,7 @@ from torch.nn import functional as F
 
 from ctrlgen.model.bert import BertTrunk
 from ctrlgen.model.denoiser import Denoiser, DenoiserConfig, Latents, Prediction
-from ctrlgen.model.reader import Reader, word_evidence
+from ctrlgen.model.reader import Reader, belief, word_evidence
 from ctrlgen.model.trunk import Trunk, TrunkConfig
 
 
@@ -62,4 +62,4 @@ class SmallDenoiser(Denoiser):
             context = context @ self.reader.words.T
         logits = context + evidence + self.log_unigram
         # Fed back as words, not as `h`: a hidden state drifts when it is recycled step after step.
-        return Prediction(logits, memory=(logits.softmax(-1) @ self.reader.words).detach())
+        return Prediction(logits, memory=belief(logits.detach()) @ self.reader.words.detach())

@@ -7,7 +7,6 @@ from typing import Self
 import torch
 from pydantic import PositiveInt, model_validator
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from ctrlgen.config import Config
 
@@ -73,7 +72,7 @@ class Block(nn.Module):
         # Spelt out: on canvases this short it beats the fused kernel, which cannot train a bias.
         weights = torch.add(bias, q @ k.mT, alpha=q.shape[-1] ** -0.5).softmax(-1)
         h = h + self.dropout(self.mix((weights @ v).transpose(1, 2).flatten(2)))
-        return h + self.dropout(self.down(F.relu(self.up(self.feed_norm(h))).square()))
+        return h + self.dropout(self.down(self.up(self.feed_norm(h)).relu_().square()))
 
 
 class Trunk(nn.Module):
