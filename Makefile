@@ -27,7 +27,7 @@ lint: .venv/.dev
 quality: .venv/.judges
 	$(BIN)/python -m ctrlgen.eval.quality $(TASKS)
 
-# Calls, time and memory, on idle cores: about 25 minutes.
+# Calls, time and memory, on idle cores: about 35 minutes.
 bench: .venv/.judges
 	sh eval/bench/publish.sh
 
