@@ -1,11 +1,14 @@
 """Where to compute, and in what precision."""
 
+import ctypes
 import platform
 from typing import Any
 
 import torch
 
 from ctrlgen.errors import InputError, quoted
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from <malloc.h>
 
 
 def pick_device(name: str | torch.device | None = None) -> torch.device:
@@ -37,6 +40,18 @@ def fast_precision(device: torch.device) -> torch.autocast:
     # No cache: a weight cast under `no_grad` must not be reused by a pass that needs gradients.
     fast = has_fast_bfloat16(device)
     return torch.autocast(device.type, torch.bfloat16, enabled=fast, cache_enabled=False)
+
+
+def keep_freed_memory() -> None:
+    """Have glibc reuse large blocks, for the rest of this process.
+
+    By default it hands each one back to the system, so every step faults its tensors' pages in
+    afresh. With a large vocabulary, on a virtual machine, that can be a third of the step.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_MAX, 0)
+        mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
 
 
 def describe_machine(device: torch.device) -> str:

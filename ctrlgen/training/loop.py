@@ -13,7 +13,7 @@ from accelerate.utils import send_to_device
 from torch.optim import AdamW, Optimizer
 from tqdm import tqdm
 
-from ctrlgen.devices import fast_precision, make_accelerator
+from ctrlgen.devices import fast_precision, keep_freed_memory, make_accelerator
 from ctrlgen.errors import CtrlgenError
 from ctrlgen.model.trunk import Block
 from ctrlgen.training.checkpoint import Checkpoint
@@ -40,6 +40,7 @@ def train(
     `stop` is asked before each step, and ends this call with the run ready to continue.
     """
     torch.set_flush_denormal(True)
+    keep_freed_memory()
     accelerator = make_accelerator()
     device, rank, ranks = accelerator.device, accelerator.process_index, accelerator.num_processes
     run = Checkpoint(checkpoint, task, _optimizers(task.to(device), config), config, history)
