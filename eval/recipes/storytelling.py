@@ -18,7 +18,7 @@ from ctrlgen.training.task import TrainConfig
 
 RECIPE = Recipe(
     denoiser=SmallConfig(
-        dim=48, slots=72, rank=128, bert=True, trunk=TrunkConfig(hidden=384, layers=6, heads=12)
+        dim=32, slots=72, rank=128, bert=True, trunk=TrunkConfig(hidden=384, layers=6, heads=12)
     ),
     training=TrainConfig(
         steps=200_000,
