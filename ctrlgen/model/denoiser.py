@@ -10,6 +10,8 @@ from torch import Tensor, nn
 from ctrlgen.config import Config
 from ctrlgen.model.schedule import Schedule, ScheduleName
 
+NEGLIGIBLE = 40.0  # nats below the likeliest word
+
 
 class Latents(NamedTuple):
     """A batch of canvases part of the way between noise and text."""
@@ -23,6 +25,16 @@ class Prediction(NamedTuple):
     logits: Tensor  # (batch, slots, vocabulary)
     x_0: Tensor | None = None  # (batch, slots, dim), from a network that regresses on latents
     memory: Tensor | None = None  # per-slot state that the next call may take back
+
+
+def belief(logits: Tensor) -> Tensor:
+    """The softmax, with negligible words raised to a floor.
+
+    Left alone they become subnormal numbers, which many processors multiply 15 times slower.
+    """
+    shifted = logits - logits.detach().amax(-1, keepdim=True)
+    shifted.detach().clamp_(min=-NEGLIGIBLE)  # unseen by autograd: their gradient is nil anyway
+    return shifted.softmax(-1)
 
 
 class DenoiserConfig(Config):
@@ -61,7 +73,7 @@ class Denoiser(nn.Module, ABC):
         """The expected clean latents, unclamped."""
         if prediction.x_0 is not None:
             return prediction.x_0
-        return prediction.logits.softmax(-1) @ self.table
+        return belief(prediction.logits) @ self.table
 
     def fingerprint(self) -> str:
         """Names the latent space, as saved: a classifier is valid in one space only."""

@@ -10,12 +10,11 @@ so no network has to learn it, and their capacity goes to the context.
 import torch
 from torch import Tensor, nn
 
-from ctrlgen.model.denoiser import Latents
+from ctrlgen.model.denoiser import Latents, belief
 from ctrlgen.model.schedule import Schedule
 
 MIN_VARIANCE = 0.15  # keeps nearly clean slots soft enough to carry a gradient
 LEVEL_FEATURES = 16
-NEGLIGIBLE = 40.0  # nats below the likeliest word
 
 
 def word_evidence(latents: Latents, table: Tensor, schedule: Schedule) -> Tensor:
@@ -26,16 +25,6 @@ def word_evidence(latents: Latents, table: Tensor, schedule: Schedule) -> Tensor
     with torch.autocast(table.device.type, enabled=False):
         slots = torch.cat([latents.x, -alpha / 2], -1) * gain
         return slots @ torch.cat([table, table.square().sum(-1, keepdim=True)], -1).T
-
-
-def belief(logits: Tensor) -> Tensor:
-    """The softmax, with negligible words raised to a floor.
-
-    Left alone they become subnormal numbers, which many processors multiply 15 times slower.
-    """
-    shifted = logits - logits.detach().amax(-1, keepdim=True)
-    shifted.detach().clamp_(min=-NEGLIGIBLE)  # unseen by autograd: their gradient is nil anyway
-    return shifted.softmax(-1)
 
 
 class Reader(nn.Module):

@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ctrlgen.model.bert import BertTrunk
-from ctrlgen.model.denoiser import Denoiser, DenoiserConfig, Latents, Prediction
-from ctrlgen.model.reader import Reader, belief, word_evidence
+from ctrlgen.model.denoiser import Denoiser, DenoiserConfig, Latents, Prediction, belief
+from ctrlgen.model.reader import Reader, word_evidence
 from ctrlgen.model.trunk import Trunk, TrunkConfig
 
 

@@ -7,6 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ctrlgen.model.denoiser import belief
+
 
 class Key(NamedTuple):
     """What fixes the randomness of one candidate."""
@@ -46,7 +48,7 @@ class Streams:
         """A draw along the last axis of (rows, slots, choices); at temperature 0, the argmax."""
         if temperature == 0:
             return logits.argmax(-1)
-        cumulative = (logits / temperature).softmax(-1).cumsum(-1)
+        cumulative = belief(logits / temperature).cumsum(-1)
         point = (1 - self.uniform(logits.shape[1], 1)) * cumulative[..., -1:]
         return torch.searchsorted(cumulative, point).squeeze(-1)
 

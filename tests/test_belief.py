@@ -1,6 +1,6 @@
 import torch
 
-from ctrlgen.model.reader import belief
+from ctrlgen.model.denoiser import belief
 
 
 def test_a_belief_is_the_softmax_without_subnormal_numbers():
