@@ -64,6 +64,13 @@ def test_a_run_continues_from_an_unfinished_bundle():
     assert whole.denoiser.fingerprint() == half.denoiser.fingerprint()
 
 
+def test_fresh_optimisers_warm_up_again(tmp_path):
+    path, config = tmp_path / "run.pt", {"warmup_steps": 4, "decay_share": 0.1, "adam_rate": 0.01}
+    run(path, start=run(config=config, stop_at=6), config=config, stop_at=8)
+    adam = torch.load(path)["optimizers"][0]
+    assert adam["param_groups"][0]["lr"] == pytest.approx(0.01 * 2 / 5)
+
+
 def test_skipped_texts_are_not_trained_on_but_still_count(tmp_path):
     bundle = run(tmp_path / "run.pt", skip=lambda tokens: "shy" in tokens)
     shy = next(tokens for tokens in TEXT[0] if "shy" in tokens)

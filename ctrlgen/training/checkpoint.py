@@ -43,6 +43,12 @@ class Checkpoint:
             "network": hashlib.sha256(repr(shapes).encode()).hexdigest(),
         }
 
+    @property
+    def optimizer_steps(self) -> int:
+        """Fewer than the history's, where the run went on from a bundle with fresh optimisers."""
+        states = (state for optimizer in self.optimizers for state in optimizer.state.values())
+        return max((int(state.get("step", 0)) for state in states), default=0)
+
     def save(self) -> None:
         if self.path is None:
             return

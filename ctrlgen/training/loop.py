@@ -129,9 +129,10 @@ def _update(run: Checkpoint, config: TrainConfig, done: float) -> None:
     for parameter in task.frozen(step):
         parameter.grad = None
     torch.nn.utils.clip_grad_norm_(task.parameters(), 1.0)
+    scale = config.rate_scale(run.optimizer_steps, done)
     for optimizer in run.optimizers:
         for group in optimizer.param_groups:
-            group["lr"] = optimizer.defaults["lr"] * config.rate_scale(step, done)
+            group["lr"] = optimizer.defaults["lr"] * scale
         optimizer.step()
     rate = max(1 / config.average_steps, 20 / (step + 20))  # forgets the first steps quickly
     for average, parameter in zip(run.average.parameters(), task.parameters(), strict=True):

@@ -68,8 +68,8 @@ def train_denoiser(
     """Build a vocabulary and train a denoiser. `options` are those of the training loop.
 
     If there is no checkpoint yet, the run continues from `start`, a bundle saved partway through
-    the same recipe. Only the optimisers begin afresh. Texts to `skip` are not trained or validated
-    on, but still count toward the vocabulary, the lengths and what is not novel.
+    the same recipe. Only the optimisers begin afresh, and warm up again. Texts to `skip` are not
+    trained or validated on, but still count toward the vocabulary, the lengths and what is not new.
     """
     vocabulary = Vocabulary.build(sentences, recipe.min_count)
     slots = recipe.denoiser.slots
