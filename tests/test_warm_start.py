@@ -1,4 +1,4 @@
-"""A denoiser that starts from a pretrained encoder, with one narrow word table."""
+"""A denoiser that starts from a pretrained encoder's word vectors, with one narrow word table."""
 
 import pytest
 import torch
@@ -13,10 +13,10 @@ from ctrlgen.training.recipe import Recipe, train_denoiser
 from ctrlgen.training.task import TrainConfig
 
 
-def fit(encoder, steps, hidden=32, rank=28):
-    trunk = TrunkConfig(hidden=hidden, layers=1, heads=2)
+def fit(encoder, steps, rank=28):
+    trunk = TrunkConfig(hidden=32, layers=1, heads=2)
     recipe = Recipe(
-        denoiser=SmallConfig(dim=8, slots=12, trunk=trunk, bert=True, rank=rank),
+        denoiser=SmallConfig(dim=8, slots=12, trunk=trunk, rank=rank),
         training=TrainConfig(steps=80, batch_tokens=256, warmup_steps=5, validate_every=10),
         table_steps=0,
         encoder=encoder,
@@ -30,15 +30,13 @@ def bundle(encoder):
     return fit(encoder, 80)
 
 
-def test_untrained_it_reads_a_sentence_as_the_encoder_does(encoder):
-    bundle, text = fit(encoder, 0), "two shy cats sleep ."
-    ids = torch.tensor([[2, *bundle.vocabulary.encode(text.split()), 3]])
-    mask, denoiser = torch.ones_like(ids, dtype=torch.bool), bundle.denoiser
-    certain = 1e3 * torch.nn.functional.one_hot(ids, len(bundle.vocabulary))
-    ours = denoiser.trunk(denoiser.reader(certain, torch.zeros(1, 7, 1), mask), mask)
-    pieces = AutoTokenizer.from_pretrained(encoder)(text, return_tensors="pt")
-    theirs = AutoModel.from_pretrained(encoder)(**pieces).last_hidden_state
-    assert torch.allclose(ours, theirs, atol=0.02)
+def test_untrained_its_words_lie_as_the_encoders_do(encoder):
+    bundle, words = fit(encoder, 0), ["two", "shy", "cats", "sleep", "."]
+    ours = bundle.denoiser.reader.words[bundle.vocabulary.encode(words)]
+    pieces = AutoTokenizer.from_pretrained(encoder).convert_tokens_to_ids(words)
+    theirs = AutoModel.from_pretrained(encoder).get_input_embeddings().weight[pieces]
+    distances = torch.stack([torch.pdist(ours), torch.pdist(theirs)])
+    assert distances.corrcoef()[0, 1] > 0.98
 
 
 def test_it_learns_and_reloads(bundle, tmp_path):
@@ -50,14 +48,8 @@ def test_it_learns_and_reloads(bundle, tmp_path):
     assert before == after
 
 
-def test_its_trunk_sees_nothing_beyond_the_canvas(bundle):
-    h, mask = torch.randn(1, 8, 32), torch.arange(8)[None] < 5
-    trunk = bundle.denoiser.trunk
-    assert torch.allclose(trunk(h, mask)[:, :5], trunk(h[:, :5], mask[:, :5]), atol=1e-5)
-
-
 def test_a_misfit_is_refused(encoder):
-    with pytest.raises(CtrlgenError, match="does not fit this denoiser"):
-        fit(encoder, 0, hidden=64)
+    with pytest.raises(CtrlgenError, match="Lower the rank"):
+        fit(encoder, 0, rank=64)
     with pytest.raises(ValidationError, match="rank above its dim"):
         fit(encoder, 0, rank=None)

@@ -1,13 +1,12 @@
 """The published denoiser (Li et al. 2022, section 4): a BERT trunk that regresses on latents."""
 
 import math
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from ctrlgen.model.bert import build_bert
 from ctrlgen.model.denoiser import Denoiser, DenoiserConfig, Latents, Prediction
 from ctrlgen.model.trunk import TrunkConfig
 
@@ -23,6 +22,24 @@ class PaperConfig(DenoiserConfig):
 
 def _projection(inputs: int, hidden: int, outputs: int, activation: nn.Module) -> nn.Module:
     return nn.Sequential(nn.Linear(inputs, hidden), activation, nn.Linear(hidden, outputs))
+
+
+def build_bert(trunk: TrunkConfig, slots: int, dropout: float) -> Any:
+    from transformers import BertConfig, BertModel  # takes seconds, and few models need it
+
+    config = BertConfig(
+        vocab_size=1,
+        hidden_size=trunk.hidden,
+        num_hidden_layers=trunk.layers,
+        num_attention_heads=trunk.heads,
+        intermediate_size=4 * trunk.hidden,
+        max_position_embeddings=slots,
+        hidden_dropout_prob=dropout,
+        attention_probs_dropout_prob=dropout,
+    )
+    bert = BertModel(config, add_pooling_layer=False)
+    bert.embeddings.word_embeddings.requires_grad_(False)
+    return bert
 
 
 class PaperDenoiser(Denoiser):

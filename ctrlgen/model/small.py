@@ -12,7 +12,6 @@ from pydantic import PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ctrlgen.model.bert import BertTrunk
 from ctrlgen.model.denoiser import Denoiser, DenoiserConfig, Latents, Prediction, belief
 from ctrlgen.model.reader import Reader, word_evidence
 from ctrlgen.model.trunk import Trunk, TrunkConfig
@@ -21,7 +20,6 @@ from ctrlgen.model.trunk import Trunk, TrunkConfig
 class SmallConfig(DenoiserConfig):
     recipe: Literal["small"] = "small"
     trunk: TrunkConfig = TrunkConfig()
-    bert: bool = False  # the trunk has BERT's form, and so can start from a pretrained encoder
     rank: PositiveInt | None = None  # for many words: one table this narrow reads and writes them
 
 
@@ -34,7 +32,7 @@ class SmallDenoiser(Denoiser):
         hidden, rank = config.trunk.hidden, config.rank
         self.reader = Reader(vocabulary_size, config.slots, hidden, rank)
         self.recall = nn.Linear(rank or hidden, hidden, bias=False)
-        self.trunk = BertTrunk(config.trunk, config.slots) if config.bert else Trunk(config.trunk)
+        self.trunk = Trunk(config.trunk)
         self.head = nn.Linear(hidden, rank or vocabulary_size, bias=False)
         nn.init.zeros_(self.recall.weight)
         nn.init.zeros_(self.head.weight)

@@ -29,7 +29,7 @@ class Recipe(Config):
     training: TrainConfig
     min_count: PositiveInt = 5  # rarer words are read as unknown
     table_steps: NonNegativeInt | None = None  # the embeddings are frozen from this step on
-    encoder: str | None = None  # a pretrained BERT to start from
+    encoder: str | None = None  # a pretrained BERT, whose word vectors to start from
 
     @model_validator(mode="after")
     def _encoder_has_a_place(self) -> Self:

@@ -1,4 +1,4 @@
-"""Starting a denoiser from a pretrained BERT encoder, instead of from random weights."""
+"""Starting a denoiser's word tables from a pretrained BERT's, instead of from random numbers."""
 
 from typing import Any
 
@@ -10,14 +10,15 @@ from ctrlgen.errors import CtrlgenError
 from ctrlgen.model.small import SmallDenoiser
 from ctrlgen.text.vocabulary import Vocabulary
 
-WORD_SCALE = 0.1  # of the word vectors' coordinates, so that one rate suits them and the trunk
+WORD_SCALE = 0.4  # of the word vectors' coordinates, so that one rate suits them and the trunk
+LIFT_GAIN = 2.0  # makes up for the scale that a freshly drawn projection loses
 # Similar words get similar latents, but not so similar that rounding cannot tell them apart.
 LATENT_NOISE = 0.7
 
 
 @torch.no_grad()
 def warm_start(denoiser: SmallDenoiser, vocabulary: Vocabulary, encoder: str) -> None:
-    """Take the trunk, the word vectors and the latents from `encoder`, a folder or a Hub id."""
+    """Take the word vectors and the latents from `encoder`, a folder or a Hub id."""
     from transformers import AutoModel, AutoTokenizer
 
     try:
@@ -27,10 +28,11 @@ def warm_start(denoiser: SmallDenoiser, vocabulary: Vocabulary, encoder: str) ->
         )
     except OSError as error:
         raise CtrlgenError(f"cannot fetch {encoder} from Hugging Face: {error}") from error
-    _copy_trunk(model, denoiser, encoder)
 
     reader, rank = denoiser.reader, denoiser.reader.words.shape[1]
     vectors = _word_vectors(model.get_input_embeddings().weight, tokenizer, vocabulary)
+    if vectors.shape[1] < rank:
+        raise CtrlgenError(f"{encoder} has vectors of {vectors.shape[1]}. Lower the rank to that.")
     mean = vectors.mean(0)
     # The main directions, leaning toward the words that the corpus uses most.
     weighted = (vectors - mean) * (reader.log_unigram[:, None] / 4).exp()
@@ -40,27 +42,11 @@ def warm_start(denoiser: SmallDenoiser, vocabulary: Vocabulary, encoder: str) ->
     # The encoder may know no capitals, so they get the last coordinate.
     capital = torch.tensor([[3.0 * vocabulary[i][0].isupper()] for i in range(len(vocabulary))])
     reader.words.copy_(WORD_SCALE * torch.cat([coordinates / spread, capital], 1))
-    lift = reader.lift.state_dict()
-    lift["weight"][:, :-1] = basis.T * spread / WORD_SCALE
-    lift["bias"].copy_(mean)
+    reader.lift.get_parameter("weight").mul_(LIFT_GAIN)
 
     dim = denoiser.config.dim
     meaning = F.normalize(coordinates[:, :dim], dim=1) * dim**0.5
     denoiser.embedding.weight.mul_(LATENT_NOISE).add_(meaning)
-    for unknown_to_the_encoder in (reader.from_start, reader.from_end, *reader.level.parameters()):
-        unknown_to_the_encoder.zero_()
-
-
-def _copy_trunk(model: Any, denoiser: SmallDenoiser, encoder: str) -> None:
-    """Its first layers and positions, as many as the denoiser has."""
-    theirs = {f"bert.{name}": value for name, value in model.state_dict().items()}
-    try:
-        ours = denoiser.trunk.state_dict()
-        denoiser.trunk.load_state_dict({n: theirs[n][: len(value)] for n, value in ours.items()})
-    except (KeyError, RuntimeError) as error:
-        raise CtrlgenError(
-            f"{encoder} does not fit this denoiser. Set `bert`, and give the trunk its size."
-        ) from error
 
 
 def _word_vectors(pieces: Tensor, tokenizer: Any, vocabulary: Vocabulary) -> Tensor:

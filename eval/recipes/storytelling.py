@@ -1,7 +1,8 @@
 """The `stories` bundle.
 
 Its vocabulary is eight times E2E's, and a word says far more. So the latents are wider, one narrow
-table serves to read and to write words, and the trunk starts from a pretrained encoder.
+table serves to read and to write words, and both start from a pretrained encoder's word vectors.
+The trunk does not: for the same loss, MiniLM's own layers took over twice the time of fresh ones.
 """
 
 from collections.abc import Sequence
@@ -18,17 +19,17 @@ from ctrlgen.training.task import TrainConfig
 
 RECIPE = Recipe(
     denoiser=SmallConfig(
-        dim=32, slots=72, rank=128, bert=True, trunk=TrunkConfig(hidden=384, layers=6, heads=12)
+        dim=32, slots=72, rank=128, trunk=TrunkConfig(hidden=256, layers=6, heads=8)
     ),
     training=TrainConfig(
         steps=200_000,
         minutes=485,
         batch_tokens=2048,
-        adam_rate=5e-4,
-        warmup_steps=100,
+        adam_rate=0.002,
+        muon_rate=0.006,
         average_steps=300,
     ),
-    min_count=38,  # so that the weights fit in 25 MB
+    min_count=38,  # about ten stories, since each is seen in several shapes
     table_steps=0,
     encoder="sentence-transformers/all-MiniLM-L6-v2",
 )
@@ -43,8 +44,8 @@ dev or test pair. Each story is seen whole, as each middle sentence between its 
 as one sentence alone. The corpus's authors hand it out for research through a request form, and no
 licence has been verified for it, or so for these weights.
 
-The trunk and the word vectors started from `all-MiniLM-L6-v2`, which is under Apache-2.0. The `pos`
-classifier learnt from tags model-labelled by spaCy's `en_core_web_md`."""
+The word vectors started from `all-MiniLM-L6-v2`, which is under Apache-2.0. The `pos` classifier
+learnt from tags model-labelled by spaCy's `en_core_web_md`."""
 
 
 def texts(part: Sequence[stories.Story]) -> list[list[str]]:
