@@ -40,7 +40,7 @@ eval-table: .venv/.judges
 eval-rescore: .venv/.judges
 	$(TABLE) --rows none
 
-# The bundled model and its classifiers, from scratch: about five hours.
+# The e2e model and its classifiers, from scratch: about five hours.
 e2e: .venv/.judges
 	$(BUILD) e2e e2e-pos e2e-semantic e2e-tree
 

@@ -1,4 +1,4 @@
-"""The bundled model, and the package as a user installs it."""
+"""The bundled models, and the package as a user installs it."""
 
 import os
 import shutil
@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from toy import share
 
-from ctrlgen import check_control
+from ctrlgen import DiffusionLM, check_control
 from ctrlgen.eval.teacher import Teacher
 from ctrlgen.registry import control_class, parse_control
 from ctrlgen.text.tokens import tokenize
@@ -41,6 +41,16 @@ def test_a_sample_alone_is_the_one_from_a_batch(e2e):
 )
 def test_each_listed_example_keeps_the_contract(e2e, name):
     assert check_control(parse_control(f"{name}={control_class(name).example}"), e2e) is None
+
+
+def test_stories_fills_a_gap_beside_words_that_it_does_not_know():
+    lm = DiffusionLM.from_pretrained("stories")
+    first, last = "Zyxt was hungry.", "Then Zyxt was full."
+    (sample,) = lm.generate(f"infill={first} ___ {last}", seed=0, preset="fast", gap=6)
+    assert "Zyxt" not in lm.bundle.vocabulary
+    assert sample.text.startswith(first) and sample.text.endswith(last)
+    assert len(sample.tokens) == 4 + 6 + 5
+    assert all(token in lm.bundle.vocabulary for token in sample.tokens[4:10])
 
 
 def test_the_wheel_runs_the_demo_with_no_labeller_and_no_checkout(tmp_path):

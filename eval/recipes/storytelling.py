@@ -44,8 +44,8 @@ dev or test pair. Each story is seen whole, as each middle sentence between its 
 as one sentence alone. The corpus's authors hand it out for research through a request form, and no
 licence has been verified for it, or so for these weights.
 
-The word vectors started from `all-MiniLM-L6-v2`, which is under Apache-2.0. The `pos` classifier
-learnt from tags model-labelled by spaCy's `en_core_web_md`."""
+The word vectors started from `all-MiniLM-L6-v2`, which is under Apache-2.0. The recipe's `pos`
+classifier learns from tags model-labelled by spaCy's `en_core_web_md`."""
 
 
 def texts(part: Sequence[stories.Story]) -> list[list[str]]:
