@@ -15,6 +15,11 @@ from ctrlgen.classifiers.charts import CHAIN, Chart, cross, phrase_label
 from ctrlgen.classifiers.parser import ChartParser
 from ctrlgen.controls.tree import Tree
 
+SUGGESTED: dict[str, dict[str, float]] = {
+    "default": {"best_of": 8, "steps": 24},
+    "paper": {"step_size": 0.15},
+}
+
 
 class Span(Control):
     """FIRST,LAST,LABEL: these tokens, counted from 1, form one phrase. Repeat it for several."""
@@ -40,7 +45,7 @@ class Span(Control):
         return Tree.choices(bundle, name)
 
     def suggest(self, preset: str) -> Mapping[str, float]:
-        return {"best_of": 8, "steps": 24} if preset == "default" else {}
+        return SUGGESTED.get(preset, {})
 
     def setup(self, bundle: Bundle) -> None:
         self.parser = ChartParser.load(bundle, "parser")

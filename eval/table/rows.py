@@ -28,6 +28,17 @@ GUIDANCE_ONLY: dict[str, Any] = {
     "full_canvas": True,
     "repair": 0,
     "best_of": 1,
+    # With nothing else to help it, guidance needs a longer chain, and no taste to fight.
+    "variety": 0.0,
+    "steps": 72,
+    "stop": 0.4,
+    "step_size": 0.18,
+    "fluency_weight": 0.002,
+}
+GUIDANCE_BY_TASK: dict[str, dict[str, Any]] = {
+    "tree": {"clamp": False, "stop": 0.5, "fluency_weight": 0.004},
+    "span": {"stop": 0.5, "fluency_weight": 0.01},
+    "length": {"steps": 24, "stop": 0.55, "step_size": 0.4, "fluency_weight": 0.01},
 }
 TUNING_TARGETS = 30
 MOST_CANDIDATES = 256
@@ -83,6 +94,10 @@ def _ours(studio: Studio, task: str, **options: Any) -> Ready:
     lm, digest = studio.lm(task), weights_digest(studio.model_for(task))
     settings = lm.plan(studio.benchmark.tasks[task].targets()[0].specs, **options).settings
     return Ready(partial(generate, lm, **options), f"weights {digest}", settings)
+
+
+def _guidance(studio: Studio, task: str) -> Ready:
+    return _ours(studio, task, **GUIDANCE_ONLY | GUIDANCE_BY_TASK.get(task, {}))
 
 
 def _uncontrolled(studio: Studio, task: str) -> Ready:
@@ -152,9 +167,7 @@ _PPLM = partial(_tuned, writers.nudged, (0.04, 0.15, 0.6))
 ROWS = {
     "default": Row("ours", "ctrlgen default †", _ALL, _ours, 0.6),
     "best": Row("ours", "ctrlgen best †", _ALL, partial(_ours, preset="best"), 2.5, 40),
-    "guidance": Row(
-        "ours", "ctrlgen guidance only", _CONTROLS, partial(_ours, **GUIDANCE_ONLY), 0.8, 100
-    ),
+    "guidance": Row("ours", "ctrlgen guidance only", _CONTROLS, _guidance, 1.2, 100),
     "paper": Row(
         "ours", "ctrlgen, the paper's sampler", _ALL, partial(_ours, preset="paper"), 5, 20
     ),
