@@ -7,9 +7,11 @@ the others (minimum Bayes risk):
     argmax_w Σ_w' BLEU(w, w')
 """
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 from torch import Tensor
@@ -19,6 +21,8 @@ from ctrlgen.text.tokens import tokenize
 
 CANDIDATES = {"default": 12, "best": 24, "paper": 50}
 SHORT_GAP_DECAY = 0.7  # how much rarer each further token makes a short gap
+SENTENCE, SPREAD = 9, 0.25  # a gap between sentences: its median tokens, and their log's deviation
+_SENTENCE_END = re.compile(r"[.!?][\"'”’)]*\s*$")
 
 
 class Infill(Control):
@@ -42,9 +46,17 @@ class Infill(Control):
 
     def layout(self) -> Layout:
         template = [item for piece in self.pieces for item in (Gap(), piece)][1:]
-        return Layout(template=tuple(template), favour=self._favour if self.given[-1] else None)
+        whole = all(_between_sentences(*pair) for pair in pairwise(self.pieces))
+        favour = self._favour_sentences if whole else self._favour_phrases
+        return Layout(template=tuple(template), favour=favour if self.given[-1] else None)
 
-    def _favour(self, length: int) -> float:
+    def _favour_sentences(self, length: int) -> float:
+        """About a sentence a gap, however long the corpus's texts are."""
+        gap = (length - sum(map(len, self.given))) / (len(self.given) - 1)
+        chance = math.exp(-((math.log(gap / SENTENCE) / SPREAD) ** 2) / 2) / gap
+        return chance / self.corpus_shares[length]
+
+    def _favour_phrases(self, length: int) -> float:
         """Half the candidates are as long as the corpus's texts, and half have short gaps."""
         least = sum(map(len, self.given)) + len(self.given) - 1
         usual = self.corpus_shares[length] / self.corpus_shares[least:].sum()
@@ -75,6 +87,10 @@ class Infill(Control):
             at = start + len(piece)
         fits = at < end and tokens[: len(first)] == first and tokens[end:] == last
         return [*gaps, tokens[at:end]] if fits else None
+
+
+def _between_sentences(left: str, right: str) -> bool:
+    return bool(_SENTENCE_END.search(left)) and right.lstrip(" \"'“‘(")[:1].isupper()
 
 
 def consensus(texts: Sequence[Sequence[str]]) -> int:

@@ -43,6 +43,21 @@ def test_each_listed_example_keeps_the_contract(e2e, name):
     assert check_control(parse_control(f"{name}={control_class(name).example}"), e2e) is None
 
 
+@pytest.mark.parametrize(
+    ("text", "sentence"),
+    [
+        ("The cat sings. ___ Two sleep.", True),
+        ("“It sings!” ___ “Two sleep.”", True),
+        ("The cat sings. ___ sleep.", False),
+        ("The cat ___ Tom sleeps.", False),
+    ],
+)
+def test_only_a_gap_between_sentences_is_sized_as_one(e2e, text, sentence):
+    given = len(tokenize(text.replace("___", "")))
+    short = e2e.plan(f"infill={text}").length_weights[: given + 4].sum()
+    assert short < 0.01 if sentence else short > 0.3
+
+
 def test_stories_fills_a_gap_beside_words_that_it_does_not_know():
     lm = DiffusionLM.from_pretrained("stories")
     first, last = "Zyxt was hungry.", "Then Zyxt was full."
