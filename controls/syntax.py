@@ -8,8 +8,8 @@ _BOLD = _GENTLE | {"variety_until": 0.5, "variety_kept": 0.5}
 # Over 200 steps, the paper's own rates push the latents off the words, for no gain in success.
 _PAPER = {"step_size": 0.06, "fluency_weight": 0.0005}
 FIXED_SYNTAX: dict[str, dict[str, float]] = {
-    "default": _BOLD | {"variety": 2.0, "swap": 2.0},
-    "best": _BOLD | {"variety_kept": 0.8, "swap": 1.0},
+    "default": _BOLD | {"variety": 2.0, "swap": 6.0},
+    "best": _BOLD | {"variety_kept": 0.8, "swap": 3.0},
     # One guidance step costs little more than asking whether it is needed.
     "fast": {"steps": 12, "stop": 0.6, "guidance_slack": 0.0},
     "paper": _PAPER,

@@ -87,9 +87,10 @@ def test_repair_mends_rough_drafts(lm):
     assert after >= max(0.8, before + 0.2)
 
 
-def test_swapping_varies_the_words_and_keeps_the_control(lm):
+@pytest.mark.parametrize("widest", [1, 20])  # all 20 nats would let any word in
+def test_swapping_varies_the_words_and_keeps_the_control(lm, widest):
     request = [Pos(RARE_TAGS), "semantic=place:home"]
-    kept, swapped = (lm.generate(request, n=20, seed=0, swap=swap) for swap in (0, 1))
+    kept, swapped = (lm.generate(request, n=20, seed=0, swap=swap) for swap in (0, widest))
     assert share(a.text != b.text for a, b in zip(kept, swapped, strict=True)) >= 0.7
     assert share(toy.grammatical(s.tokens) and "home" in s.tokens for s in swapped) >= 0.9
 

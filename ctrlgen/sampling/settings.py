@@ -37,7 +37,7 @@ class Settings(Config):
         5.0, ge=0, description="stop drawing and repairing below this many nats of surprise"
     )
     swap: float = Field(
-        0.0, ge=0, le=100, description="at the end, swap among words this many nats from the best"
+        0.0, ge=0, le=100, description="at the end, swap among words at most this many nats apart"
     )
     shortlist: float = Field(0.4, gt=0, le=1, description="share of them that a control picks from")
     gap: int | None = Field(None, ge=1, description="tokens in each gap; by default, what fits")
