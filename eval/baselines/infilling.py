@@ -10,7 +10,7 @@ from ctrlgen.eval.baselines.search import sample
 from ctrlgen.eval.baselines.workshop import Workshop
 from ctrlgen.eval.generations import Generation, Writer
 from ctrlgen.eval.goals import InfillGoal
-from ctrlgen.eval.left_to_right import NextWordTask
+from ctrlgen.eval.left_to_right import LeftToRight, NextWordTask
 from ctrlgen.eval.metrics import Tokens
 from ctrlgen.text.tokens import detokenize, tokenize
 from ctrlgen.text.vocabulary import START
@@ -21,22 +21,32 @@ TOP_K = 20
 Triple = tuple[Tokens, Tokens, Tokens]  # before the gap, in it, and after it
 
 
+def _prompt(left: Tokens, right: Tokens, with_right: bool) -> list[str]:
+    return [*right, *left] if with_right else [*left]
+
+
 def infiller(
     shop: Workshop, train: Sequence[Triple], dev: Sequence[Triple], sees_right: bool
 ) -> Writer:
-    """It learns texts in the order: right context (if it may), left context, gap."""
+    """It learns texts in the order: right context, left context, gap.
 
-    def prompt(left: Tokens, right: Tokens) -> list[str]:
-        return [*right, *left] if sees_right else [*left]
+    The left-only model is that one, tuned further on texts with no right context.
+    """
 
-    parts = ([[*prompt(left, right), *gap] for left, gap, right in part] for part in (train, dev))
-    train_set, validation_set = map(shop.canvases, parts)
-    task = NextWordTask(shop.blank(), train_set, validation_set, EXACT)
-    lm = shop.trained("infiller" if sees_right else "left-only", task, shop.budget.base)
+    def task(lm: LeftToRight, with_right: bool) -> NextWordTask:
+        train_set, validation_set = (
+            shop.canvases([[*_prompt(left, right, with_right), *gap] for left, gap, right in part])
+            for part in (train, dev)
+        )
+        return NextWordTask(lm, train_set, validation_set, EXACT)
+
+    lm = shop.trained("infiller", task(shop.blank(), True), shop.budget.base)
+    if not sees_right:
+        lm = shop.trained("left-only", task(lm.requires_grad_(), False), shop.budget.tuned)
 
     def answer(target: int, goal: InfillGoal, seed: int) -> Generation:
         start = time.perf_counter()
-        ids = shop.vocabulary.encode(prompt(tokenize(goal.left), tokenize(goal.right)))
+        ids = shop.vocabulary.encode(_prompt(tokenize(goal.left), tokenize(goal.right), sees_right))
         texts, _ = sample(Plain(lm, [START, *ids[-64:]]), CANDIDATES, seed, TOP_K)
         gaps = [shop.vocabulary.decode(text) for text in texts]
         text = f"{goal.left} {detokenize(gaps[consensus(gaps)])} {goal.right}"

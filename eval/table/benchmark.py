@@ -79,5 +79,9 @@ PAPER = Benchmark(
     teacher=cache(Teacher.load),
     triples=_triples,
     overlaps=METRICS,
-    infill_budget=Budget(base=TrainConfig(steps=6000, batch_tokens=2048, keep_best=True, seed=2)),
+    infill_budget=Budget(
+        # About as many words as the stories model has.
+        model=Budget().model.model_copy(update={"min_count": 23, "dropout": 0.0}),
+        base=TrainConfig(steps=6000, batch_tokens=2048, keep_best=True, seed=2),
+    ),
 )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ctrlgen.eval.markdown import escape, number, percent, table
+from ctrlgen.eval.measure import Variety
 from ctrlgen.eval.table import published
 from ctrlgen.eval.table.benchmark import INFILL
 from ctrlgen.eval.table.rows import ROWS
@@ -20,6 +21,8 @@ under other judges, so a small difference from them means nothing.
 published Diffusion-LM is *guidance only*.
 
 ![Control against fluency](table.png)"""
+_TEXT = ["Perplexity", "… per BPE token", "Distinct 4-grams", "… in 64 samples", "Verbatim"]
+_COST = ["Calls", "Seconds", "Samples / targets", "Source"]
 
 
 def markdown(results: Table) -> str:
@@ -32,17 +35,17 @@ def markdown(results: Table) -> str:
 
 def _control(task: str, cells: Sequence[Cell]) -> str:
     measures = list(dict.fromkeys(name for cell in cells for name in cell.result.scores))
-    text = ["Perplexity", "… per BPE token", "Distinct 4-grams (of 64)", "Verbatim"]
     rows = []
     for cell in cells:
-        r, variety = cell.result, cell.result.variety
+        r = cell.result
         rows.append(
             [
                 ROWS[cell.row].label,
                 *(str(r.scores.get(name, "–")) for name in measures),
                 number(r.perplexity),
                 number(cell.bpe_perplexity),
-                number(r.distinct) + (f" ({variety.distinct:.2f})" if variety else ""),
+                number(r.distinct),
+                _variety(r.variety),
                 percent(r.verbatim),
                 *_cost(cell),
             ]
@@ -50,8 +53,16 @@ def _control(task: str, cells: Sequence[Cell]) -> str:
     for method, (*scores, perplexity) in published.CONTROL.get(task, {}).items():
         known = dict(zip(map(published.MEASURES.get, task.split("-")), scores, strict=True))
         figures = [number(known.get(name), 1) for name in measures]
-        rows.append([f"{method} (published)", *figures, "–", number(perplexity), *["–"] * 6])
-    return table(["Method", *measures, *text, *_COST], rows)
+        unknown = ["–"] * (len(_TEXT) - 2 + len(_COST))
+        rows.append([f"{method} (published)", *figures, "–", number(perplexity), *unknown])
+    return table(["Method", *measures, *_TEXT, *_COST], rows)
+
+
+def _variety(variety: Variety | None) -> str:
+    if variety is None:
+        return "–"
+    of_human = f" ({variety.of_human:.2f} × human)" if variety.of_human else ""
+    return f"{variety.distinct:.2f}{of_human}; {variety.different:.0f} differ"
 
 
 def _infilling(cells: Sequence[Cell]) -> str:
@@ -64,9 +75,6 @@ def _infilling(cells: Sequence[Cell]) -> str:
         for method, figures in published.INFILLING.items()
     ]
     return table(["Method", *names, *_COST], ours + theirs)
-
-
-_COST = ["Calls", "Seconds", "Samples / targets", "Source"]
 
 
 def _cost(cell: Cell) -> list[str]:

@@ -157,7 +157,9 @@ def _best_of_n(studio: Studio, task: str) -> Ready:
 
 def _infiller(sees_right: bool, studio: Studio, task: str) -> Ready:
     shop = studio.story_shop
-    note = f"{shop.describe().partition(', then')[0]}, on stories with no download address"
+    size = shop.describe().partition(", then")[0]
+    more = "" if sees_right else f", then {shop.budget.tuned.steps:,} with no right context"
+    note = f"{size}{more}, on stories with no download address"
     return Ready(infiller(shop, *studio.benchmark.triples(), sees_right), note, shop.budget)
 
 
