@@ -21,7 +21,7 @@ class Labeller(Generic[Label]):
 
     def __call__(self, texts: Sequence[Tokens]) -> list[Label]:
         """Pass many texts at once before asking about each: a batch is far cheaper."""
-        if new := sorted({tuple(text) for text in texts} - self._known.keys()):
+        if new := sorted({text for text in map(tuple, texts) if text not in self._known}):
             self._known.update(zip(new, self._label(new), strict=True))
         return [self._known[tuple(text)] for text in texts]
 
