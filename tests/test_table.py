@@ -28,6 +28,7 @@ from ctrlgen.eval.table import runs, studies
 from ctrlgen.eval.table.benchmark import Benchmark, Task
 from ctrlgen.eval.table.main import publish, regenerate
 from ctrlgen.eval.table.rows import ROWS, Ready, Studio
+from ctrlgen.eval.table.standings import baselines_ahead
 from ctrlgen.model.trunk import Cache, TrunkConfig
 from ctrlgen.sampling.settings import PRESETS
 from ctrlgen.text.vocabulary import START
@@ -126,6 +127,25 @@ def test_steered_rows_beat_the_uncontrolled_one(published, row):
         )
 
     assert success(row) >= 0.8 and success("uncontrolled") < 0.6
+
+
+def test_baselines_that_lead_are_named_and_other_rows_are_not(published):
+    ours = cell(published[1], "pos", "default")
+
+    def rival(row, **figures):
+        return ours.model_copy(
+            update={"row": row, "result": ours.result.model_copy(update=figures)}
+        )
+
+    fluent, slow = ours.result.perplexity / 2, ours.result.seconds + 1
+    rivals = [
+        rival("ft-search", perplexity=fluent, seconds=slow),
+        rival("best", perplexity=fluent),
+        rival("fudge", variety=None, seconds=0),
+    ]
+    ahead = {"perplexity": ["ft-search"], "speed": ["fudge"]}
+    assert baselines_ahead("pos", [ours, *rivals]) == ahead
+    assert baselines_ahead("pos", rivals) == {}
 
 
 def test_rescoring_gives_the_same_figures_and_says_so(studio, published):

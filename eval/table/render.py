@@ -8,6 +8,7 @@ from ctrlgen.eval.table import published
 from ctrlgen.eval.table.benchmark import INFILL
 from ctrlgen.eval.table.rows import ROWS
 from ctrlgen.eval.table.scoring import Cell, Table
+from ctrlgen.eval.table.standings import baselines_ahead
 from ctrlgen.eval.table.studies import Studies
 
 PREAMBLE = """\
@@ -29,7 +30,7 @@ def markdown(results: Table) -> str:
     sections = [PREAMBLE]
     for task, cells in results.tasks.items():
         body = _infilling(cells) if task == INFILL else _control(task, cells)
-        sections += [f"## {task.replace('-', ' + ')}", body, _notes(cells)]
+        sections += [f"## {task.replace('-', ' + ')}", body, _notes(task, cells)]
     return "\n\n".join([*sections, *_studies(results.studies)]) + "\n"
 
 
@@ -87,12 +88,16 @@ def _cost(cell: Cell) -> list[str]:
     ]
 
 
-def _notes(cells: Sequence[Cell]) -> str:
+def _notes(task: str, cells: Sequence[Cell]) -> str:
     judges = sorted({judge for cell in cells for judge in cell.result.judges})
     notes: dict[str, list[str]] = {}
     for cell in filter(lambda cell: cell.note, cells):
         notes.setdefault(f"{cell.note}; {cell.machine}", []).append(ROWS[cell.row].label)
-    lines = [f"Judged by {' and '.join(judges)}."] * bool(judges)
+    lines = [
+        f"Ahead of the default row in {measure}: {'; '.join(ROWS[row].label for row in rows)}."
+        for measure, rows in baselines_ahead(task, cells).items()
+    ]
+    lines += [f"Judged by {' and '.join(judges)}."] * bool(judges)
     lines += [f"{', '.join(labels)}: {note}." for note, labels in notes.items()]
     return "\n".join(f"- {escape(line)}" for line in lines)
 
