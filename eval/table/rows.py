@@ -164,7 +164,7 @@ def _infiller(sees_right: bool, studio: Studio, task: str) -> Ready:
 
 
 _ALL, _CONTROLS = (*SINGLE, *COMPOSED, INFILL), (*SINGLE, *COMPOSED)
-_FUDGE = partial(_tuned, writers.fudged, (1, 2, 4, 8, 20))
+_FUDGE = partial(_tuned, writers.fudged, (1, 2, 4, 8, 20, 50, 120))
 _PPLM = partial(_tuned, writers.nudged, (0.04, 0.15, 0.6))
 ROWS = {
     "default": Row("ours", "ctrlgen default †", _ALL, _ours, 0.6),
