@@ -1,6 +1,9 @@
 """span=10,12,PP: tokens 10 to 12, counted from 1 and both included, form this phrase.
 
 log p(span | x) = log p(label of span i..j | x)        under the parser that `tree` uses
+
+The parser has nothing to say to a text that ends before the span. So where the sampler has not
+pinned END, a second term asks the slots up to j to hold words.
 """
 
 import re
@@ -14,6 +17,7 @@ from ctrlgen import Bundle, Control, InputError, Layout, State
 from ctrlgen.classifiers.charts import CHAIN, Chart, cross, phrase_label
 from ctrlgen.classifiers.parser import ChartParser
 from ctrlgen.controls.tree import Tree
+from ctrlgen.text.vocabulary import END, MARKS
 
 SUGGESTED: dict[str, dict[str, float]] = {
     "default": {"best_of": 8, "steps": 24},
@@ -72,7 +76,12 @@ class Span(Control):
         return dict(enumerate(brackets[first - 1 :], first))
 
     def log_prob(self, state: State) -> Tensor:
-        return self.parser.log_prob_of(state.classify(self.parser), self.span, self.label)
+        phrase = self.parser.log_prob_of(state.classify(self.parser), self.span, self.label)
+        ended = (state.words == END).any(1)
+        if ended.all():
+            return phrase
+        words = state.beliefs[:, 1 : self.span[1] + 1, len(MARKS) :].logsumexp(-1)
+        return phrase + words.sum(1).masked_fill(ended, 0)
 
     def hints(self, slots: int) -> Tensor:
         """Which words open such a phrase, and which close one."""

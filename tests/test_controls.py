@@ -1,13 +1,17 @@
 """Each built-in control, and mixes of them, steering the toy model."""
 
 import pytest
+import torch
 import toy
 from toy import share
 
-from ctrlgen import InputError, check_control
+from ctrlgen import InputError, State, check_control
 from ctrlgen.controls import Exclude, Include, Infill, Length, Pos, Semantic, Span, Tree
+from ctrlgen.model.denoiser import Latents
 from ctrlgen.registry import control_names
+from ctrlgen.state import OPEN
 from ctrlgen.text.tokens import tokenize
+from ctrlgen.text.vocabulary import END, PAD, START
 
 TREE = "(S (NP (NP * * *) (PP * (NP *))) (VP *) *)"
 BUILT_IN = {
@@ -66,6 +70,17 @@ def test_many_controls_hold_at_once(lm):
     assert share(s.tokens[:5] == wanted and s.satisfied for s in samples) >= 0.8
     assert [v.exact for v in samples[0].controls] == [False, False, False, True, True]
     assert samples[0].controls[1].spec == "pos@2=NUM,..."
+
+
+def test_a_span_asks_an_unpinned_text_to_reach_it(lm):
+    span = Span(4, 5, "PP")
+    span.setup(lm.bundle)
+    ids = torch.tensor([[START, *lm.bundle.vocabulary.encode(["two", "cats"]), END, PAD, PAD, PAD]])
+    denoiser = lm.bundle.denoiser
+    pinned = State.clean(denoiser, ids, torch.ones_like(ids, dtype=torch.bool))
+    latents = Latents(pinned.x, pinned.t, pinned.mask)
+    unpinned = State(denoiser, latents, torch.full_like(ids, OPEN))
+    assert span.log_prob(unpinned) < span.log_prob(pinned) - 10
 
 
 def test_given_text_comes_back_exactly_as_typed(lm):
