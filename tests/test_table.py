@@ -27,7 +27,7 @@ from ctrlgen.eval.overlap import bleu, cider, rouge_l
 from ctrlgen.eval.table import runs, studies
 from ctrlgen.eval.table.benchmark import Benchmark, Task
 from ctrlgen.eval.table.main import publish, regenerate
-from ctrlgen.eval.table.rows import ROWS, Ready, Studio
+from ctrlgen.eval.table.rows import ROWS, Ready, Studio, best_strength
 from ctrlgen.eval.table.standings import baselines_ahead
 from ctrlgen.model.trunk import Cache, TrunkConfig
 from ctrlgen.sampling.settings import PRESETS
@@ -127,6 +127,12 @@ def test_steered_rows_beat_the_uncontrolled_one(published, row):
         )
 
     assert success(row) >= 0.8 and success("uncontrolled") < 0.6
+
+
+def test_a_baseline_is_tuned_for_success_short_of_babble():
+    trials = {4: (0.70, 4.3), 20: (0.90, 7.1), 50: (0.92, 83.0)}
+    assert best_strength(trials, human_perplexity=5.3) == 20
+    assert best_strength(trials, human_perplexity=1.0) == 4
 
 
 def test_baselines_that_lead_are_named_and_other_rows_are_not(published):

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from itertools import islice
@@ -41,6 +41,7 @@ GUIDANCE_BY_TASK: dict[str, dict[str, Any]] = {
     "length": {"steps": 24, "stop": 0.55, "step_size": 0.4, "fluency_weight": 0.01},
 }
 TUNING_TARGETS = 30
+BABBLE = 2.0  # times the perplexity of human text
 MOST_CANDIDATES = 256
 
 
@@ -131,15 +132,20 @@ def _baseline(make: Callable[..., Writer], studio: Studio, task: str) -> Ready:
     return Ready(make(studio.shop, task.split("-")), studio.shop.describe(), studio.shop.budget)
 
 
+def best_strength(trials: Mapping[float, tuple[float, float]], human_perplexity: float) -> float:
+    """Given each one's success and perplexity, the most successful that does not babble."""
+    limit = max(BABBLE * human_perplexity, min(perplexity for _, perplexity in trials.values()))
+    return max((s for s in trials if trials[s][1] <= limit), key=lambda s: trials[s][0])
+
+
 def _tuned(make: Callable[..., Writer], grid: Sequence[float], studio: Studio, task: str) -> Ready:
-    """The value whose mean headline score is highest on the tuning targets."""
     targets = studio.benchmark.tasks[task].tuning()[:TUNING_TARGETS]
-
-    def success(value: float) -> float:
+    teacher, trials = studio.benchmark.teacher(), {}
+    for value in grid:
         generations = make(studio.shop, task.split("-"), value)(targets, 2, 0)
-        return measure(targets, generations, None).success(task)
-
-    best = max(grid, key=success)
+        result = measure(targets, generations, teacher)
+        trials[value] = (result.success(task), result.perplexity or math.inf)
+    best = best_strength(trials, teacher.perplexity(studio.benchmark.corpus()[1][::10]))
     note = f"{studio.shop.describe()}; strength {best:g}, tuned among {list(grid)}"
     return Ready(make(studio.shop, task.split("-"), best), note, studio.shop.budget)
 
