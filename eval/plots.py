@@ -10,7 +10,7 @@ from ctrlgen.errors import CtrlgenError
 from ctrlgen.files import write_atomically
 
 Points = Mapping[str, tuple[float, float]]  # by name
-MARKERS = "osD^vP*X<>hp"
+MARKERS = "osD^vP*X<>x1"  # colours repeat after ten, so the last two look least like the first
 
 
 def figure_type() -> Any:
