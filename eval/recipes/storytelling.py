@@ -28,6 +28,7 @@ RECIPE = Recipe(
         adam_rate=0.002,
         muon_rate=0.006,
         average_steps=300,
+        compile=True,
     ),
     min_count=38,  # about ten stories, since each is seen in several shapes
     table_steps=0,
