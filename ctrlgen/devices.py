@@ -59,8 +59,8 @@ def describe_machine(device: torch.device) -> str:
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
     native = "with" if has_fast_bfloat16(device) else "without"
-    threads = torch.get_num_threads()
-    return f"{platform.machine()} {device.type}, {threads} threads, {native} native bfloat16"
+    threads = f"{torch.get_num_threads()} thread{'s' * (torch.get_num_threads() > 1)}"
+    return f"{platform.machine()} {device.type}, {threads}, {native} native bfloat16"
 
 
 def make_accelerator() -> Any:

@@ -80,7 +80,7 @@ _UNIFORM_NOISE = {
 }
 # Reveal and blockwise decoding commit to their words, so they take no taste, and repair and select
 # only where asked.
-_COMMITTED = {"repair": 0, "best_of": 1, "variety": 0.0}
+_COMMITTED = {"repair": 0, "best_of": 1}
 
 
 def resolve(
@@ -101,7 +101,7 @@ def resolve(
     limits = {} if per_slot_noise else _UNIFORM_NOISE
     in_order = chosen.get("decoder") == "reveal" or "block_size" in chosen
     if in_order:
-        suggested = _COMMITTED | {name: v for name, v in suggested.items() if name != "variety"}
+        suggested = _COMMITTED | suggested | {"variety": 0.0}
     defaults = PRESETS[preset] | suggested | limits
     if (defaults | chosen).get("repair") == 0:  # swapping only gives back what repair takes
         defaults["swap"] = 0.0

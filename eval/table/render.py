@@ -98,7 +98,7 @@ def _notes(task: str, cells: Sequence[Cell]) -> str:
         for measure, rows in baselines_ahead(task, cells).items()
     ]
     lines += [f"Judged by {' and '.join(judges)}."] * bool(judges)
-    lines += [f"{', '.join(labels)}: {note}." for note, labels in notes.items()]
+    lines += [f"{'; '.join(labels)}: {note}." for note, labels in notes.items()]
     return "\n".join(f"- {escape(line)}" for line in lines)
 
 
