@@ -23,7 +23,7 @@ RECIPE = Recipe(
     ),
     training=TrainConfig(
         steps=200_000,
-        minutes=485,
+        minutes=515,  # eight hours of two whole cores, with the time that they wait
         batch_tokens=2048,
         adam_rate=0.002,
         muon_rate=0.006,
