@@ -46,7 +46,7 @@ def keep_freed_memory() -> None:
     """Have glibc reuse large blocks, for the rest of this process.
 
     By default it hands each one back to the system, so every step faults its tensors' pages in
-    afresh. With a large vocabulary, on a virtual machine, that can be a third of the step.
+    afresh. With a large vocabulary, on a virtual machine, that can be half of the step.
     """
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt

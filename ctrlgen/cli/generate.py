@@ -57,12 +57,14 @@ def run(args: argparse.Namespace) -> int:
 
 def _generate(args: argparse.Namespace, distributed: bool) -> int:
     from ctrlgen.cli.display import Display
+    from ctrlgen.devices import keep_freed_memory
     from ctrlgen.lm import DiffusionLM, fresh_seed
     from ctrlgen.requests import read_requests
     from ctrlgen.sample import Step
     from ctrlgen.sampling.sieve import shortfall
     from ctrlgen.trace import Trace
 
+    keep_freed_memory()
     n = args.n if args.n is not None else 1 if args.requests else 5
     seed = fresh_seed() if args.seed is None else args.seed
     if args.trace and args.trace.suffix.lower() not in (".html", ".htm"):

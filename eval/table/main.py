@@ -9,7 +9,7 @@ from statistics import fmean
 from tqdm import tqdm
 
 from ctrlgen import CtrlgenError
-from ctrlgen.devices import describe_machine, pick_device
+from ctrlgen.devices import describe_machine, keep_freed_memory, pick_device
 from ctrlgen.errors import unknown
 from ctrlgen.eval.plots import scatter
 from ctrlgen.eval.table.benchmark import INFILL, PAPER
@@ -102,6 +102,7 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, default=Path("runs/table"))
     parser.add_argument("--out", type=Path, default=RESULTS)
     args = parser.parse_args()
+    keep_freed_memory()
     try:
         rows = _names("row", args.rows, [*ROWS, *STUDIES])
         tasks = _names("task", args.tasks, PAPER.tasks)
