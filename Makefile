@@ -7,7 +7,7 @@ RUNS ?= runs
 BUILD := $(BIN)/python -m ctrlgen.eval.build --runs $(RUNS) --models ctrlgen/bundles
 TABLE := $(BIN)/python -m ctrlgen.eval.table.main --cache $(RUNS)/table
 
-.PHONY: demo test lint quality bench eval-table eval-rescore e2e stories teacher parser
+.PHONY: demo test lint quality story-quality bench eval-table eval-rescore e2e stories teacher parser
 
 demo: .venv/.runtime
 	$(BIN)/ctrlgen generate --control pos=DET,NUM,... --control length=20
@@ -26,6 +26,10 @@ lint: .venv/.dev
 # Control success, fluency and variety on targets made from the dev set.
 quality: .venv/.judges
 	$(BIN)/python -m ctrlgen.eval.quality $(TASKS)
+
+# Infilling and tags under the stories model. SAVED=1 only adds new labels to the last run.
+story-quality: .venv/.judges
+	$(BIN)/python -m ctrlgen.eval.story_quality $(if $(SAVED),--saved)
 
 # Calls, time and memory, on idle cores: about 35 minutes.
 bench: .venv/.judges

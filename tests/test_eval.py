@@ -4,13 +4,14 @@ import math
 
 import pytest
 
+from ctrlgen.eval import story_quality
 from ctrlgen.eval.generations import generate
 from ctrlgen.eval.goals import SemanticGoal, Target, goal_of
 from ctrlgen.eval.meaning import expresses, welcomes_children
 from ctrlgen.eval.measure import measure
 from ctrlgen.eval.metrics import bootstrap_interval, distinct_ngrams, tag_accuracy
 from ctrlgen.eval.overlap import bleu, cider, rouge_l
-from ctrlgen.eval.report import control_table
+from ctrlgen.eval.report import control_table, readings
 from ctrlgen.eval.teacher import HubTeacher
 from ctrlgen.text.tokens import tokenize
 
@@ -82,6 +83,20 @@ def test_overlap_with_references_by_hand():
     # One exact match, worth 1000, and a text whose only hit is one of two equally rare words.
     texts, references = ["a b c d", "x q"], [["a b c d"], ["x y"]]
     assert cider(texts, references) == pytest.approx((1000 + 1000 * (1 / 2) / 4) / 2)
+
+
+def test_answers_count_as_read_only_once_all_of_them_are(tmp_path):
+    answers = [("Ann ran.", "She *fell*.", "It hurt."), ("Bob ate.", "He sang.", "He was full.")]
+    report = story_quality.StoryReport(
+        model="m", machine="cpu", results={}, overlaps={"BLEU-4": 7.04}, answers=answers
+    )
+    path = tmp_path / "readings.tsv"
+    path.write_text("grammatical\tfits\ttext\nyes\tyes\tAnn ran. She *fell*. It hurt.\n")
+    page = story_quality.markdown(report, readings(path))
+    assert "| 7.0 | – | – |" in page
+    assert r"| Ann ran. | She \*fell\*. | It hurt. | yes | yes |" in page
+    path.write_text(path.read_text() + "yes\tno\tBob ate. He sang. He was full.\n")
+    assert "| 7.0 | 100% | 50% |" in story_quality.markdown(report, readings(path))
 
 
 def test_any_causal_model_can_be_the_teacher(tmp_path):
