@@ -2,14 +2,18 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import zip_longest
 from statistics import fmean
+from typing import cast
 
+from ctrlgen.eval.generations import Generation
+from ctrlgen.eval.goals import InfillGoal, Target
 from ctrlgen.text.tokens import tokenize
 
 BERT_MODEL = "roberta-base"  # the paper's is not named; BERTScore's default is roberta-large
 References = Sequence[Sequence[str]]  # several for each text
+Metrics = Mapping[str, Callable[[Sequence[str], References], float]]
 
 
 def bleu(texts: Sequence[str], references: References) -> float:
@@ -67,3 +71,13 @@ def _grams(text: str) -> list[Counter[tuple[str, ...]]]:
 
 
 METRICS = {"BLEU-4": bleu, "ROUGE-L": rouge_l, "CIDEr": cider, "BERTScore": bert_score}
+
+
+def overlaps(
+    targets: Sequence[Target], generations: Sequence[Generation], metrics: Metrics
+) -> dict[str, float]:
+    """Each metric, of what was written in the gaps."""
+    goals = [cast(InfillGoal, targets[g.target].goals[0]) for g in generations]
+    texts = [goal.gap(g.text) for goal, g in zip(goals, generations, strict=True)]
+    references = [goal.references for goal in goals]
+    return {name: metric(texts, references) for name, metric in metrics.items()}

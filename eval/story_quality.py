@@ -16,7 +16,7 @@ from ctrlgen.eval.goals import InfillGoal, PosGoal, Target
 from ctrlgen.eval.labellers import TAGGER
 from ctrlgen.eval.markdown import number, percent, table
 from ctrlgen.eval.measure import Result, measure
-from ctrlgen.eval.overlap import METRICS
+from ctrlgen.eval.overlap import METRICS, overlaps
 from ctrlgen.eval.report import READ, control_table, readings
 from ctrlgen.files import write_atomically
 from ctrlgen.locate import weights_digest
@@ -37,9 +37,7 @@ class StoryReport(BaseModel):
 def measure_stories(model: str) -> StoryReport:
     lm, pairs = DiffusionLM.from_pretrained(model), stories.anlg_targets("dev")[:PAIRS]
     generations = generate(lm, pairs, 1, 0)
-    goals = [cast(InfillGoal, pair.goals[0]) for pair in pairs]
-    gaps = [goal.gap(g.text) for goal, g in zip(goals, generations, strict=True)]
-    references = [goal.references for goal in goals]
+    read = [(cast(InfillGoal, pairs[g.target].goals[0]), g.text) for g in generations[:READ]]
     results = {"infill": measure(pairs, generations, None)}
     if "pos" in lm.bundle.classifiers:
         sentences = [story[0] for story in stories.split()[1][:SENTENCES]]
@@ -49,8 +47,8 @@ def measure_stories(model: str) -> StoryReport:
         model=weights_digest(model),
         machine=describe_machine(lm.bundle.device),
         results=results,
-        overlaps={name: metric(gaps, references) for name, metric in METRICS.items()},
-        answers=[(g.left, gap, g.right) for g, gap in zip(goals[:READ], gaps, strict=False)],
+        overlaps=overlaps(pairs, generations, METRICS),
+        answers=[(goal.left, goal.gap(text), goal.right) for goal, text in read],
     )
 
 

@@ -12,7 +12,7 @@ from ctrlgen.eval.goals import Goal, LengthGoal, PosGoal, SemanticGoal, SpanGoal
 from ctrlgen.eval.labellers import PARSER, TAGGER
 from ctrlgen.eval.meaning import expressed
 from ctrlgen.eval.metrics import Tokens
-from ctrlgen.eval.overlap import METRICS, References
+from ctrlgen.eval.overlap import METRICS, Metrics
 from ctrlgen.eval.table import paper_targets
 from ctrlgen.eval.teacher import FluencyJudge, Teacher
 from ctrlgen.training.task import TrainConfig
@@ -35,7 +35,7 @@ class Benchmark:
     goals_of: GoalsOf
     teacher: Callable[[], FluencyJudge]
     triples: Callable[[], tuple[Sequence[Triple], Sequence[Triple]]]  # for the infilling baselines
-    overlaps: Mapping[str, Callable[[Sequence[str], References], float]]
+    overlaps: Metrics
     budget: Budget = field(default_factory=Budget)
     infill_budget: Budget = field(default_factory=Budget)
     ablation_minutes: float = 4.0

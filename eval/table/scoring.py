@@ -4,14 +4,14 @@ import math
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 from pydantic import BaseModel
 
-from ctrlgen.eval.goals import InfillGoal, Target, goal_of
+from ctrlgen.eval.goals import Target, goal_of
 from ctrlgen.eval.measure import Result, measure, measure_variety
 from ctrlgen.eval.metrics import Tokens
+from ctrlgen.eval.overlap import overlaps
 from ctrlgen.eval.table.benchmark import INFILL, Benchmark
 from ctrlgen.eval.table.rows import ROWS
 from ctrlgen.eval.table.runs import Run
@@ -74,7 +74,7 @@ def score_all(
             row=row, fresh=(row, task) in fresh, note=run.note, machine=run.machine, result=result
         )
         if task == INFILL:
-            cell.overlaps = _overlaps(benchmark, targets, run)
+            cell.overlaps = overlaps(targets, run.generations, benchmark.overlaps)
         elif pieces and isinstance(teacher := benchmark.teacher(), Teacher):
             texts = [g.tokens for g in run.generations if g.tokens]
             shares = [(len(tokens) + 1) / pieces(tokens) for tokens in texts]
@@ -89,10 +89,3 @@ def _targets_of(run: Run, targets: Sequence[Target]) -> list[Target]:
         target if target.specs == specs else Target([*map(goal_of, specs)], target.source)
         for target, specs in zip(targets, run.controls, strict=True)
     ]
-
-
-def _overlaps(benchmark: Benchmark, targets: Sequence[Target], run: Run) -> dict[str, float]:
-    goals = [cast(InfillGoal, targets[g.target].goals[0]) for g in run.generations]
-    texts = [goal.gap(g.text) for goal, g in zip(goals, run.generations, strict=True)]
-    references = [goal.references for goal in goals]
-    return {name: metric(texts, references) for name, metric in benchmark.overlaps.items()}
