@@ -20,6 +20,8 @@ from ctrlgen import Bundle, Control, Gap, InputError, Layout, State
 from ctrlgen.text.tokens import tokenize
 
 CANDIDATES = {"default": 12, "best": 24, "paper": 50}
+# A whole sentence is far more often sound when its words settle one at a time.
+BY_SENTENCE: dict[str, float | str] = {"decoder": "reveal", "temperature": 0.6, "shortlist": 0.7}
 SHORT_GAP_DECAY = 0.7  # how much rarer each further token makes a short gap
 SENTENCE, SPREAD = 9, 0.25  # a gap between sentences: its median tokens, and their log's deviation
 _SENTENCE_END = re.compile(r"[.!?][\"'”’)]*\s*$")
@@ -37,17 +39,18 @@ class Infill(Control):
         if len(self.pieces) == 1:
             raise InputError("the text has no gap. Mark each one with three underscores: ___.")
         self.given = [tokenize(piece) for piece in self.pieces]
+        self.whole = all(_between_sentences(*pair) for pair in pairwise(self.pieces))
 
-    def suggest(self, preset: str) -> Mapping[str, float]:
-        return {"best_of": CANDIDATES[preset]} if preset in CANDIDATES else {}
+    def suggest(self, preset: str) -> Mapping[str, float | str]:
+        decoding = BY_SENTENCE if self.whole and preset != "paper" else {}
+        return decoding | ({"best_of": CANDIDATES[preset]} if preset in CANDIDATES else {})
 
     def setup(self, bundle: Bundle) -> None:
         self.corpus_shares = bundle.corpus.length_shares(bundle.max_length)
 
     def layout(self) -> Layout:
         template = [item for piece in self.pieces for item in (Gap(), piece)][1:]
-        whole = all(_between_sentences(*pair) for pair in pairwise(self.pieces))
-        favour = self._favour_sentences if whole else self._favour_phrases
+        favour = self._favour_sentences if self.whole else self._favour_phrases
         return Layout(template=tuple(template), favour=favour if self.given[-1] else None)
 
     def _favour_sentences(self, length: int) -> float:

@@ -43,7 +43,7 @@ class Control(ABC):
         repair where to mend.
         """
 
-    def suggest(self, preset: str) -> Mapping[str, float]:
+    def suggest(self, preset: str) -> Mapping[str, float | str]:
         """Sampler settings that suit this control. The user's own come first."""
         return {}
 

@@ -8,7 +8,8 @@ from toy import share
 from ctrlgen import InputError, State, check_control
 from ctrlgen.controls import Exclude, Include, Infill, Length, Pos, Semantic, Span, Tree
 from ctrlgen.model.denoiser import Latents
-from ctrlgen.registry import control_names
+from ctrlgen.registry import control_names, parse_control
+from ctrlgen.sampling.settings import resolve
 from ctrlgen.state import OPEN
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.text.vocabulary import END, PAD, START
@@ -104,6 +105,32 @@ def test_the_model_chooses_the_length_of_a_gap(lm):
 def test_the_paper_preset_has_a_ten_token_gap(lm):
     (sample,) = lm.generate("infill=two ___ .", seed=0, preset="paper", steps=3)
     assert len(sample.tokens) == 12
+
+
+BETWEEN = "infill=The cat sings. ___ Two sleep."
+
+
+@pytest.mark.parametrize(
+    ("controls", "options", "decoder"),
+    [
+        ([BETWEEN], {}, "reveal"),
+        ([BETWEEN, "length=12"], {}, "reveal"),
+        ([BETWEEN], {"preset": "fast"}, "reveal"),
+        ([BETWEEN], {"preset": "paper", "gap": 3}, "diffusion"),
+        ([BETWEEN], {"decoder": "diffusion"}, "diffusion"),
+        ([BETWEEN, "pos=DET,..."], {}, "diffusion"),
+        (["infill=The cat ___ sleep."], {}, "diffusion"),
+    ],
+)
+def test_a_suggested_decoder_comes_and_goes_with_its_settings(lm, controls, options, decoder):
+    settings = lm.plan(controls, **options).settings
+    assert settings.decoder == decoder
+    assert (settings.temperature == 0.6) == (decoder == "reveal")
+
+
+def test_a_model_that_cannot_reveal_is_not_asked_to():
+    suggestion = parse_control(BETWEEN).suggest("default")
+    assert resolve("default", [suggestion], {}, per_slot_noise=False).decoder == "diffusion"
 
 
 def test_minimum_bayes_risk_picks_the_consensus():

@@ -24,6 +24,13 @@ def test_calls_on_twelve_slots(lm, settings, expected):
     assert len(calls) == sample.evaluations.denoiser == expected
 
 
+def test_rows_of_different_lengths_share_their_reveal_calls(lm):
+    calls = []
+    with lm.bundle.denoiser.register_forward_hook(lambda *_: calls.append(1)):
+        list(lm.stream(["length=7", "length=9"], seed=0, decoder="reveal", canvas=12))
+    assert len(calls) == 9
+
+
 @pytest.mark.parametrize("decoder", ["diffusion", "reveal"])
 def test_only_the_active_block_changes(lm, decoder):
     steps = []

@@ -68,6 +68,14 @@ def test_stories_fills_a_gap_beside_words_that_it_does_not_know():
     assert all(token in lm.bundle.vocabulary for token in sample.tokens[4:10])
 
 
+def test_stories_follows_tags():
+    lm = DiffusionLM.from_pretrained("stories")
+    samples = lm.generate("pos=PRON,VERB,DET,NOUN,PUNCT", n=4, seed=0)
+    assert all(sample.tokens[0] in ("I", "He", "She", "We", "They", "It") for sample in samples)
+    determiners = ("a", "an", "the", "some", "every", "no", "this", "that", "another")
+    assert all(sample.tokens[2] in determiners for sample in samples)
+
+
 def test_the_wheel_runs_the_demo_with_no_labeller_and_no_checkout(tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
     left_out = shutil.ignore_patterns(".*", "build", "dist", "runs", "*.egg-info", "__pycache__")

@@ -18,18 +18,16 @@ PUSH = 4.0  # one guidance has to do here what a chain spreads over many steps
 
 
 def reveal(job: Job, words: Tensor, active: Tensor, steps: int) -> Tensor:
-    """Write the `active` slots on an even schedule. A step with nothing to reveal makes no call."""
+    """Write the `active` slots on an even schedule, in no more calls than there are slots."""
     denoiser, total = job.denoiser, active.sum(1, keepdim=True)
-    for step in range(1, steps + 1):
-        due = step * total // steps - (step - 1) * total // steps
-        if not due.any():
-            continue
+    calls = total.clamp(1, steps)
+    for step in range(min(steps, int(total.max()))):
+        due = ((step + 1) * total // calls - step * total // calls) * (step < calls)
         masked = words == OPEN
         x = denoiser.embed(words.clamp(min=0)) * ~masked[..., None]
         prediction = job.predict(Latents(x, masked * denoiser.schedule.steps, job.mask), words)
         logits = _guided(job, words, x, prediction) if job.guided else prediction.logits
 
-        job.streams.skip_to(step)
         drawn = job.streams.categorical(logits, job.settings.temperature)
         confidence = logits.softmax(-1).gather(-1, drawn[..., None]).squeeze(-1)
         confidence = confidence.masked_fill(~(active & masked), -1)
@@ -46,5 +44,7 @@ def _guided(job: Job, words: Tensor, x: Tensor, prediction: Prediction) -> Tenso
     predicted = Latents(x, t, job.mask)
     climb = job.steering.gradient(predicted, words, prediction.logits)
     moved = guide(x, x, schedule.sigma(t), climb, job.settings) - x
+    if not moved.any():
+        return prediction.logits
     pushed = word_evidence(predicted._replace(x=x + PUSH * moved), table, schedule)
     return prediction.logits + pushed - word_evidence(predicted, table, schedule)

@@ -89,17 +89,15 @@ def resolve(
     overrides: Mapping[str, Any],
     per_slot_noise: bool,
 ) -> Settings:
-    """The preset, then the controls' suggestions (the largest of each), then the user's own."""
+    """The preset, then the controls' suggestions, then the user's own."""
     if preset not in PRESETS:
         raise unknown("preset", preset, PRESETS)
     for name in overrides.keys() - Settings.model_fields.keys():
         raise unknown("setting", name, Settings.model_fields)
-    suggested: dict[str, Any] = {}
-    for suggestion in suggestions:
-        suggested |= {k: max(v, suggested.get(k, v)) for k, v in suggestion.items()}
     chosen = {name: value for name, value in overrides.items() if value is not None}
+    suggested = _merge(suggestions, chosen.get("decoder", None if per_slot_noise else "diffusion"))
     limits = {} if per_slot_noise else _UNIFORM_NOISE
-    in_order = chosen.get("decoder") == "reveal" or "block_size" in chosen
+    in_order = (suggested | chosen).get("decoder") == "reveal" or "block_size" in chosen
     if in_order:
         suggested = _COMMITTED | suggested | {"variety": 0.0}
     defaults = PRESETS[preset] | suggested | limits
@@ -116,3 +114,18 @@ def resolve(
             "cannot repair, swap, reveal, decode in blocks or change its canvas. Leave that out."
         )
     return settings
+
+
+def _merge(suggestions: Iterable[Mapping[str, Any]], decoder: str | None) -> dict[str, Any]:
+    """The largest of each setting. A suggestion that names a decoder holds only under that one.
+
+    Unless the decoder is already settled, it is the one that all the suggestions name, if any.
+    """
+    made = [suggestion for suggestion in suggestions if suggestion]
+    named = {suggestion.get("decoder") for suggestion in made}
+    decoder = decoder or (named.pop() if len(named) == 1 else None) or "diffusion"
+    merged: dict[str, Any] = {}
+    for suggestion in made:
+        if suggestion.get("decoder", decoder) == decoder:
+            merged |= {k: max(v, merged.get(k, v)) for k, v in suggestion.items()}
+    return merged

@@ -28,12 +28,8 @@ class Streams:
 
     def restart(self, *stage: int) -> None:
         """Begin a stage's own streams, so that what one stage draws cannot shift the next."""
-        self.stage = stage
-        self.skip_to(0)
-
-    def skip_to(self, step: int) -> None:
-        """The same within a stage, for steps that a row skips alone but not in every batch."""
-        seeds = (np.random.SeedSequence(key, spawn_key=(*self.stage, step)) for key in self.keys)
+        # A seed's samples depend on every number in the spawn key, the last zero too.
+        seeds = (np.random.SeedSequence(key, spawn_key=(*stage, 0)) for key in self.keys)
         self.generators = [np.random.default_rng(seed) for seed in seeds]
 
     def normal(self, *shape: int) -> Tensor:
