@@ -11,19 +11,21 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any
 
 from torch import Tensor
 
 from ctrlgen import Bundle, Control, Gap, InputError, Layout, State
 from ctrlgen.text.tokens import tokenize
+from ctrlgen.text.vocabulary import MARKS
 
 CANDIDATES = {"default": 12, "best": 24, "paper": 50}
 # A whole sentence is far more often sound when its words settle one at a time.
 BY_SENTENCE: dict[str, float | str] = {"decoder": "reveal", "temperature": 0.6, "shortlist": 0.7}
 SHORT_GAP_DECAY = 0.7  # how much rarer each further token makes a short gap
 SENTENCE, SPREAD = 9, 0.25  # a gap between sentences: its median tokens, and their log's deviation
+COMMON = 0.01  # a word with this share of the corpus may well come twice in a sentence
 _SENTENCE_END = re.compile(r"[.!?][\"'”’)]*\s*$")
 
 
@@ -40,6 +42,7 @@ class Infill(Control):
             raise InputError("the text has no gap. Mark each one with three underscores: ___.")
         self.given = [tokenize(piece) for piece in self.pieces]
         self.whole = all(_between_sentences(*pair) for pair in pairwise(self.pieces))
+        self.common: set[str] = set()
 
     def suggest(self, preset: str) -> Mapping[str, float | str]:
         decoding = BY_SENTENCE if self.whole and preset != "paper" else {}
@@ -47,6 +50,8 @@ class Infill(Control):
 
     def setup(self, bundle: Bundle) -> None:
         self.corpus_shares = bundle.corpus.length_shares(bundle.max_length)
+        common = (bundle.denoiser.log_unigram[len(MARKS) :] > math.log(COMMON)).tolist()
+        self.common = {word.casefold() for word in compress(bundle.vocabulary.words, common)}
 
     def layout(self) -> Layout:
         template = [item for piece in self.pieces for item in (Gap(), piece)][1:]
@@ -75,7 +80,16 @@ class Infill(Control):
         return self.gaps(tokens) is not None
 
     def choose(self, candidates: Sequence[Sequence[str]]) -> int:
-        return consensus([[t for gap in self.gaps(c) or () for t in gap] for c in candidates])
+        written = [self.gaps(candidate) or [] for candidate in candidates]
+        echoes = [sum(map(self._echoes, gaps)) if self.whole else 0 for gaps in written]
+        kept = [i for i, count in enumerate(echoes) if count == min(echoes)]
+        return kept[consensus([[token for gap in written[i] for token in gap] for i in kept])]
+
+    def _echoes(self, sentence: Sequence[str]) -> int:
+        """Repeats, as in "filled the water in the water". Scores and consensus both favour them."""
+        words = [token.casefold() for token in sentence if token.isalpha()]
+        rare = [word for word in words if word not in self.common]
+        return len(rare) - len(set(rare))
 
     def gaps(self, tokens: Sequence[str]) -> list[list[str]] | None:
         """What a finished text has in each gap, or None if it does not fit the template."""

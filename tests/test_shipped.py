@@ -68,6 +68,13 @@ def test_stories_fills_a_gap_beside_words_that_it_does_not_know():
     assert all(token in lm.bundle.vocabulary for token in sample.tokens[4:10])
 
 
+def test_a_sentence_that_echoes_itself_is_not_picked_though_most_agree_with_it():
+    plan = DiffusionLM.from_pretrained("stories").plan("infill=Al was dry. ___ It helped.")
+    gaps = [*["He put the water in the water ."] * 3, "He put the water in the cup .", "Rain ."]
+    (infill,) = plan.control.parts
+    assert infill.choose([f"Al was dry . {gap} It helped .".split() for gap in gaps]) == 3
+
+
 def test_stories_follows_tags():
     lm = DiffusionLM.from_pretrained("stories")
     samples = lm.generate("pos=PRON,VERB,DET,NOUN,PUNCT", n=4, seed=0)

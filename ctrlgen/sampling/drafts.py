@@ -11,7 +11,7 @@ from ctrlgen.sampling.plan import Plan, Sketch
 from ctrlgen.sampling.streams import Key, Streams
 from ctrlgen.sampling.templates import given_tokens
 from ctrlgen.sampling.watch import report_steps
-from ctrlgen.state import Evaluations
+from ctrlgen.state import OPEN, Evaluations
 
 BATCH_SLOTS = 1536  # larger batches fall out of the cache, and gain nothing
 WIDTH_STEP = 4
@@ -59,6 +59,8 @@ def jobs(
         kinds = frozenset(type(part) for part in draft.plan.control.parts)
         groups[draft.slots, draft.plan.settings, kinds].append(draft)
     for (slots, settings, _), group in groups.items():
+        if settings.decoder == "reveal":  # a batch takes as many calls as its fullest row
+            group.sort(key=lambda draft: -draft.sketch.ids.count(OPEN))
         counted: set[tuple[int, int]] = set()
         count = -(-len(group) * slots // BATCH_SLOTS)
         for part in range(count):
