@@ -73,11 +73,18 @@ def _grams(text: str) -> list[Counter[tuple[str, ...]]]:
 METRICS = {"BLEU-4": bleu, "ROUGE-L": rouge_l, "CIDEr": cider, "BERTScore": bert_score}
 
 
+def gaps_written(
+    targets: Sequence[Target], generations: Sequence[Generation]
+) -> tuple[list[str], References]:
+    """What each generation has in its gap, and what people wrote there."""
+    goals = [cast(InfillGoal, targets[g.target].goals[0]) for g in generations]
+    texts = [goal.gap(g.text) for goal, g in zip(goals, generations, strict=True)]
+    return texts, [goal.references for goal in goals]
+
+
 def overlaps(
     targets: Sequence[Target], generations: Sequence[Generation], metrics: Metrics
 ) -> dict[str, float]:
     """Each metric, of what was written in the gaps."""
-    goals = [cast(InfillGoal, targets[g.target].goals[0]) for g in generations]
-    texts = [goal.gap(g.text) for goal, g in zip(goals, generations, strict=True)]
-    references = [goal.references for goal in goals]
+    texts, references = gaps_written(targets, generations)
     return {name: metric(texts, references) for name, metric in metrics.items()}

@@ -13,7 +13,7 @@ from ctrlgen.eval.goals import InfillGoal
 from ctrlgen.eval.left_to_right import LeftToRight, NextWordTask
 from ctrlgen.eval.metrics import Tokens
 from ctrlgen.text.tokens import detokenize, tokenize
-from ctrlgen.text.vocabulary import START
+from ctrlgen.text.vocabulary import START, Vocabulary
 from ctrlgen.training.batches import EXACT
 
 CANDIDATES = 50  # for minimum Bayes risk, as Diffusion-LM has in the paper
@@ -25,9 +25,9 @@ def _prompt(left: Tokens, right: Tokens, with_right: bool) -> list[str]:
     return [*right, *left] if with_right else [*left]
 
 
-def infiller(
+def train_infiller(
     shop: Workshop, train: Sequence[Triple], dev: Sequence[Triple], sees_right: bool
-) -> Writer:
+) -> LeftToRight:
     """It learns texts in the order: right context, left context, gap.
 
     The left-only model is that one, tuned further on texts with no right context.
@@ -41,14 +41,19 @@ def infiller(
         return NextWordTask(lm, train_set, validation_set, EXACT)
 
     lm = shop.trained("infiller", task(shop.blank(), True), shop.budget.base)
-    if not sees_right:
-        lm = shop.trained("left-only", task(lm.requires_grad_(), False), shop.budget.tuned)
+    if sees_right:
+        return lm
+    return shop.trained("left-only", task(lm.requires_grad_(), False), shop.budget.tuned)
 
+
+def infiller(
+    lm: LeftToRight, vocabulary: Vocabulary, sees_right: bool, temperature: float
+) -> Writer:
     def answer(target: int, goal: InfillGoal, seed: int) -> Generation:
         start = time.perf_counter()
-        ids = shop.vocabulary.encode(_prompt(tokenize(goal.left), tokenize(goal.right), sees_right))
-        texts, _ = sample(Plain(lm, [START, *ids[-64:]]), CANDIDATES, seed, TOP_K)
-        gaps = [shop.vocabulary.decode(text) for text in texts]
+        ids = vocabulary.encode(_prompt(tokenize(goal.left), tokenize(goal.right), sees_right))
+        texts, _ = sample(Plain(lm, [START, *ids[-64:]]), CANDIDATES, seed, TOP_K, temperature)
+        gaps = [vocabulary.decode(text) for text in texts]
         text = f"{goal.left} {detokenize(gaps[consensus(gaps)])} {goal.right}"
         calls = (max(map(len, gaps)) + 1, 0)
         seconds = round(time.perf_counter() - start, 4)

@@ -30,7 +30,7 @@ def _next_log_probs(scorer: Scorer, words: Tensor, position: int) -> Tensor:
 
 @torch.no_grad()
 def sample(
-    scorer: Scorer, rows: int, seed: int, top_k: int | None = None
+    scorer: Scorer, rows: int, seed: int, top_k: int | None = None, temperature: float = 1.0
 ) -> tuple[list[list[int]], list[float]]:
     """Word ids, and each text's mean log-probability a token."""
     generator = torch.Generator().manual_seed(seed)
@@ -39,7 +39,7 @@ def sample(
     for position in range(LONGEST):
         log_probs = _next_log_probs(scorer, words, position)
         best, choices = log_probs.topk(min(top_k or 10**9, log_probs.shape[1]))
-        drawn = torch.multinomial(best.softmax(-1), 1, generator=generator)
+        drawn = torch.multinomial((best / temperature).softmax(-1), 1, generator=generator)
         texts[alive, position] = words = choices.gather(1, drawn).squeeze(1)
         totals[alive] += best.gather(1, drawn).squeeze(1)
         if not len(going := (words != END).nonzero().squeeze(1)):

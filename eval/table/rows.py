@@ -11,11 +11,12 @@ from typing import Any, Literal, NamedTuple
 
 from ctrlgen import DiffusionLM
 from ctrlgen.eval.baselines import writers
-from ctrlgen.eval.baselines.infilling import infiller
+from ctrlgen.eval.baselines.infilling import infiller, train_infiller
 from ctrlgen.eval.baselines.workshop import Workshop
 from ctrlgen.eval.generations import Generation, Writer, generate, of_tokens
 from ctrlgen.eval.goals import Target
 from ctrlgen.eval.measure import PARSED_PEERS, measure
+from ctrlgen.eval.overlap import bleu, gaps_written
 from ctrlgen.eval.table.benchmark import INFILL, Benchmark
 from ctrlgen.locate import weights_digest
 
@@ -41,6 +42,8 @@ GUIDANCE_BY_TASK: dict[str, dict[str, Any]] = {
     "length": {"steps": 24, "stop": 0.55, "step_size": 0.4, "fluency_weight": 0.01},
 }
 TUNING_TARGETS = 30
+TUNING_PAIRS = 150  # BLEU is too noisy on fewer
+TEMPERATURES = (0.5, 0.75, 1.0)
 BABBLE = 2.0  # times the perplexity of human text
 MOST_CANDIDATES = 256
 
@@ -162,11 +165,15 @@ def _best_of_n(studio: Studio, task: str) -> Ready:
 
 
 def _infiller(sees_right: bool, studio: Studio, task: str) -> Ready:
-    shop = studio.story_shop
+    shop, pairs = studio.story_shop, studio.benchmark.tasks[task].tuning()[-TUNING_PAIRS:]
+    lm = train_infiller(shop, *studio.benchmark.triples(), sees_right)
+    make = partial(infiller, lm, shop.vocabulary, sees_right)
+    best = max(TEMPERATURES, key=lambda t: bleu(*gaps_written(pairs, make(t)(pairs, 1, 0))))
     size = shop.describe().partition(", then")[0]
     more = "" if sees_right else f", then {shop.budget.tuned.steps:,} with no right context"
-    note = f"{size}{more}, on stories with no download address"
-    return Ready(infiller(shop, *studio.benchmark.triples(), sees_right), note, shop.budget)
+    tuned = f"temperature {best:g}, tuned among {list(TEMPERATURES)}"
+    note = f"{size}{more}, on stories with no download address; {tuned}"
+    return Ready(make(best), note, shop.budget)
 
 
 _ALL, _CONTROLS = (*SINGLE, *COMPOSED, INFILL), (*SINGLE, *COMPOSED)
