@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Container, Sequence
 from statistics import fmean, pstdev
+from typing import Self
 
 from pydantic import BaseModel
 
@@ -21,6 +22,10 @@ HEADLINES = {"pos": "tags", "tree": "tree F1"}
 class Score(BaseModel):
     mean: float
     interval: tuple[float, float]
+
+    @classmethod
+    def of(cls, scores: Sequence[float]) -> Self:
+        return cls(mean=fmean(scores), interval=bootstrap_interval(scores))
 
     def __str__(self) -> str:
         low, high = self.interval
@@ -85,7 +90,7 @@ def measure(
     return Result(
         targets=len(groups),
         samples=len(texts),
-        scores={n: Score(mean=fmean(v), interval=bootstrap_interval(v)) for n, v in scores.items()},
+        scores={n: Score.of(v) for n, v in scores.items()},
         judges=sorted(labeller.name() for labeller in labellers),
         verdict_agreement=fmean(agreements) if agreements else None,
         # An empty text has no perplexity. It fails its goals, and shows in the mean length.

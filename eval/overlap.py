@@ -1,44 +1,56 @@
-"""How close written gaps are to human ones: BLEU-4, ROUGE-L, CIDEr and BERTScore, out of 100."""
+"""How close written gaps are to human ones: BLEU-4, ROUGE-L, CIDEr and BERTScore."""
 
 import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from itertools import zip_longest
 from statistics import fmean
 from typing import cast
 
+import numpy as np
+
 from ctrlgen.eval.generations import Generation
 from ctrlgen.eval.goals import InfillGoal, Target
+from ctrlgen.eval.measure import Score
 from ctrlgen.text.tokens import tokenize
 
 BERT_MODEL = "roberta-base"  # the paper's is not named; BERTScore's default is roberta-large
 References = Sequence[Sequence[str]]  # several for each text
-Metrics = Mapping[str, Callable[[Sequence[str], References], float]]
+Grams = list[Counter[tuple[str, ...]]]  # of one to four words
+Metrics = Mapping[str, Callable[[Sequence[str], References], Score]]
 
 
-def bleu(texts: Sequence[str], references: References) -> float:
-    from sacrebleu import corpus_bleu
+def bleu(texts: Sequence[str], references: References, draws: int = 2000) -> Score:
+    """Corpus BLEU. It is no mean of texts' scores, so the interval resamples their counts."""
+    from sacrebleu import BLEU, sentence_bleu
 
-    return corpus_bleu(texts, list(zip_longest(*references))).score
+    def pooled(rows: np.ndarray) -> float:
+        *grams, written, wanted = rows.sum(0).tolist()
+        return BLEU.compute_bleu(grams[:4], grams[4:], written, wanted, "exp").score / 100
+
+    each = map(sentence_bleu, texts, references)
+    counts = np.array([[*one.counts, *one.totals, one.sys_len, one.ref_len] for one in each])
+    generator = np.random.default_rng(0)
+    resampled = [pooled(generator.choice(counts, len(counts))) for _ in range(draws)]
+    return Score(mean=pooled(counts), interval=np.percentile(resampled, [2.5, 97.5]).tolist())
 
 
-def rouge_l(texts: Sequence[str], references: References) -> float:
+def rouge_l(texts: Sequence[str], references: References) -> Score:
     """The mean F-measure, each text against its closest reference."""
     from rouge_score.rouge_scorer import RougeScorer
 
     scorer = RougeScorer(["rougeL"])
     pairs = zip(texts, references, strict=True)
-    return 100 * fmean(scorer.score_multi(refs, text)["rougeL"].fmeasure for text, refs in pairs)
+    return Score.of([scorer.score_multi(refs, text)["rougeL"].fmeasure for text, refs in pairs])
 
 
-def bert_score(texts: Sequence[str], references: References) -> float:
+def bert_score(texts: Sequence[str], references: References) -> Score:
     from bert_score import score
 
     _, _, f1 = score([text or "." for text in texts], references, model_type=BERT_MODEL)
-    return 100 * f1.mean().item()
+    return Score.of(f1.tolist())
 
 
-def cider(texts: Sequence[str], references: References) -> float:
+def cider(texts: Sequence[str], references: References) -> Score:
     """CIDEr-D (Vedantam et al. 2015): clipped tf-idf cosines of n-grams, with a length penalty.
 
     The COCO package that usually computes it is a 100 MB download that is no longer kept up.
@@ -55,17 +67,15 @@ def cider(texts: Sequence[str], references: References) -> float:
         norms = math.hypot(*a.values()) * math.hypot(*b.values())
         return sum(min(a[g], b[g]) * b[g] for g in a.keys() & b.keys()) / norms if norms else 0.0
 
-    return 1000 * fmean(
-        fmean(
-            fmean(map(cosine, text, ref))
-            * math.exp(-((text[0].total() - ref[0].total()) ** 2) / 72)
-            for ref in refs
-        )
-        for text, refs in zip(found, wanted, strict=True)
-    )
+    def likeness(text: Grams, ref: Grams) -> float:
+        penalty = math.exp(-((text[0].total() - ref[0].total()) ** 2) / 72)
+        return 10 * fmean(map(cosine, text, ref)) * penalty
+
+    pairs = zip(found, wanted, strict=True)
+    return Score.of([fmean(likeness(text, ref) for ref in refs) for text, refs in pairs])
 
 
-def _grams(text: str) -> list[Counter[tuple[str, ...]]]:
+def _grams(text: str) -> Grams:
     words = [token.lower() for token in tokenize(text) if any(map(str.isalnum, token))]
     return [Counter(zip(*(words[k:] for k in range(n)), strict=False)) for n in range(1, 5)]
 
@@ -84,7 +94,7 @@ def gaps_written(
 
 def overlaps(
     targets: Sequence[Target], generations: Sequence[Generation], metrics: Metrics
-) -> dict[str, float]:
+) -> dict[str, Score]:
     """Each metric, of what was written in the gaps."""
     texts, references = gaps_written(targets, generations)
     return {name: metric(texts, references) for name, metric in metrics.items()}

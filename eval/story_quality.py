@@ -14,8 +14,8 @@ from ctrlgen.eval import stories
 from ctrlgen.eval.generations import generate
 from ctrlgen.eval.goals import InfillGoal, PosGoal, Target
 from ctrlgen.eval.labellers import TAGGER
-from ctrlgen.eval.markdown import number, percent, table
-from ctrlgen.eval.measure import Result, measure
+from ctrlgen.eval.markdown import percent, table
+from ctrlgen.eval.measure import Result, Score, measure
 from ctrlgen.eval.overlap import METRICS, overlaps
 from ctrlgen.eval.report import READ, control_table, readings
 from ctrlgen.files import write_atomically
@@ -30,7 +30,7 @@ class StoryReport(BaseModel):
     model: str  # a digest of the weights
     machine: str
     results: dict[str, Result]
-    overlaps: dict[str, float]
+    overlaps: dict[str, Score]
     answers: list[tuple[str, str, str]]  # the first ones, each between its two given sentences
 
 
@@ -61,7 +61,7 @@ def markdown(report: StoryReport, known: Mapping[str, Mapping[str, str]]) -> str
     """`known` has the labels of whole texts."""
     labels = [known.get(" ".join(answer), {}) for answer in report.answers]
     heads = [question.capitalize() for question in QUESTIONS]
-    figures = [number(score, 1) for score in report.overlaps.values()]
+    figures = [str(score) for score in report.overlaps.values()]
     figures += [percent(_share(labels, question)) for question in QUESTIONS]
     rows = [
         [*answer, *(label.get(question, "–") for question in QUESTIONS)]

@@ -1,14 +1,16 @@
 """Metrics on cases worked out by hand, and the teacher on the toy grammar."""
 
+import itertools
 import math
 
 import pytest
+import sacrebleu
 
 from ctrlgen.eval import story_quality
 from ctrlgen.eval.generations import generate
 from ctrlgen.eval.goals import SemanticGoal, Target, goal_of
 from ctrlgen.eval.meaning import expresses, welcomes_children
-from ctrlgen.eval.measure import measure
+from ctrlgen.eval.measure import Score, measure
 from ctrlgen.eval.metrics import bootstrap_interval, distinct_ngrams, tag_accuracy
 from ctrlgen.eval.overlap import bleu, cider, rouge_l
 from ctrlgen.eval.report import control_table, readings
@@ -78,25 +80,36 @@ def test_the_papers_substring_score_is_kept_beside_the_strict_one():
 
 
 def test_overlap_with_references_by_hand():
-    assert bleu(["a b c d e"], [["a b c d x"]]) == pytest.approx(100 * (1 / 5) ** (1 / 4))
-    assert rouge_l(["a b c d"], [["x", "a c"]]) == pytest.approx(100 * 2 / 3)
-    # One exact match, worth 1000, and a text whose only hit is one of two equally rare words.
+    assert bleu(["a b c d e"], [["a b c d x"]]).mean == pytest.approx((1 / 5) ** (1 / 4))
+    assert rouge_l(["a b c d"], [["x", "a c"]]).mean == pytest.approx(2 / 3)
+    # One exact match, worth 10, and a text whose only hit is one of two equally rare words.
     texts, references = ["a b c d", "x q"], [["a b c d"], ["x y"]]
-    assert cider(texts, references) == pytest.approx((1000 + 1000 * (1 / 2) / 4) / 2)
+    assert cider(texts, references).mean == pytest.approx((10 + 10 * (1 / 2) / 4) / 2)
+
+
+def test_bleu_is_the_corpus_score_with_an_interval_over_texts():
+    texts = ["a b c d e", "p q r s", "m n"]
+    references = [["a b c d e", "a b"], ["p q r x y z"], ["m o", "m n o p"]]
+    streams = list(itertools.zip_longest(*references))
+    score = bleu(texts, references)
+    assert 100 * score.mean == pytest.approx(sacrebleu.corpus_bleu(texts, streams).score)
+    # One draw in 27 is the exact match thrice, and one is the text with no 4-gram thrice.
+    assert score.interval == pytest.approx((0, 1))
 
 
 def test_answers_count_as_read_only_once_all_of_them_are(tmp_path):
     answers = [("Ann ran.", "She *fell*.", "It hurt."), ("Bob ate.", "He sang.", "He was full.")]
+    overlaps = {"BLEU-4": Score(mean=0.0704, interval=(0.06, 0.08))}
     report = story_quality.StoryReport(
-        model="m", machine="cpu", results={}, overlaps={"BLEU-4": 7.04}, answers=answers
+        model="m", machine="cpu", results={}, overlaps=overlaps, answers=answers
     )
     path = tmp_path / "readings.tsv"
     path.write_text("grammatical\tfits\ttext\nyes\tyes\tAnn ran. She *fell*. It hurt.\n")
     page = story_quality.markdown(report, readings(path))
-    assert "| 7.0 | – | – |" in page
+    assert "| 7.0 (6–8) | – | – |" in page
     assert r"| Ann ran. | She \*fell\*. | It hurt. | yes | yes |" in page
     path.write_text(path.read_text() + "yes\tno\tBob ate. He sang. He was full.\n")
-    assert "| 7.0 | 100% | 50% |" in story_quality.markdown(report, readings(path))
+    assert "| 7.0 (6–8) | 100% | 50% |" in story_quality.markdown(report, readings(path))
 
 
 def test_any_causal_model_can_be_the_teacher(tmp_path):

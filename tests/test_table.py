@@ -183,6 +183,12 @@ def test_a_killed_run_resumes_and_other_settings_start_afresh(studio, tmp_path, 
     assert seeds == [0, 1, 1, 0, 1]
 
 
+def test_slow_infilling_is_saved_every_few_minutes():
+    for row in ROWS.values():
+        chunk = runs.Extent.of(row, "infill", 1000, False).chunk
+        assert 1 <= chunk * row.pace("infill") < 360
+
+
 def test_the_cache_gives_the_logits_of_a_whole_pass(studio):
     lm, ids, cache = studio.shop.lm, torch.randint(4, 20, (3, 6)), Cache()
     stepwise = torch.cat([lm.head(lm.read(part, cache)) for part in ids.split([3, 1, 2], 1)], 1)

@@ -59,9 +59,9 @@ def regenerate(
 def _pace(folder: Path, row: str, task: str) -> float:
     """Seconds a sample: as last measured, if it has been."""
     path = run_path(folder, row, task)
-    return (
-        fmean(g.seconds for g in Run.load(path).generations) if path.exists() else ROWS[row].seconds
-    )
+    if not path.exists():
+        return ROWS[row].pace(task)
+    return fmean(g.seconds for g in Run.load(path).generations)
 
 
 def publish(

@@ -68,9 +68,7 @@ def _variety(variety: Variety | None) -> str:
 
 def _infilling(cells: Sequence[Cell]) -> str:
     names = list(cells[0].overlaps)
-    ours = [
-        [ROWS[c.row].label, *(number(c.overlaps[n], 1) for n in names), *_cost(c)] for c in cells
-    ]
+    ours = [[ROWS[c.row].label, *(str(c.overlaps[n]) for n in names), *_cost(c)] for c in cells]
     theirs = [
         [f"{method} (published)", *(number(figures.get(n), 1) for n in names), *["–"] * len(_COST)]
         for method, figures in published.INFILLING.items()

@@ -92,6 +92,10 @@ class Row(NamedTuple):
     seconds: float  # a sample on two cores, roughly, until a run has measured it
     targets: int | None = None  # a slow row's subset, unless the profile is the paper's
     repeats: bool = True  # whether more samples would differ
+    pair_seconds: float = 1.0  # `seconds` for `infill`, where a sample is one of many candidates
+
+    def pace(self, task: str) -> float:
+        return self.pair_seconds if task == INFILL else self.seconds
 
 
 def _ours(studio: Studio, task: str, **options: Any) -> Ready:
@@ -168,7 +172,7 @@ def _infiller(sees_right: bool, studio: Studio, task: str) -> Ready:
     shop, pairs = studio.story_shop, studio.benchmark.tasks[task].tuning()[-TUNING_PAIRS:]
     lm = train_infiller(shop, *studio.benchmark.triples(), sees_right)
     make = partial(infiller, lm, shop.vocabulary, sees_right)
-    best = max(TEMPERATURES, key=lambda t: bleu(*gaps_written(pairs, make(t)(pairs, 1, 0))))
+    best = max(TEMPERATURES, key=lambda t: bleu(*gaps_written(pairs, make(t)(pairs, 1, 0))).mean)
     size = shop.describe().partition(", then")[0]
     more = "" if sees_right else f", then {shop.budget.tuned.steps:,} with no right context"
     tuned = f"temperature {best:g}, tuned among {list(TEMPERATURES)}"
@@ -177,15 +181,14 @@ def _infiller(sees_right: bool, studio: Studio, task: str) -> Ready:
 
 
 _ALL, _CONTROLS = (*SINGLE, *COMPOSED, INFILL), (*SINGLE, *COMPOSED)
+_BEST, _PAPER = partial(_ours, preset="best"), partial(_ours, preset="paper")
 _FUDGE = partial(_tuned, writers.fudged, (1, 2, 4, 8, 20, 50, 120))
 _PPLM = partial(_tuned, writers.nudged, (0.04, 0.15, 0.6))
 ROWS = {
     "default": Row("ours", "ctrlgen default †", _ALL, _ours, 0.6),
-    "best": Row("ours", "ctrlgen best †", _ALL, partial(_ours, preset="best"), 2.5, 40),
+    "best": Row("ours", "ctrlgen best †", _ALL, _BEST, 2.5, 40, pair_seconds=2),
     "guidance": Row("ours", "ctrlgen guidance only", _CONTROLS, _guidance, 1.2, 100),
-    "paper": Row(
-        "ours", "ctrlgen, the paper's sampler", _ALL, partial(_ours, preset="paper"), 5, 20
-    ),
+    "paper": Row("ours", "ctrlgen, the paper's sampler", _ALL, _PAPER, 5, 20, pair_seconds=100),
     "uncontrolled": Row("ours", "ctrlgen, uncontrolled", _CONTROLS, _uncontrolled, 0.3, 50),
     "human": Row("human", "Human text", _CONTROLS, _human, 0, repeats=False),
     "fudge": Row("baseline", "FUDGE", _CONTROLS, _FUDGE, 0.03),

@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import math
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -21,6 +22,7 @@ from ctrlgen.eval.table.rows import Ready, Row
 from ctrlgen.files import write_atomically
 
 CHUNK = 100  # samples between checkpoints
+CHUNK_SECONDS = 240  # slow infilling is saved sooner than that
 _GENERATIONS = TypeAdapter(list[Generation])
 
 
@@ -30,16 +32,17 @@ class Extent(NamedTuple):
     targets: list[int]  # their places in the task's list
     samples: int  # a target
     varied: int  # this many of those targets get 64 more, to measure variety
+    chunk: int  # samples between checkpoints
 
     @classmethod
     def of(cls, row: Row, task: str, count: int, full: bool) -> Self:
         most = count if full else row.targets or (INFILL_SUBSET if task == INFILL else count)
         chosen = sorted({i * count // min(most, count) for i in range(min(most, count))})
         if task == INFILL:
-            return cls(chosen, 1, 0)
+            return cls(chosen, 1, 0, min(CHUNK, math.ceil(CHUNK_SECONDS / row.pair_seconds)))
         if not row.repeats:
-            return cls(chosen, 2 if row.kind == "human" else 1, 0)
-        return cls(chosen, 50 if full else 2, 2 if row.targets is None else 0)
+            return cls(chosen, 2 if row.kind == "human" else 1, 0, CHUNK)
+        return cls(chosen, 50 if full else 2, 2 if row.targets is None else 0, CHUNK)
 
     @property
     def size(self) -> int:
@@ -78,7 +81,7 @@ def make_run(
         bar.update(len(places) * n)
         return _GENERATIONS.validate_json(path.read_bytes())
 
-    places, step = extent.targets, max(1, CHUNK // extent.samples)
+    places, step = extent.targets, max(1, extent.chunk // extent.samples)
     chunks = [chunk(places[i : i + step], extent.samples, i) for i in range(0, len(places), step)]
     middles = [places[len(places) * (k + 1) // (extent.varied + 1)] for k in range(extent.varied)]
     varied = [chunk([i], VARIETY_SAMPLES, len(targets) + i) for i in dict.fromkeys(middles)]

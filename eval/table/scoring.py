@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from ctrlgen.eval.goals import Target, goal_of
-from ctrlgen.eval.measure import Result, measure, measure_variety
+from ctrlgen.eval.measure import Result, Score, measure, measure_variety
 from ctrlgen.eval.metrics import Tokens
 from ctrlgen.eval.overlap import overlaps
 from ctrlgen.eval.table.benchmark import INFILL, Benchmark
@@ -30,7 +30,7 @@ class Cell(BaseModel):
     machine: str
     result: Result
     bpe_perplexity: float | None = None
-    overlaps: dict[str, float] = {}
+    overlaps: dict[str, Score] = {}
 
 
 class Table(BaseModel):

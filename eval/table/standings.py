@@ -21,7 +21,8 @@ def baselines_ahead(task: str, cells: Sequence[Cell]) -> dict[str, list[str]]:
 def _merits(task: str, cell: Cell) -> dict[str, float]:
     """Its figures, signed so that higher is better."""
     result = cell.result
-    merits = dict(cell.overlaps) or {"success": result.success(task)}
+    merits = {name: score.mean for name, score in cell.overlaps.items()}
+    merits = merits or {"success": result.success(task)}
     if result.perplexity:
         merits["perplexity"] = -result.perplexity
     if result.variety:
