@@ -59,11 +59,11 @@ def run(names: list[str], model: str, folder: Path) -> str:
     for name in set(names) - SUITES.keys():
         raise unknown("task", name, SUITES)
     lm, teacher = DiffusionLM.from_pretrained(model), Teacher.load()
-    report, path = _blank_report(model, lm, teacher), folder / "dev.json"
+    report, path = _blank_report(model, teacher), folder / "dev.json"
     if path.exists():
         earlier = Report.model_validate_json(path.read_bytes())
         if earlier.model == report.model:
-            report = earlier.model_copy(update={"machine": report.machine})
+            report = earlier
     able = [name for name, suite in SUITES.items() if {*suite.needs} <= {*lm.bundle.classifiers}]
     for name in names or able:
         print(f"measuring {name}", file=sys.stderr)
@@ -83,15 +83,15 @@ def _measure_suite(name: str, lm: DiffusionLM, teacher: Teacher, report: Report)
         result.variety = measure_variety(chosen, many, e2e.sentences(e2e.train_rows()))
     results = report.results | {name: result}
     report.results = {name: results[name] for name in SUITES if name in results}
+    report.machines[name] = describe_machine(lm.bundle.device)
     report.texts[name] = [g.text for index in range(n) for g in generations[index::n]]
     report.sources[name] = [detokenize(t.source) for t in chosen[:READ] if t.source]
 
 
-def _blank_report(model: str, lm: DiffusionLM, teacher: Teacher) -> Report:
+def _blank_report(model: str, teacher: Teacher) -> Report:
     train, dev = e2e.sentences(e2e.train_rows()), e2e.sentences(e2e.dev_rows())
     return Report(
         model=weights_digest(model),
-        machine=describe_machine(lm.bundle.device),
         human={
             "train perplexity": teacher.perplexity(train[::8]),
             "dev perplexity": teacher.perplexity(dev),

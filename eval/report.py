@@ -15,9 +15,9 @@ READ = 50  # samples of a task, the first ones, whose grammar is labelled
 
 class Report(BaseModel):
     model: str  # a digest of the weights; rows from other weights are never kept
-    machine: str
     human: dict[str, float]
     results: dict[str, Result] = {}
+    machines: dict[str, str] = {}  # where each row was timed
     texts: dict[str, list[str]] = {}  # every target's first sample, then every second, and so on
     sources: dict[str, list[str]] = {}  # the sentences that the first targets were made from
 
@@ -54,6 +54,13 @@ def control_table(results: Mapping[str, Result], first_head: str = "Task") -> st
     return table([first_head, *heads.split("|")], rows)
 
 
+def timing_notes(report: Report) -> str:
+    tasks: dict[str, list[str]] = {}
+    for name in report.results:
+        tasks.setdefault(report.machines[name], []).append(name)
+    return "\n".join(f"- {', '.join(names)}: {machine}." for machine, names in tasks.items())
+
+
 def _text_row(name: str, report: Report) -> list[str]:
     r, v = report.results[name], report.results[name].variety
     grammar = grammatical_share(report.texts[name])
@@ -83,11 +90,13 @@ def markdown(report: Report) -> str:
 # Results on dev targets
 
 Written by `make quality`. [The method](../../docs/evaluation.md) explains each column.
-Weights `{report.model}`; {report.machine}. Judges: {", ".join([*judges, "the E2E teacher"])}.
+Weights `{report.model}`. Judges: {", ".join([*judges, "the E2E teacher"])}.
 
 ## Control and cost
 
 {control_table(report.results)}
+
+{timing_notes(report)}
 
 ## Text
 

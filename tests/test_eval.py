@@ -13,7 +13,7 @@ from ctrlgen.eval.meaning import expresses, welcomes_children
 from ctrlgen.eval.measure import Score, measure
 from ctrlgen.eval.metrics import bootstrap_interval, distinct_ngrams, tag_accuracy
 from ctrlgen.eval.overlap import bleu, cider, rouge_l
-from ctrlgen.eval.report import control_table, readings
+from ctrlgen.eval.report import Report, control_table, readings, timing_notes
 from ctrlgen.eval.teacher import HubTeacher
 from ctrlgen.text.tokens import tokenize
 
@@ -110,6 +110,12 @@ def test_answers_count_as_read_only_once_all_of_them_are(tmp_path):
     assert r"| Ann ran. | She \*fell\*. | It hurt. | yes | yes |" in page
     path.write_text(path.read_text() + "yes\tno\tBob ate. He sang. He was full.\n")
     assert "| 7.0 (6–8) | 100% | 50% |" in story_quality.markdown(report, readings(path))
+
+
+def test_each_dev_row_keeps_the_machine_that_timed_it():
+    machines = {"pos": "1 thread", "span": "2 threads", "tree": "1 thread"}
+    report = Report.model_construct(results=dict.fromkeys(machines), machines=machines)
+    assert timing_notes(report) == "- pos, tree: 1 thread.\n- span: 2 threads."
 
 
 def test_any_causal_model_can_be_the_teacher(tmp_path):
