@@ -35,10 +35,11 @@ story-quality: .venv/.judges
 bench: .venv/.judges
 	sh eval/bench/publish.sh
 
-# The paper's tables. ROWS=, TASKS=, PROFILE=paper and MODEL= are in docs/evaluation.md.
+# The paper's tables. ROWS=, TASKS=, PROFILE=paper, MODEL= and WORKERS= are in docs/evaluation.md.
 eval-table: .venv/.judges
 	$(TABLE) --rows '$(or $(ROWS),default)' --tasks '$(or $(TASKS),all)' \
-		--profile $(or $(PROFILE),quick) --model '$(or $(MODEL),e2e)'
+		--profile $(or $(PROFILE),quick) --model '$(or $(MODEL),e2e)' \
+		$(if $(WORKERS),--workers '$(WORKERS)')
 
 # The same tables from the saved generations alone.
 eval-rescore: .venv/.judges

@@ -1,12 +1,14 @@
 """The whole pipeline behind `make eval-table`, at toy size, with the toy grammar's own judges."""
 
 import math
+import os
 from dataclasses import replace
 
 import pytest
 import torch
 import toy
 
+from ctrlgen import CtrlgenError
 from ctrlgen.classifiers.charts import Chart
 from ctrlgen.eval import labellers, likelihood
 from ctrlgen.eval.baselines import pplm
@@ -28,7 +30,9 @@ from ctrlgen.eval.table import runs, studies
 from ctrlgen.eval.table.benchmark import Benchmark, Task
 from ctrlgen.eval.table.main import publish, regenerate
 from ctrlgen.eval.table.rows import ROWS, Ready, Studio, best_strength
+from ctrlgen.eval.table.scoring import run_path
 from ctrlgen.eval.table.standings import baselines_ahead
+from ctrlgen.eval.table.workers import Workers
 from ctrlgen.model.trunk import Cache, TrunkConfig
 from ctrlgen.sampling.settings import PRESETS
 from ctrlgen.text.vocabulary import START
@@ -181,6 +185,21 @@ def test_a_killed_run_resumes_and_other_settings_start_afresh(studio, tmp_path, 
     run("one setting")
     run("another")
     assert seeds == [0, 1, 1, 0, 1]
+
+
+def test_two_workers_write_what_one_process_does(studio, published, tmp_path):
+    regenerate(replace(studio, cache=tmp_path), ["guidance"], ["tree"], False, tmp_path, 2)
+    alone, shared = (
+        runs.Run.load(run_path(folder, "guidance", "tree")) for folder in (published[0], tmp_path)
+    )
+    assert [(g.target, g.text) for g in shared.generations + shared.varied] == [
+        (g.target, g.text) for g in alone.generations + alone.varied
+    ]
+
+
+def test_a_dead_worker_is_reported():
+    with Workers(2) as workers, pytest.raises(CtrlgenError, match="WORKERS=1"):
+        list(workers.map(os._exit, [1]))
 
 
 def test_slow_infilling_is_saved_every_few_minutes():

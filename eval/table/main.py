@@ -9,7 +9,7 @@ from statistics import fmean
 from tqdm import tqdm
 
 from ctrlgen import CtrlgenError
-from ctrlgen.devices import describe_machine, keep_freed_memory, pick_device
+from ctrlgen.devices import keep_freed_memory
 from ctrlgen.errors import unknown
 from ctrlgen.eval.plots import scatter
 from ctrlgen.eval.table.benchmark import INFILL, PAPER
@@ -18,13 +18,19 @@ from ctrlgen.eval.table.rows import ROWS, Studio
 from ctrlgen.eval.table.runs import Extent, Run, make_run
 from ctrlgen.eval.table.scoring import PieceCounter, Table, gpt2_pieces, run_path, score_all
 from ctrlgen.eval.table.studies import STUDIES, Studies
+from ctrlgen.eval.table.workers import Workers, default_count
 from ctrlgen.files import write_atomically
 
 RESULTS = Path(__file__).parent.parent / "results"
 
 
 def regenerate(
-    studio: Studio, rows: Sequence[str], tasks: Sequence[str], full: bool, folder: Path
+    studio: Studio,
+    rows: Sequence[str],
+    tasks: Sequence[str],
+    full: bool,
+    folder: Path,
+    processes: int = 1,
 ) -> list[tuple[str, str]]:
     """Write these rows' runs into `folder`, and say which (row, task) pairs they were."""
     targets = {name: task.targets for name, task in studio.benchmark.tasks.items()}
@@ -38,16 +44,20 @@ def regenerate(
         if ROWS[row].kind == "ours":  # a model that lacks a control fails now
             studio.lm(task).plan(targets[task]()[0].specs)
     if work:
-        seconds = sum(extent.size * _pace(folder, *pair) for pair, extent in work.items())
+        seconds = sum(
+            extent.size * _pace(folder, row, task) / (processes if ROWS[row].kind == "ours" else 1)
+            for (row, task), extent in work.items()
+        )
         trains = any(ROWS[row].kind == "baseline" for row, _ in work)
         more = ", after training any baseline that is not in the cache" * trains
         print(f"Generating takes about {seconds / 60:.0f} minutes{more}.", file=sys.stderr)
-    with tqdm(total=sum(e.size for e in work.values()), unit="sample", disable=not work) as bar:
+    total = sum(extent.size for extent in work.values())
+    with Workers(processes) as shared, tqdm(total=total, unit="sample", disable=not work) as bar:
         for (row, task), extent in work.items():
             bar.set_description(f"{task}, {row}")
-            ready, machine = ROWS[row].prepare(studio, task), describe_machine(pick_device())
-            chunks = studio.cache / "chunks" / row
-            run = make_run(ready, targets[task](), extent, chunks, machine, bar)
+            ready, chunks = ROWS[row].prepare(studio, task), studio.cache / "chunks" / row
+            workers = shared if ROWS[row].kind == "ours" else Workers()
+            run = make_run(ready, targets[task](), extent, chunks, workers, bar)
             run.save(run_path(folder, row, task))
     for name in filter(STUDIES.__contains__, rows):
         studies = Studies.load(folder)
@@ -101,13 +111,16 @@ def main() -> None:
     parser.add_argument("--infill-model", default="stories")
     parser.add_argument("--cache", type=Path, default=Path("runs/table"))
     parser.add_argument("--out", type=Path, default=RESULTS)
+    parser.add_argument("--workers", type=int, default=default_count(), help="for rows of ours")
     args = parser.parse_args()
+    if args.workers < 1:
+        parser.error("--workers must be at least 1.")
     keep_freed_memory()
     try:
         rows = _names("row", args.rows, [*ROWS, *STUDIES])
         tasks = _names("task", args.tasks, PAPER.tasks)
         studio = Studio(PAPER, args.model, args.infill_model, args.cache)
-        fresh = regenerate(studio, rows, tasks, args.profile == "paper", args.out)
+        fresh = regenerate(studio, rows, tasks, args.profile == "paper", args.out, args.workers)
         publish(studio, args.out, fresh, gpt2_pieces())
     except CtrlgenError as error:
         parser.exit(2, f"{error}\n")

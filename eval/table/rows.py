@@ -79,7 +79,7 @@ class Studio:
 
 
 class Ready(NamedTuple):
-    write: Writer
+    write: Writer  # a row of ours is sent to other processes, so it must pickle
     note: str = ""  # its size, its budget and what was tuned, for the table
     identity: Any = None  # with the note, everything that its samples depend on
 
@@ -109,12 +109,12 @@ def _guidance(studio: Studio, task: str) -> Ready:
 
 
 def _uncontrolled(studio: Studio, task: str) -> Ready:
-    def write(targets: Sequence[Target], n: int, seed: int) -> list[Generation]:
-        return generate(studio.lm(task), [Target([])] * len(targets), n, seed)
+    lm, digest = studio.lm(task), weights_digest(studio.model)
+    return Ready(partial(_free, lm), f"weights {digest}", lm.plan(None).settings)
 
-    return Ready(
-        write, f"weights {weights_digest(studio.model)}", studio.lm(task).plan(None).settings
-    )
+
+def _free(lm: DiffusionLM, targets: Sequence[Target], n: int, seed: int) -> list[Generation]:
+    return generate(lm, [Target([])] * len(targets), n, seed)
 
 
 def _human(studio: Studio, task: str) -> Ready:

@@ -4,7 +4,7 @@ import gzip
 import hashlib
 import math
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -14,11 +14,12 @@ from tqdm import tqdm
 import ctrlgen.controls
 import ctrlgen.eval.baselines
 import ctrlgen.sampling
-from ctrlgen.eval.generations import Generation
+from ctrlgen.eval.generations import Generation, Writer
 from ctrlgen.eval.goals import Target
 from ctrlgen.eval.measure import VARIETY_SAMPLES
 from ctrlgen.eval.table.benchmark import INFILL, INFILL_SUBSET
 from ctrlgen.eval.table.rows import Ready, Row
+from ctrlgen.eval.table.workers import Workers
 from ctrlgen.files import write_atomically
 
 CHUNK = 100  # samples between checkpoints
@@ -65,33 +66,59 @@ class Run(BaseModel):
         write_atomically({path: gzip.compress(content, mtime=0)})
 
 
+class Chunk(NamedTuple):
+    places: list[int]  # of its targets, in the task's list
+    samples: int  # a target
+    seed: int
+    path: Path
+
+    @property
+    def size(self) -> int:
+        return len(self.places) * self.samples
+
+
 def make_run(
-    ready: Ready, targets: Sequence[Target], extent: Extent, folder: Path, machine: str, bar: tqdm
+    ready: Ready,
+    targets: Sequence[Target],
+    extent: Extent,
+    folder: Path,
+    workers: Workers,
+    bar: tqdm,
 ) -> Run:
     """Chunks in `folder` are reused only under the same model, settings, code and targets."""
     controls = [target.specs for target in targets]
     identity = repr((ready.note, ready.identity, controls, _code())).encode()
 
-    def chunk(places: list[int], n: int, seed: int) -> list[Generation]:
+    def chunk(places: list[int], n: int, seed: int) -> Chunk:
         name = hashlib.sha256(identity + repr((places, n, seed)).encode()).hexdigest()[:16]
-        if not (path := folder / f"{name}.json").exists():
-            made = ready.write([targets[i] for i in places], n, seed)
-            made = [g.model_copy(update={"target": places[g.target]}) for g in made]
-            write_atomically({path: _GENERATIONS.dump_json(made)})
-        bar.update(len(places) * n)
-        return _GENERATIONS.validate_json(path.read_bytes())
+        return Chunk(places, n, seed, folder / f"{name}.json")
 
     places, step = extent.targets, max(1, extent.chunk // extent.samples)
     chunks = [chunk(places[i : i + step], extent.samples, i) for i in range(0, len(places), step)]
     middles = [places[len(places) * (k + 1) // (extent.varied + 1)] for k in range(extent.varied)]
     varied = [chunk([i], VARIETY_SAMPLES, len(targets) + i) for i in dict.fromkeys(middles)]
+    missing = [c for c in chunks + varied if not c.path.exists()]
+    bar.update(extent.size - sum(c.size for c in missing))
+    for size in workers.map(partial(_write, ready.write, targets), missing):
+        bar.update(size)
     return Run(
         note=ready.note,
-        machine=machine,
+        machine=workers.machine(),
         controls=controls,
-        generations=[g for made in chunks for g in made],
-        varied=[g for made in varied for g in made],
+        generations=_read(chunks),
+        varied=_read(varied),
     )
+
+
+def _write(write: Writer, targets: Sequence[Target], chunk: Chunk) -> int:
+    made = write([targets[i] for i in chunk.places], chunk.samples, chunk.seed)
+    made = [g.model_copy(update={"target": chunk.places[g.target]}) for g in made]
+    write_atomically({chunk.path: _GENERATIONS.dump_json(made)})
+    return chunk.size
+
+
+def _read(chunks: Sequence[Chunk]) -> list[Generation]:
+    return [g for chunk in chunks for g in _GENERATIONS.validate_json(chunk.path.read_bytes())]
 
 
 @cache
