@@ -26,13 +26,23 @@ class Labeller(Generic[Label]):
         return [self._known[tuple(text)] for text in texts]
 
 
+# Goals hold these, and go to worker processes: so no closures, which do not pickle.
 def _tagger(name: str) -> Labeller[list[str]]:
-    def describe() -> str:
-        return f"{name} {pipeline(name).meta['version']}"
+    return Labeller(partial(spacy_tags, name=name), partial(_tagger_name, name))
 
-    return Labeller(partial(spacy_tags, name=name), describe)
+
+def _tagger_name(name: str) -> str:
+    return f"{name} {pipeline(name).meta['version']}"
+
+
+def _parse(texts: Sequence[Tokens]) -> Sequence[Chart]:
+    return best_parser().parse(texts)
+
+
+def _parser_name() -> str:
+    return best_parser().name
 
 
 TAGGER = _tagger(PIPELINE)
 SECOND_TAGGER = _tagger("en_core_web_sm")  # it labelled no training text
-PARSER: Labeller[Chart] = Labeller(lambda t: best_parser().parse(t), lambda: best_parser().name)
+PARSER = Labeller(_parse, _parser_name)

@@ -2,13 +2,14 @@
 
 import itertools
 import math
+import pickle
 
 import pytest
 import sacrebleu
 
-from ctrlgen.eval import story_quality
+from ctrlgen.eval import labellers, story_quality
 from ctrlgen.eval.generations import generate
-from ctrlgen.eval.goals import SemanticGoal, Target, goal_of
+from ctrlgen.eval.goals import PosGoal, SemanticGoal, Target, goal_of
 from ctrlgen.eval.meaning import expresses, welcomes_children
 from ctrlgen.eval.measure import Score, measure
 from ctrlgen.eval.metrics import bootstrap_interval, distinct_ngrams, tag_accuracy
@@ -128,3 +129,10 @@ def test_any_causal_model_can_be_the_teacher(tmp_path):
     for part in (tokenizer, network):
         part.save_pretrained(tmp_path)
     assert HubTeacher(str(tmp_path)).perplexity([["a", "b"], ["a"]]) == pytest.approx(7)
+
+
+def test_a_goal_can_go_to_a_worker_with_its_judges():
+    judges = {"sm": labellers.SECOND_TAGGER, "tags": labellers.TAGGER, "tree": labellers.PARSER}
+    goal = PosGoal(["DET"], beside={name: (judge, ["DET"]) for name, judge in judges.items()})
+    sent = pickle.loads(pickle.dumps(goal))
+    assert (sent.spec, list(sent.beside)) == (goal.spec, list(judges))
