@@ -31,7 +31,7 @@ quality: .venv/.judges
 story-quality: .venv/.judges
 	$(BIN)/python -m ctrlgen.eval.story_quality $(if $(SAVED),--saved)
 
-# Calls, time and memory, on idle cores: about 35 minutes.
+# Calls, time and memory, on idle cores: about half an hour.
 bench: .venv/.judges
 	sh eval/bench/publish.sh
 
