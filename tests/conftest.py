@@ -7,10 +7,6 @@ import toy
 from filelock import FileLock
 
 from ctrlgen import DiffusionLM
-from ctrlgen.classifiers.fields import FieldClassifier
-from ctrlgen.classifiers.parser import ChartParser
-from ctrlgen.classifiers.tagger import Tagger
-from ctrlgen.classifiers.training import Examples, train_classifier
 from ctrlgen.cli.main import main
 from ctrlgen.eval.left_to_right import LeftToRightConfig
 from ctrlgen.eval.teacher import Teacher
@@ -54,13 +50,7 @@ def train_toy():
     )
     bundle = train_denoiser(*parts, recipe, progress=False)
     training = TrainConfig(steps=200, batch_tokens=512, warmup_steps=10, adam_rate=0.01)
-    for name, kind, label in [
-        ("pos", Tagger, toy.tags),
-        ("semantic", FieldClassifier, toy.meaning),
-        ("parser", ChartParser, toy.chart),
-    ]:
-        examples = (Examples(part, [label(tokens) for tokens in part]) for part in parts)
-        train_classifier(bundle, name, kind, *examples, training, TINY, progress=False)
+    toy.add_classifiers(bundle, parts, training, TINY)
     return bundle
 
 

@@ -13,10 +13,6 @@ import toy
 from safetensors.torch import load_file, save_file
 
 from ctrlgen import Bundle
-from ctrlgen.classifiers.fields import FieldClassifier
-from ctrlgen.classifiers.parser import ChartParser
-from ctrlgen.classifiers.tagger import Tagger
-from ctrlgen.classifiers.training import Examples, train_classifier
 from ctrlgen.model.denoiser import Latents
 from ctrlgen.model.paper import PaperConfig
 from ctrlgen.model.small import SmallConfig
@@ -30,11 +26,6 @@ TRUNK = TrunkConfig(hidden=8, layers=1, heads=2)
 TRAINING = TrainConfig(steps=40, batch_tokens=256, warmup_steps=2, average_steps=2, adam_rate=0.02)
 SAVED_STEP = 30
 RECIPES = {"small": SmallConfig, "paper": PaperConfig}
-CLASSIFIERS = {
-    "pos": (Tagger, toy.tags),
-    "semantic": (FieldClassifier, toy.meaning),
-    "parser": (ChartParser, toy.chart),
-}
 each_saved = pytest.mark.parametrize(
     "saved", sorted(FORMATS.glob("*/*/")), ids=lambda path: f"{path.parent.name}-{path.name}"
 )
@@ -52,7 +43,7 @@ def outputs(bundle):
     """What each of its networks makes of one canvas."""
     t = torch.full((1, 12), 500)
     latents = Latents(torch.arange(48.0).sin().view(1, 12, 4), t, t > 0)
-    networks = {name: CLASSIFIERS[name][0].load(bundle, name) for name in bundle.classifiers}
+    networks = {name: toy.CLASSIFIERS[name][0].load(bundle, name) for name in bundle.classifiers}
     found = {name: network(latents).contiguous() for name, network in networks.items()}
     return found | {"denoiser": bundle.denoiser(latents).logits}
 
@@ -84,9 +75,7 @@ def save_todays(folder):
     for recipe in RECIPES:
         (saved := folder / recipe).mkdir(parents=True)
         bundle = train(recipe, saved / "checkpoint.pt", until=SAVED_STEP)
-        for name, (kind, label) in CLASSIFIERS.items():
-            examples = (Examples(part, [label(tokens) for tokens in part]) for part in TEXT)
-            train_classifier(bundle, name, kind, *examples, TRAINING, TRUNK, progress=False)
+        toy.add_classifiers(bundle, TEXT, TRAINING, TRUNK)
         bundle.save(saved / "bundle")
         save_file(outputs(bundle), saved / "outputs.safetensors")
 

@@ -7,6 +7,10 @@ import random
 import re
 
 from ctrlgen.classifiers.charts import Chart
+from ctrlgen.classifiers.fields import FieldClassifier
+from ctrlgen.classifiers.parser import ChartParser
+from ctrlgen.classifiers.tagger import Tagger
+from ctrlgen.classifiers.training import Examples, train_classifier
 
 WORDS = {
     "DET": ["the"],
@@ -63,6 +67,19 @@ def chart(tokens):
     if "at" in tokens:
         labels |= {(1, noun + 2): "NP", (noun + 1, noun + 2): "PP", (noun + 2, noun + 2): "NP"}
     return Chart(end, labels)
+
+
+CLASSIFIERS = {
+    "pos": (Tagger, tags),
+    "semantic": (FieldClassifier, meaning),
+    "parser": (ChartParser, chart),
+}
+
+
+def add_classifiers(bundle, parts, training, trunk):
+    for name, (kind, label) in CLASSIFIERS.items():
+        examples = (Examples(part, [label(tokens) for tokens in part]) for part in parts)
+        train_classifier(bundle, name, kind, *examples, training, trunk, progress=False)
 
 
 def grammatical(tokens):
