@@ -8,9 +8,9 @@ from torch import Tensor, nn
 
 from ctrlgen.bundle import Bundle
 from ctrlgen.config import Config
-from ctrlgen.model.denoiser import Denoiser, Latents
-from ctrlgen.model.reader import Reader, word_evidence
-from ctrlgen.model.trunk import Trunk, TrunkConfig
+from ctrlgen.models.denoiser import Denoiser, Latents
+from ctrlgen.models.reader import Reader, word_evidence
+from ctrlgen.models.trunk import Trunk, TrunkConfig
 from ctrlgen.training.batches import Canvases
 
 Label = TypeVar("Label")  # what one sentence is labelled with
@@ -66,4 +66,4 @@ class LatentClassifier(nn.Module, ABC, Generic[Label]):
 
     def observe(self, canvases: Canvases, targets: Tensor) -> None:
         """Take statistics from the training set, before training."""
-        self.reader.set_prior(canvases.ids)
+        self.reader.set_prior(canvases.counts())

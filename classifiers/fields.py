@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from ctrlgen.classifiers.base import ClassifierConfig, LatentClassifier
 from ctrlgen.classifiers.lexicon import word_ratios
 from ctrlgen.errors import InputError
-from ctrlgen.model.denoiser import Denoiser, Latents
+from ctrlgen.models.denoiser import Denoiser, Latents
 from ctrlgen.training.batches import Canvases
 
 # Less than all of it: a value is said once, and the hint is there at every slot.

@@ -16,7 +16,7 @@ from ctrlgen.classifiers.base import ClassifierConfig, LatentClassifier
 from ctrlgen.classifiers.charts import CHAIN, PHRASES, Chart, Span
 from ctrlgen.classifiers.lexicon import SMOOTHING, count_lexicon, count_pairs
 from ctrlgen.errors import unknown
-from ctrlgen.model.denoiser import Denoiser, Latents
+from ctrlgen.models.denoiser import Denoiser, Latents
 from ctrlgen.training.batches import Canvases
 from ctrlgen.training.task import IGNORED
 

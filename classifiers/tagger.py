@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from ctrlgen.classifiers.base import ClassifierConfig, LatentClassifier
 from ctrlgen.classifiers.lexicon import count_lexicon
-from ctrlgen.model.denoiser import Denoiser, Latents
+from ctrlgen.models.denoiser import Denoiser, Latents
 from ctrlgen.training.batches import Canvases
 from ctrlgen.training.task import IGNORED, slot_loss
 

@@ -10,10 +10,10 @@ from torch import Tensor
 from ctrlgen.bundle import Bundle
 from ctrlgen.classifiers.base import ClassifierConfig, Label, LatentClassifier
 from ctrlgen.errors import InputError
-from ctrlgen.model.denoiser import Latents
-from ctrlgen.model.trunk import TrunkConfig
+from ctrlgen.history import History
+from ctrlgen.models.denoiser import Latents
+from ctrlgen.models.trunk import TrunkConfig
 from ctrlgen.training.batches import EXACT, FULL, Batch, Canvases, Widths
-from ctrlgen.training.history import History
 from ctrlgen.training.levels import noisy_latents
 from ctrlgen.training.loop import train
 from ctrlgen.training.task import Task, TrainConfig

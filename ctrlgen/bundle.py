@@ -21,15 +21,15 @@ from torch import nn
 from ctrlgen.config import Config
 from ctrlgen.errors import BundleError, describe
 from ctrlgen.files import write_atomically
+from ctrlgen.history import History
 from ctrlgen.locate import locate
-from ctrlgen.model.denoiser import Denoiser
-from ctrlgen.model.recipes import AnyDenoiserConfig, build_denoiser
+from ctrlgen.models.denoiser import Denoiser
+from ctrlgen.models.recipes import AnyDenoiserConfig, build_denoiser
 from ctrlgen.text.corpus import CorpusSummary
 from ctrlgen.text.vocabulary import Vocabulary
-from ctrlgen.training.history import History
 from ctrlgen.weights import Network, Weights
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 2 added the `adapted` recipe, whose config names its backbone
 
 
 class BundleConfig(Config):
@@ -51,7 +51,7 @@ class Bundle:
 
     @property
     def device(self) -> torch.device:
-        return self.denoiser.embedding.weight.device
+        return self.denoiser.device
 
     @property
     def max_length(self) -> int:
@@ -102,7 +102,7 @@ class Bundle:
         config = _read_json(folder / "config.json", _parse_config)
         words = _read_json(folder / "vocabulary.json", TypeAdapter(list[str]).validate_python)
         vocabulary = Vocabulary(words)
-        denoiser = build_denoiser(config.denoiser, len(vocabulary))
+        denoiser = build_denoiser(config.denoiser, vocabulary)
         corpus = Weights.read(folder / "corpus.safetensors").tensors
         weights = Weights.read(folder / "denoiser.safetensors")
         card = folder / "README.md"

@@ -6,7 +6,7 @@ from torch import Tensor
 from ctrlgen.control import Control, checked_log_prob
 from ctrlgen.errors import ControlError
 from ctrlgen.lm import DiffusionLM
-from ctrlgen.model.denoiser import Latents
+from ctrlgen.models.denoiser import Latents
 from ctrlgen.sampling.guidance import gradient_of
 from ctrlgen.state import OPEN, State
 

@@ -65,7 +65,8 @@ def describe_machine(device: torch.device) -> str:
 
 def make_accelerator() -> Any:
     """Accelerate's view of this process, among those that `torchrun` may have started."""
-    from accelerate import Accelerator  # only training needs it
+    from accelerate import Accelerator, DistributedDataParallelKwargs  # only training needs it
 
     # Unless told to use the CPU, it lets several CPU processes run on without a word between them.
-    return Accelerator(cpu=pick_device().type == "cpu")
+    constant_buffers = DistributedDataParallelKwargs(broadcast_buffers=False)
+    return Accelerator(cpu=pick_device().type == "cpu", kwargs_handlers=[constant_buffers])

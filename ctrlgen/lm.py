@@ -2,7 +2,7 @@
 
 import secrets
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from numbers import Integral
 from pathlib import Path
@@ -53,7 +53,7 @@ class DiffusionLM:
 
     def stream(
         self,
-        requests: Iterable[Request | Plan],
+        requests: Iterable[Request | Plan] | Mapping[int, Request | Plan],
         n: int = 1,
         seed: int | None = None,
         *,
@@ -68,7 +68,8 @@ class DiffusionLM:
         """`n` samples for each request, batched together and yielded in order as they finish.
 
         Every request is checked before anything is generated. A sample depends on the seed, its
-        request's place and its own index, and not on what else was asked for.
+        request's place and its own index, and not on what else was asked for. A mapping gives the
+        places itself, as when a job is continued.
 
         `strict` keeps only samples that meet their controls, `unique` drops repeats, and `novel`
         drops training sentences. A request then gets up to 5n + 20 draws, and may fall short.
@@ -79,7 +80,10 @@ class DiffusionLM:
         for name, number, least in (("n", n, 1), ("the seed", seed, 0)):
             if not isinstance(number, Integral) or number < least:
                 raise InputError(f"{name} must be a whole number from {least} up, not {number!r}.")
-        plans = [r if isinstance(r, Plan) else self.plan(r, preset, **settings) for r in requests]
+        placed = requests.items() if isinstance(requests, Mapping) else enumerate(requests)
+        plans = {
+            i: r if isinstance(r, Plan) else self.plan(r, preset, **settings) for i, r in placed
+        }
         make = partial(fulfil_together if distributed else fulfil, on_step=on_step)
         seed = leaders(seed) if distributed else seed
         return sift(plans, n, seed, Sieve(strict, unique, novel), make)

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from ctrlgen.devices import fast_precision
-from ctrlgen.model.denoiser import Denoiser, Latents, Prediction
-from ctrlgen.model.reader import word_evidence
+from ctrlgen.models.denoiser import Denoiser, Latents, Prediction
+from ctrlgen.models.reader import word_evidence
 
 OPEN = -1  # in a tensor of word ids: a slot whose word is not decided
 

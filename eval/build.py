@@ -4,10 +4,11 @@ import argparse
 from pathlib import Path
 
 from ctrlgen import CtrlgenError
-from ctrlgen.eval.recipes import judges, restaurants, storytelling
+from ctrlgen.eval.recipes import everyday, judges, restaurants, storytelling
 from ctrlgen.eval.recipes.shared import Build
 
 STEPS = {
+    "english": everyday.denoiser,
     "e2e": restaurants.denoiser,
     "e2e-pos": restaurants.pos,
     "e2e-semantic": restaurants.semantic,

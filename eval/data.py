@@ -63,6 +63,15 @@ SOURCES = {
     "stories/train.tsv": Source(
         None, "486a0cfb699efccd1f64fb1bdfc2b32362569d81dc45f332a766ea1d2bec46ce"
     ),
+    "english/train.tsv.gz": Source(
+        None, "84f125be242a01efcd027018dd5d8655d97513723ddcdf311e9013fc87ba3203"
+    ),
+    "english/passages.tsv.gz": Source(
+        None, "fe60f19c91831da1fca6d615bb4a9c72b5868947c9b13b4f01e0cf77a854e2b7"
+    ),
+    "english/dev.tsv": Source(
+        None, "363264bb5cc8f4f6fad694e3e7ecd65b8e3ff330a19c51bc593a17b712645f54"
+    ),
     "masc/trees.tar.gz": Source(
         None, "45cddefb19707d16e5f8d295ec8707d93538286b262a222d036e6f9af780ad1a"
     ),

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from ctrlgen.config import Config
-from ctrlgen.model.trunk import Cache, Trunk, TrunkConfig
+from ctrlgen.models.trunk import Cache, Trunk, TrunkConfig
 from ctrlgen.training.batches import Batch
 from ctrlgen.training.task import Task, slot_loss
 

@@ -16,7 +16,7 @@ from torch.nn import functional as F
 from ctrlgen import Bundle
 from ctrlgen.eval.left_to_right import LeftToRight
 from ctrlgen.eval.metrics import Tokens
-from ctrlgen.model.denoiser import Denoiser, Latents, Prediction
+from ctrlgen.models.denoiser import Denoiser, Latents, Prediction
 from ctrlgen.training.batches import EXACT, FULL, Canvases
 
 

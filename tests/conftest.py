@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import hypothesis
 import pytest
@@ -10,8 +11,8 @@ from ctrlgen import DiffusionLM
 from ctrlgen.cli.main import main
 from ctrlgen.eval.left_to_right import LeftToRightConfig
 from ctrlgen.eval.teacher import Teacher
-from ctrlgen.model.small import SmallConfig
-from ctrlgen.model.trunk import TrunkConfig
+from ctrlgen.models.small import SmallConfig
+from ctrlgen.models.trunk import TrunkConfig
 from ctrlgen.training.recipe import Recipe, train_denoiser
 from ctrlgen.training.task import TrainConfig
 
@@ -33,9 +34,13 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def toy_folder(tmp_path_factory):
-    """A bundle trained on the toy grammar, with its classifiers. The workers share it."""
+    """A bundle trained on the toy grammar, with its classifiers. The workers share it.
+
+    To keep it between runs, name a folder in CTRLGEN_TOY.
+    """
     base = tmp_path_factory.getbasetemp()
     folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "toy"
+    folder = Path(os.environ.get("CTRLGEN_TOY", folder))
     with FileLock(folder.with_suffix(".lock")):
         if not folder.exists():
             train_toy().save(folder)

@@ -1,6 +1,6 @@
 import torch
 
-from ctrlgen.model.denoiser import belief
+from ctrlgen.models.denoiser import belief
 
 
 def test_a_belief_is_the_softmax_without_subnormal_numbers():

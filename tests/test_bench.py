@@ -10,8 +10,8 @@ from ctrlgen.eval.bench.speed import paper_seconds, profile_of
 from ctrlgen.eval.bench.timing import Timing
 from ctrlgen.eval.comparison import RERANKED, RERANKING
 from ctrlgen.eval.markdown import table
-from ctrlgen.model.paper import PaperConfig
-from ctrlgen.model.trunk import TrunkConfig
+from ctrlgen.models.paper import PaperConfig
+from ctrlgen.models.trunk import TrunkConfig
 
 
 def test_the_matched_run_makes_the_blockwise_runs_calls(cli, toy_folder, tmp_path):

@@ -7,7 +7,7 @@ from toy import share
 
 from ctrlgen import InputError, State, check_control
 from ctrlgen.controls import Exclude, Include, Infill, Length, Pos, Semantic, Span, Tree
-from ctrlgen.model.denoiser import Latents
+from ctrlgen.models.denoiser import Latents
 from ctrlgen.registry import control_names, parse_control
 from ctrlgen.sampling.settings import resolve
 from ctrlgen.state import OPEN

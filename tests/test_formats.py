@@ -13,10 +13,10 @@ import toy
 from safetensors.torch import load_file, save_file
 
 from ctrlgen import Bundle
-from ctrlgen.model.denoiser import Latents
-from ctrlgen.model.paper import PaperConfig
-from ctrlgen.model.small import SmallConfig
-from ctrlgen.model.trunk import TrunkConfig
+from ctrlgen.models.denoiser import Latents
+from ctrlgen.models.paper import PaperConfig
+from ctrlgen.models.small import SmallConfig
+from ctrlgen.models.trunk import TrunkConfig
 from ctrlgen.training.recipe import Recipe, train_denoiser
 from ctrlgen.training.task import TrainConfig
 

@@ -3,7 +3,7 @@ import torch
 
 from ctrlgen.control import Composition
 from ctrlgen.controls import Length, Pos
-from ctrlgen.model.denoiser import Latents
+from ctrlgen.models.denoiser import Latents
 from ctrlgen.sampling.guidance import gradient_of, guide
 from ctrlgen.sampling.settings import Settings
 from ctrlgen.state import OPEN, State

@@ -5,8 +5,8 @@ import torch
 import toy
 
 from ctrlgen import DiffusionLM, InputError
-from ctrlgen.model.paper import PaperConfig, PaperDenoiser
-from ctrlgen.model.trunk import TrunkConfig
+from ctrlgen.models.paper import PaperConfig, PaperDenoiser
+from ctrlgen.models.trunk import TrunkConfig
 from ctrlgen.text.vocabulary import Vocabulary
 from ctrlgen.training.batches import Canvases
 from ctrlgen.training.denoising import PaperTask

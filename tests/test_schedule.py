@@ -4,7 +4,7 @@ import pytest
 import torch
 from pytest import approx
 
-from ctrlgen.model.schedule import MAX_BETA, Schedule, betas
+from ctrlgen.models.schedule import MAX_BETA, Schedule, betas
 
 SQRT = Schedule("sqrt", 2000)
 STEPS = torch.arange(1, 2001)

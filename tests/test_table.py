@@ -33,7 +33,7 @@ from ctrlgen.eval.table.rows import ROWS, Ready, Studio, best_strength
 from ctrlgen.eval.table.scoring import run_path
 from ctrlgen.eval.table.standings import baselines_ahead
 from ctrlgen.eval.table.workers import Workers
-from ctrlgen.model.trunk import Cache, TrunkConfig
+from ctrlgen.models.trunk import Cache, TrunkConfig
 from ctrlgen.sampling.settings import PRESETS
 from ctrlgen.text.vocabulary import START
 from ctrlgen.training.task import TrainConfig

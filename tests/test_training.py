@@ -4,8 +4,8 @@ import torch
 import toy
 
 from ctrlgen.errors import BundleError
-from ctrlgen.model.small import SmallConfig
-from ctrlgen.model.trunk import Trunk, TrunkConfig
+from ctrlgen.models.small import SmallConfig
+from ctrlgen.models.trunk import Trunk, TrunkConfig
 from ctrlgen.text.vocabulary import UNK, Vocabulary
 from ctrlgen.training import loop
 from ctrlgen.training.batches import Canvases, Widths

@@ -7,8 +7,8 @@ from pydantic import ValidationError
 from transformers import AutoModel, AutoTokenizer
 
 from ctrlgen import CtrlgenError, DiffusionLM
-from ctrlgen.model.small import SmallConfig
-from ctrlgen.model.trunk import TrunkConfig
+from ctrlgen.models.small import SmallConfig
+from ctrlgen.models.trunk import TrunkConfig
 from ctrlgen.training.recipe import Recipe, train_denoiser
 from ctrlgen.training.task import TrainConfig
 

@@ -10,7 +10,7 @@ Each step predicts, clamps, draws from the true posterior, and guides:
 import torch
 from torch import Tensor
 
-from ctrlgen.model.denoiser import Latents, Prediction
+from ctrlgen.models.denoiser import Latents, Prediction
 from ctrlgen.sampling.guidance import guide
 from ctrlgen.sampling.job import Job
 from ctrlgen.state import OPEN

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ctrlgen.control import Composition
 from ctrlgen.devices import fast_precision
-from ctrlgen.model.denoiser import Denoiser, Latents, Prediction
+from ctrlgen.models.denoiser import Denoiser, Latents, Prediction
 from ctrlgen.sampling.settings import Settings
 from ctrlgen.sampling.steering import Steering
 from ctrlgen.sampling.streams import Streams

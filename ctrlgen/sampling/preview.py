@@ -3,7 +3,7 @@
 import torch
 
 from ctrlgen.control import Composition
-from ctrlgen.model.denoiser import Denoiser
+from ctrlgen.models.denoiser import Denoiser
 from ctrlgen.sampling.decoding import decode
 from ctrlgen.sampling.job import Job
 from ctrlgen.sampling.settings import Settings

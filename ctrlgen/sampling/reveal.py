@@ -7,8 +7,8 @@ guiding the latents that the denoiser predicts, whose movement is then read as e
 import torch
 from torch import Tensor
 
-from ctrlgen.model.denoiser import Latents, Prediction
-from ctrlgen.model.reader import word_evidence
+from ctrlgen.models.denoiser import Latents, Prediction
+from ctrlgen.models.reader import word_evidence
 from ctrlgen.sampling.guidance import guide
 from ctrlgen.sampling.job import Job
 from ctrlgen.state import OPEN

@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ctrlgen.devices import fast_precision
-from ctrlgen.model.denoiser import Denoiser, Latents
+from ctrlgen.models.denoiser import Denoiser, Latents
 from ctrlgen.sampling.job import Job
 from ctrlgen.text.vocabulary import PAD
 

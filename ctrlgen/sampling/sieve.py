@@ -1,6 +1,6 @@
 """Redrawing until enough samples are strict, unique or novel, within a bound."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ctrlgen.sample import Sample
@@ -50,11 +50,13 @@ class _Tally:
         return True
 
 
-def sift(plans: Sequence[Plan], n: int, seed: int, sieve: Sieve, make: Maker) -> Iterator[Sample]:
+def sift(
+    plans: Mapping[int, Plan], n: int, seed: int, sieve: Sieve, make: Maker
+) -> Iterator[Sample]:
     """The first `n` draws of each request that pass, numbered from 0; fewer if too few pass."""
-    together = max(1, WINDOW // n)
+    together, placed = max(1, WINDOW // n), list(plans.items())
     for first in range(0, len(plans), together):
-        tallies = {r: _Tally(plan) for r, plan in enumerate(plans[first : first + together], first)}
+        tallies = {r: _Tally(plan) for r, plan in placed[first : first + together]}
         samples = _rounds(tallies, n, seed, sieve, make)
         yield from samples if together == 1 else sorted(samples, key=lambda s: s.request)
 

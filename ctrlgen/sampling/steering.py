@@ -9,8 +9,8 @@ from torch import Tensor
 
 from ctrlgen.control import Composition, Control, checked_log_prob
 from ctrlgen.errors import ControlError
-from ctrlgen.model.denoiser import Denoiser, Latents
-from ctrlgen.model.reader import word_evidence
+from ctrlgen.models.denoiser import Denoiser, Latents
+from ctrlgen.models.reader import word_evidence
 from ctrlgen.sampling.guidance import gradient_of
 from ctrlgen.state import OPEN, Evaluations, State
 

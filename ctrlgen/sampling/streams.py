@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ctrlgen.model.denoiser import belief
+from ctrlgen.models.denoiser import belief
 
 
 class Key(NamedTuple):

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from ctrlgen.control import checked_log_prob
-from ctrlgen.model.denoiser import Latents
+from ctrlgen.models.denoiser import Latents
 from ctrlgen.sample import Step, StepCallback
 from ctrlgen.sampling.job import Job
 from ctrlgen.sampling.plan import Sketch

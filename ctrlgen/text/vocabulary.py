@@ -1,6 +1,7 @@
-"""The closed set of words that a model can write."""
+"""The words that a model can write."""
 
-from collections import Counter
+import copy
+from collections import ChainMap, Counter
 from collections.abc import Iterable, Sequence
 from typing import Self
 
@@ -14,12 +15,29 @@ class Vocabulary:
     """Word ids: the four marks, then the words. A canvas reads START, words, END, PAD, PAD…"""
 
     def __init__(self, words: Iterable[str]) -> None:
-        self.words = tuple(words)
-        self._tokens = MARKS + self.words
-        self._ids = {word: i for i, word in enumerate(self.words, len(MARKS))}
-        self._by_folded: dict[str, list[int]] = {}
-        for word, i in self._ids.items():
-            self._by_folded.setdefault(word.casefold(), []).append(i)
+        self._tokens = (*MARKS, *words)
+        self._new: tuple[str, ...] = ()
+        self._ids: ChainMap[str, int] = ChainMap()
+        self._by_folded: ChainMap[str, list[int]] = ChainMap()
+        self._index(self.words, len(MARKS))
+
+    def _index(self, words: Iterable[str], first: int) -> None:
+        for i, word in enumerate(words, first):
+            self._ids[word] = i
+            self._by_folded[word.casefold()] = [*self.spellings(word), i]
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        return self._tokens[len(MARKS) :] + self._new
+
+    def extended(self, words: Iterable[str]) -> Self:
+        """With those of `words` that it lacks at its end. The rest is shared, not copied."""
+        new = tuple(word for word in dict.fromkeys(words) if word not in self)
+        view = copy.copy(self)
+        view._new += new
+        view._ids, view._by_folded = self._ids.new_child(), self._by_folded.new_child()
+        view._index(new, len(self))
+        return view
 
     @classmethod
     def build(cls, sentences: Iterable[Sequence[str]], min_count: int) -> Self:
@@ -33,10 +51,10 @@ class Vocabulary:
         return cls(word for word in common if tokenize(word) == [word])
 
     def __len__(self) -> int:
-        return len(self._tokens)
+        return len(self._tokens) + len(self._new)
 
     def __getitem__(self, i: int) -> str:
-        return self._tokens[i]
+        return self._tokens[i] if i < len(self._tokens) else self._new[i - len(self._tokens)]
 
     def __contains__(self, word: str) -> bool:
         return word in self._ids
@@ -56,5 +74,5 @@ class Vocabulary:
             if i in (END, PAD):
                 break
             if i != START:
-                tokens.append(self._tokens[i])
+                tokens.append(self[i])
         return tokens

@@ -1,6 +1,5 @@
 """A training run's whole state in one file, from which it continues as if never stopped."""
 
-import copy
 import hashlib
 import io
 import pickle
@@ -13,7 +12,8 @@ from torch.optim import Optimizer
 
 from ctrlgen.errors import BundleError
 from ctrlgen.files import write_atomically
-from ctrlgen.training.history import History
+from ctrlgen.history import History
+from ctrlgen.training.average import Average
 from ctrlgen.training.task import Task, TrainConfig
 
 FORMAT_VERSION = 1
@@ -33,12 +33,12 @@ class Checkpoint:
         """With no `path`, nothing is read or written."""
         self.path, self.task, self.optimizers = path, task, optimizers
         self.history = history.model_copy(deep=True) if history else History()
-        self.average = copy.deepcopy(task).eval()
+        self.average = Average(task)
         self.best: dict[str, Tensor] = {}
         shapes = {name: tuple(value.shape) for name, value in task.state_dict().items()}
         self.identity = {
             **config.model_dump(exclude=_FREE_SETTINGS),
-            "corpus": hashlib.sha256(task.train_set.ids.numpy().tobytes()).hexdigest(),
+            "corpus": task.train_set.digest(),
             "latent space": task.context,
             "network": hashlib.sha256(repr(shapes).encode()).hexdigest(),
         }

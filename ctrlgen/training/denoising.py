@@ -1,18 +1,21 @@
-"""The losses of the two recipes, as training tasks."""
+"""The losses of the recipes, as training tasks."""
 
+import math
 from typing import TypeVar
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ctrlgen.model.denoiser import Denoiser, Latents
-from ctrlgen.model.paper import PaperDenoiser
-from ctrlgen.model.small import SmallDenoiser
+from ctrlgen.models.adapted import AdaptedDenoiser
+from ctrlgen.models.denoiser import Denoiser, Latents
+from ctrlgen.models.paper import PaperDenoiser
+from ctrlgen.models.small import SmallDenoiser
 from ctrlgen.sampling.preview import preview
+from ctrlgen.text.vocabulary import MARKS, UNK
 from ctrlgen.training.batches import FULL, Batch, Canvases, Widths
 from ctrlgen.training.hints import RandomHints
-from ctrlgen.training.levels import noisy_latents
+from ctrlgen.training.levels import Levels, noisy_latents
 from ctrlgen.training.task import IGNORED, Task, slot_loss
 
 Network = TypeVar("Network", bound=Denoiser)
@@ -24,7 +27,7 @@ class DenoisingTask(Task[Network]):
 
     def frozen(self, step: int) -> list[Tensor]:
         settled = self.table_steps is not None and step >= self.table_steps
-        return [self.network.embedding.weight] if settled else []
+        return [self.network.get_parameter("embedding.weight")] if settled else []
 
     def preview(self) -> list[str]:
         return preview(self.network, self.train_set.vocabulary, int(self.train_set.lengths.mean()))
@@ -37,8 +40,8 @@ class SmallTask(DenoisingTask[SmallDenoiser]):
         self, denoiser: SmallDenoiser, train_set: Canvases, validation_set: Canvases
     ) -> None:
         super().__init__(denoiser, train_set, validation_set, Widths())
-        self.hints = RandomHints(train_set.ids, len(train_set.vocabulary))
-        denoiser.reader.set_prior(train_set.ids)
+        self.hints = RandomHints(train_set, len(train_set.vocabulary))
+        denoiser.reader.set_prior(train_set.counts())
 
     def forward(self, batch: Batch) -> Tensor:
         latents = noisy_latents(batch, self.network.table, self.network.schedule)
@@ -52,6 +55,45 @@ class SmallTask(DenoisingTask[SmallDenoiser]):
 
         logits = self.network(latents, hints, memory).logits
         return slot_loss(logits, batch.ids.masked_fill(latents.t == 0, IGNORED), batch.mask)
+
+
+class AdaptedTask(DenoisingTask[AdaptedDenoiser]):
+    """The same loss. A batch's words outside the vocabulary are new words, as a request's are.
+
+    The canvases' vocabulary holds them all, after the denoiser's own.
+    """
+
+    # Padding costs as much as a word here, and refining text hides words wholly.
+    WIDTHS = Widths(full=0.004, loose=0.08)
+    LEVELS = Levels(shares=(0.34, 0.44, 0.18, 0.04), power=0.45, masked=0.8)
+
+    def __init__(
+        self, denoiser: AdaptedDenoiser, train_set: Canvases, validation_set: Canvases
+    ) -> None:
+        super().__init__(denoiser, train_set, validation_set, self.WIDTHS)
+        self.known = len(denoiser.table)
+        self.hints = RandomHints(train_set, self.known)
+        counts = train_set.counts()
+        # How many of the vocabulary's rarest words it would take to be as common as all the rest.
+        outside = (counts[self.known :].sum() + 1) / counts.sum()
+        self.rare_words = float(outside / denoiser.log_unigram[len(MARKS) :].min().exp())
+        self.context = f"{denoiser.config.backbone.revision} {denoiser.config.scatter}"
+
+    def forward(self, batch: Batch) -> Tensor:
+        is_new = batch.ids >= self.known
+        new, places = batch.ids[is_new].unique(return_inverse=True)
+        denoiser = self.network.with_words([self.train_set.vocabulary[i] for i in new.tolist()])
+        ids = batch.ids.masked_scatter(is_new, self.known + places)
+        latents = noisy_latents(
+            batch._replace(ids=ids), denoiser.table, denoiser.schedule, self.LEVELS
+        )
+
+        hints = self.hints(ids.masked_fill(is_new, UNK))[latents.noisy]
+        # These few stand for all the rare words, as in a sampled softmax.
+        stand_ins = hints[:, UNK, None] + math.log(self.rare_words / max(len(new), 1))
+        hints = torch.cat([hints, stand_ins.expand(-1, len(new))], 1)
+        logits = denoiser.predict(latents, hints).logits
+        return F.cross_entropy(logits, ids[latents.noisy], reduction="sum") / batch.mask.sum()
 
 
 class PaperTask(DenoisingTask[PaperDenoiser]):

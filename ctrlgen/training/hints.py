@@ -9,6 +9,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from ctrlgen.text.vocabulary import UNK
+from ctrlgen.training.batches import Canvases
+
 NEIGHBOURS = 256  # company is counted among this many of the commonest words
 SHARPNESS = 20.0
 FLOOR = -12.0
@@ -19,24 +22,26 @@ class RandomHints(nn.Module):
     company: Tensor
     popularity: Tensor
 
-    def __init__(self, ids: Tensor, vocabulary_size: int) -> None:
-        """`ids` are the training canvases."""
+    def __init__(self, canvases: Canvases, size: int) -> None:
+        """Ids from `size` on count as unknown."""
         super().__init__()
-        left, right = ids[:, :-1].flatten(), ids[:, 1:].flatten()
-        sides = []
-        for word, neighbour in ((left, right), (right, left)):
-            pair = word * NEIGHBOURS + neighbour.clamp(max=NEIGHBOURS - 1)
-            counts = pair.bincount(minlength=vocabulary_size * NEIGHBOURS).view(-1, NEIGHBOURS)
-            sides.append(F.normalize(counts**0.25, dim=1))
+        pairs = torch.zeros(2, size * NEIGHBOURS)
+        for ids in canvases.chunks():
+            ids = ids.masked_fill(ids >= size, UNK)
+            left, right = ids[:, :-1].flatten(), ids[:, 1:].flatten()
+            for side, word, neighbour in zip(pairs, (left, right), (right, left), strict=True):
+                pair = word * NEIGHBOURS + neighbour.clamp(max=NEIGHBOURS - 1)
+                side.index_add_(0, pair, torch.ones(len(pair)))
+        sides = [F.normalize(side.view(size, -1) ** 0.25, dim=1) for side in pairs]
         self.register_buffer("company", F.normalize(torch.cat(sides, 1), dim=1), persistent=False)
-        counts = ids.flatten().bincount(minlength=vocabulary_size).clamp(1, len(ids))
+        counts = canvases.counts()[:size].clamp(1, len(canvases.lengths))
         self.register_buffer("popularity", counts**0.6, persistent=False)
 
     def forward(self, ids: Tensor) -> Tensor:
         """log p(class | w) for a class drawn from each slot's true word, or zeros."""
         count = min(int(torch.randint(6, 40, ())), len(self.company))
         anchors = self.company[torch.multinomial(self.popularity, count)]
-        log_class = (SHARPNESS * self.company @ anchors.T).float().log_softmax(1).clamp(min=FLOOR)
+        log_class = (SHARPNESS * (self.company @ anchors.T)).float().log_softmax(1).clamp(min=FLOOR)
         drawn = torch.multinomial(log_class[ids.flatten()].exp(), 1).view_as(ids)
         row = torch.rand(len(ids), 2, device=ids.device)
         coverage = (2 * row[:, 1:]).clamp(max=1) * (row[:, :1] < HINTED_ROWS)

@@ -1,4 +1,4 @@
-"""The mix of per-slot noise levels that the small denoiser and its classifiers train on.
+"""The mix of per-slot noise levels that denoisers and their classifiers train on.
 
 Each pattern is a state that some sampler visits:
 
@@ -8,27 +8,35 @@ Each pattern is a state that some sampler visits:
     blocks    clean prefix, one block, then pure noise     blockwise decoding
 """
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 
-from ctrlgen.model.denoiser import Latents
-from ctrlgen.model.schedule import Schedule
+from ctrlgen.models.denoiser import Latents
+from ctrlgen.models.schedule import Schedule
 from ctrlgen.text.vocabulary import END, PAD
 from ctrlgen.training.batches import Batch
 
-PATTERN_SHARES = {"level": 0.54, "scatter": 0.22, "gaps": 0.16, "blocks": 0.08}
-# t/T is drawn as u^0.6. Words are all but settled below 0.3, so there is little to learn there.
-TIME_POWER = 0.6
+
+class Levels(NamedTuple):
+    shares: tuple[float, float, float, float] = (0.54, 0.22, 0.16, 0.08)  # of the four patterns
+    # t/T is drawn as u to this power. Words are all but settled below 0.3: little to learn there.
+    power: float = 0.6
+    masked: float = 0.6  # the share of scattered rows whose noisy slots are pure noise
 
 
-def noisy_latents(batch: Batch, table: Tensor, schedule: Schedule) -> Latents:
+USUAL = Levels()
+
+
+def noisy_latents(batch: Batch, table: Tensor, schedule: Schedule, mix: Levels = USUAL) -> Latents:
     """The batch, embedded and noised to freshly drawn levels."""
-    t = draw_levels(batch, schedule.steps)
+    t = draw_levels(batch, schedule.steps, mix)
     x_0 = torch.nn.functional.embedding(batch.ids, table)
     return Latents(schedule.diffuse(x_0, t, torch.randn_like(x_0)), t, batch.mask)
 
 
-def draw_levels(batch: Batch, steps: int) -> Tensor:
+def draw_levels(batch: Batch, steps: int, mix: Levels = USUAL) -> Tensor:
     """A step for every slot, (batch, slots). START is always clean."""
     rows, slots = batch.ids.shape
     device = batch.ids.device
@@ -40,9 +48,9 @@ def draw_levels(batch: Batch, steps: int) -> Tensor:
     tail = (batch.ids == END) | (batch.ids == PAD)
     length = (~tail).sum(1, keepdim=True)
     stratified = (torch.randperm(rows, device=device)[:, None] + uniform(1)) / rows
-    t = (stratified**TIME_POWER * steps).ceil().clamp(min=1).long().expand(rows, slots)
+    t = (stratified**mix.power * steps).ceil().clamp(min=1).long().expand(rows, slots)
 
-    masked_or_t = torch.where(uniform(1) < 0.6, steps, t)
+    masked_or_t = torch.where(uniform(1) < mix.masked, steps, t)
     scatter = torch.where(uniform(slots) < 0.1 + 0.9 * uniform(1), masked_or_t, 0)
 
     centre, radius = uniform(3, 1) * length[..., None], 1 + uniform(3, 1) * length[..., None] / 4
@@ -52,7 +60,7 @@ def draw_levels(batch: Batch, steps: int) -> Tensor:
     first = uniform(1) * length
     blocks = torch.where(slot < first, 0, torch.where(slot < first + 1 + 12 * uniform(1), t, steps))
 
-    shares = torch.tensor(list(PATTERN_SHARES.values()), device=device)
+    shares = torch.tensor(mix.shares, device=device)
     pattern = torch.multinomial(shares, rows, replacement=True)
     levels = torch.stack([t, scatter, gaps, blocks])[pattern, torch.arange(rows, device=device)]
 

@@ -1,10 +1,9 @@
-"""The one training loop: for both denoisers, the classifiers and the left-to-right models."""
+"""The one training loop: for the denoisers, the classifiers and the left-to-right models."""
 
 import math
 import sys
 import time
 from collections.abc import Callable
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +14,9 @@ from tqdm import tqdm
 
 from ctrlgen.devices import fast_precision, keep_freed_memory, make_accelerator
 from ctrlgen.errors import CtrlgenError
-from ctrlgen.model.trunk import Block
+from ctrlgen.history import History, Point
+from ctrlgen.models.trunk import Block
 from ctrlgen.training.checkpoint import Checkpoint
-from ctrlgen.training.history import History, Point
 from ctrlgen.training.muon import Muon
 from ctrlgen.training.task import Task, TrainConfig
 
@@ -58,8 +57,8 @@ def train(
         return done, done < 1 and not stopping
 
     done, going = agreed()
-    stream = task.train_set.stream(task.widths, config.batch_tokens, config.seed)
-    batches = islice(stream, history.step * ranks + rank, None, ranks)
+    first = history.step * ranks + rank
+    batches = task.train_set.stream(task.widths, config.batch_tokens, config.seed, first, ranks)
     saved = time.monotonic()
     with _progress_bar(done, show) as bar:
         while going:
@@ -74,12 +73,14 @@ def train(
                 )
             accelerator.backward(loss)
             _update(run, config, done)
-            history.record(loss.item(), time.monotonic() - wall, time.process_time() - cores)
+            spent = accelerator.reduce(loss.new_tensor(time.process_time() - cores), "sum").item()
+            history.record(loss.item(), time.monotonic() - wall, spent)
 
             done, going = agreed()
             bar.update(min(done, 1) - bar.n)
             if done >= 1 or history.step % config.validate_every == 0:
-                _review(run, config, device, show)
+                with run.average.applied():
+                    _review(run, config, device, show)
             if accelerator.is_main_process and (not going or time.monotonic() > saved + save_every):
                 run.save()
                 saved = time.monotonic()
@@ -134,15 +135,13 @@ def _update(run: Checkpoint, config: TrainConfig, done: float) -> None:
         for group in optimizer.param_groups:
             group["lr"] = optimizer.defaults["lr"] * scale
         optimizer.step()
-    rate = max(1 / config.average_steps, 20 / (step + 20))  # forgets the first steps quickly
-    for average, parameter in zip(run.average.parameters(), task.parameters(), strict=True):
-        average.data.lerp_(parameter.data, 1.0 if parameter.grad is None else rate)
+    run.average.update(max(1 / config.average_steps, 20 / (step + 20)))  # soon forgets the start
     task.zero_grad()
 
 
 def _review(run: Checkpoint, config: TrainConfig, device: torch.device, show: bool) -> None:
-    """Add the averaged weights' loss to the curve, and show it with the task's samples."""
-    task, history = run.average, run.history
+    """Add the validation loss to the curve, and show it with the task's samples."""
+    task, history = run.task.eval(), run.history
     point = Point(
         step=history.step,
         minutes=history.seconds / 60,
@@ -156,3 +155,4 @@ def _review(run: Checkpoint, config: TrainConfig, device: torch.device, show: bo
     if show:
         losses = f"train {point.train_loss:.4f}, validation {point.validation_loss:.4f}"
         tqdm.write("\n  ".join([f"step {point.step}: {losses}", *task.preview()]), sys.stderr)
+    task.train()

@@ -11,13 +11,15 @@ from pydantic import NonNegativeInt, PositiveInt, model_validator
 from ctrlgen.bundle import Bundle
 from ctrlgen.config import Config
 from ctrlgen.errors import BundleError
-from ctrlgen.model.paper import PaperConfig, PaperDenoiser
-from ctrlgen.model.recipes import AnyDenoiserConfig, build_denoiser
-from ctrlgen.model.small import SmallConfig, SmallDenoiser
+from ctrlgen.models.adapted import AdaptedDenoiser
+from ctrlgen.models.paper import PaperConfig, PaperDenoiser
+from ctrlgen.models.reader import log_frequencies
+from ctrlgen.models.recipes import AnyDenoiserConfig, build_denoiser
+from ctrlgen.models.small import SmallConfig, SmallDenoiser
 from ctrlgen.text.corpus import CorpusSummary
 from ctrlgen.text.vocabulary import Vocabulary
 from ctrlgen.training.batches import Canvases
-from ctrlgen.training.denoising import PaperTask, SmallTask
+from ctrlgen.training.denoising import AdaptedTask, DenoisingTask, PaperTask, SmallTask
 from ctrlgen.training.loop import train
 from ctrlgen.training.task import TrainConfig
 from ctrlgen.training.warm_start import warm_start
@@ -73,18 +75,11 @@ def train_denoiser(
     """
     vocabulary = Vocabulary.build(sentences, recipe.min_count)
     slots = recipe.denoiser.slots
-    parts = (list(filterfalse(skip, part)) for part in (sentences, held_out))
-    sets = [Canvases(part, vocabulary, slots) for part in parts]
     with torch.random.fork_rng():
         torch.manual_seed(recipe.training.seed)
-        denoiser = build_denoiser(recipe.denoiser, len(vocabulary))
-    task = (
-        PaperTask(denoiser, *sets)
-        if isinstance(denoiser, PaperDenoiser)
-        else SmallTask(denoiser, *sets)
-    )
-    task.table_steps = recipe.table_steps
-    denoiser.embedding.requires_grad_(recipe.table_steps != 0)  # which shortens the backward pass
+        denoiser = build_denoiser(recipe.denoiser, vocabulary)
+    parts = [list(filterfalse(skip, part)) for part in (sentences, held_out)]
+    task = _task(denoiser, vocabulary, parts, recipe)
     if start is not None:
         if (start.vocabulary.words, start.denoiser.config) != (vocabulary.words, recipe.denoiser):
             raise BundleError("the bundle to start from has another corpus or size. Start afresh.")
@@ -94,6 +89,31 @@ def train_denoiser(
         warm_start(denoiser, vocabulary, recipe.encoder)
     history = train(task, recipe.training, checkpoint, **options)
     # Rounded as it will be saved, so that classifiers train on the embeddings that ship.
-    frozen = Weights.of(denoiser).load_into(build_denoiser(recipe.denoiser, len(vocabulary)))
+    Weights.of(denoiser).load_into(denoiser)
     corpus = CorpusSummary.of([tokens for tokens in sentences if 0 < len(tokens) <= slots - 2])
-    return Bundle(frozen.to(denoiser.table.device), vocabulary, corpus, history)
+    return Bundle(denoiser, vocabulary, corpus, history)
+
+
+def _task(
+    denoiser: AdaptedDenoiser | SmallDenoiser | PaperDenoiser,
+    vocabulary: Vocabulary,
+    parts: Sequence[Sequence[Sequence[str]]],
+    recipe: Recipe,
+) -> DenoisingTask:
+    """`parts` are the training texts and the held-out ones."""
+    slots = recipe.denoiser.slots
+    if isinstance(denoiser, AdaptedDenoiser):
+        everything = vocabulary.extended(token for texts in parts for s in texts for token in s)
+        train_set, validation_set = (Canvases(texts, everything, slots) for texts in parts)
+        denoiser.lexicon.log_counts.copy_(log_frequencies(train_set.counts()[: len(vocabulary)]))
+        denoiser.lexicon.fit_projection()
+        return AdaptedTask(denoiser, train_set, validation_set)
+    sets = [Canvases(texts, vocabulary, slots) for texts in parts]
+    task = (
+        PaperTask(denoiser, *sets)
+        if isinstance(denoiser, PaperDenoiser)
+        else SmallTask(denoiser, *sets)
+    )
+    task.table_steps = recipe.table_steps
+    denoiser.embedding.requires_grad_(recipe.table_steps != 0)  # which shortens the backward pass
+    return task

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ctrlgen.errors import InputError
-from ctrlgen.model.small import SmallConfig
-from ctrlgen.model.trunk import TrunkConfig
+from ctrlgen.models.small import SmallConfig
+from ctrlgen.models.trunk import TrunkConfig
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.training.recipe import PAPER, Recipe
 from ctrlgen.training.task import TrainConfig

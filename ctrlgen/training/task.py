@@ -8,8 +8,8 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from torch import Tensor, nn
 
 from ctrlgen.config import Config
+from ctrlgen.history import History
 from ctrlgen.training.batches import Batch, Canvases, Widths
-from ctrlgen.training.history import History
 
 Network = TypeVar("Network", bound=nn.Module)
 IGNORED = -100  # the label of a slot that no loss counts

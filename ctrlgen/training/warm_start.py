@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ctrlgen.errors import CtrlgenError
-from ctrlgen.model.small import SmallDenoiser
+from ctrlgen.models.small import SmallDenoiser
 from ctrlgen.text.vocabulary import Vocabulary
 
 WORD_SCALE = 0.4  # of the word vectors' coordinates, so that one rate suits them and the trunk

@@ -10,7 +10,7 @@ from ctrlgen.eval.baselines.features import encode
 from ctrlgen.eval.baselines.search import Scorer
 from ctrlgen.eval.goals import Goal
 from ctrlgen.eval.left_to_right import LeftToRight
-from ctrlgen.model.trunk import Cache
+from ctrlgen.models.trunk import Cache
 from ctrlgen.text.vocabulary import PAD, Vocabulary
 from ctrlgen.training.batches import EXACT, Batch, Canvases
 from ctrlgen.training.task import Task, slot_loss

@@ -15,7 +15,7 @@ from ctrlgen.eval.baselines.conditional import GoalReader, GoalTask, Product
 from ctrlgen.eval.baselines.search import Scorer
 from ctrlgen.eval.goals import Goal
 from ctrlgen.eval.left_to_right import LeftToRight
-from ctrlgen.model.trunk import Cache
+from ctrlgen.models.trunk import Cache
 from ctrlgen.text.vocabulary import Vocabulary
 from ctrlgen.training.batches import Batch
 

@@ -13,7 +13,7 @@ from torch.nn import functional as F
 
 from ctrlgen.eval.baselines.conditional import GoalReader, GoalTask, Plain
 from ctrlgen.eval.goals import Goal
-from ctrlgen.model.trunk import Cache
+from ctrlgen.models.trunk import Cache
 from ctrlgen.text.vocabulary import PAD
 from ctrlgen.training.batches import Batch
 

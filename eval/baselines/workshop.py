@@ -21,7 +21,7 @@ from ctrlgen.eval.goals import Goal
 from ctrlgen.eval.left_to_right import SLOTS, LeftToRight, LeftToRightConfig, NextWordTask
 from ctrlgen.eval.metrics import Tokens
 from ctrlgen.files import write_atomically
-from ctrlgen.model.trunk import TrunkConfig
+from ctrlgen.models.trunk import TrunkConfig
 from ctrlgen.text.vocabulary import Vocabulary
 from ctrlgen.training.batches import EXACT, Canvases
 from ctrlgen.training.loop import train

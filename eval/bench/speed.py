@@ -13,8 +13,8 @@ from torch.profiler import profile
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from ctrlgen.eval.bench.timing import Timing, timed
-from ctrlgen.model.denoiser import Latents
-from ctrlgen.model.paper import PaperConfig, PaperDenoiser
+from ctrlgen.models.denoiser import Latents
+from ctrlgen.models.paper import PaperConfig, PaperDenoiser
 from ctrlgen.sampling.chain import UNGUIDED_SHARE
 from ctrlgen.sampling.settings import PRESETS, Settings
 

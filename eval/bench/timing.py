@@ -13,7 +13,7 @@ from torch import nn
 from torch.nn.modules.module import register_module_forward_hook
 
 from ctrlgen.classifiers.base import LatentClassifier
-from ctrlgen.model.denoiser import Denoiser
+from ctrlgen.models.denoiser import Denoiser
 
 
 class Timing(BaseModel):

@@ -10,8 +10,8 @@ from ctrlgen.eval.labellers import PARSER, TAGGER
 from ctrlgen.eval.meaning import expressed
 from ctrlgen.eval.recipes.shared import Build
 from ctrlgen.eval.sloppy import is_sloppy
-from ctrlgen.model.small import SmallConfig
-from ctrlgen.model.trunk import TrunkConfig
+from ctrlgen.models.small import SmallConfig
+from ctrlgen.models.trunk import TrunkConfig
 from ctrlgen.training.card import model_card
 from ctrlgen.training.recipe import Recipe, train_denoiser
 from ctrlgen.training.task import TrainConfig

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from ctrlgen import Bundle
 from ctrlgen.classifiers.training import Examples
 from ctrlgen.controls.teaching import teach
-from ctrlgen.model.trunk import TrunkConfig
-from ctrlgen.training.history import History
+from ctrlgen.history import History
+from ctrlgen.models.trunk import TrunkConfig
 from ctrlgen.training.task import TrainConfig
 
 CLASSIFIER = TrainConfig(steps=2000, batch_tokens=2048, validate_every=1000)

@@ -11,8 +11,8 @@ from ctrlgen.classifiers.training import Examples
 from ctrlgen.eval import stories
 from ctrlgen.eval.labellers import TAGGER
 from ctrlgen.eval.recipes.shared import Build
-from ctrlgen.model.small import SmallConfig
-from ctrlgen.model.trunk import TrunkConfig
+from ctrlgen.models.small import SmallConfig
+from ctrlgen.models.trunk import TrunkConfig
 from ctrlgen.training.card import model_card
 from ctrlgen.training.recipe import Recipe, train_denoiser
 from ctrlgen.training.task import TrainConfig

@@ -14,9 +14,9 @@ from ctrlgen.eval.metrics import distinct_ngrams
 from ctrlgen.eval.table.rows import Studio
 from ctrlgen.files import write_atomically
 from ctrlgen.locate import weights_digest
-from ctrlgen.model.paper import PaperConfig
-from ctrlgen.model.small import SmallConfig
-from ctrlgen.model.trunk import TrunkConfig
+from ctrlgen.models.paper import PaperConfig
+from ctrlgen.models.small import SmallConfig
+from ctrlgen.models.trunk import TrunkConfig
 from ctrlgen.training.recipe import Recipe, train_denoiser
 from ctrlgen.training.task import TrainConfig
 

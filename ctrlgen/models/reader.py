@@ -10,8 +10,8 @@ so no network has to learn it, and their capacity goes to the context.
 import torch
 from torch import Tensor, nn
 
-from ctrlgen.model.denoiser import Latents, belief
-from ctrlgen.model.schedule import Schedule
+from ctrlgen.models.denoiser import Latents, belief
+from ctrlgen.models.schedule import Schedule
 
 MIN_VARIANCE = 0.15  # keeps nearly clean slots soft enough to carry a gradient
 LEVEL_FEATURES = 16
@@ -25,6 +25,14 @@ def word_evidence(latents: Latents, table: Tensor, schedule: Schedule) -> Tensor
     with torch.autocast(table.device.type, enabled=False):
         slots = torch.cat([latents.x, -alpha / 2], -1) * gain
         return slots @ torch.cat([table, table.square().sum(-1, keepdim=True)], -1).T
+
+
+def log_frequencies(counts: Tensor) -> Tensor:
+    return (counts + 1).log().log_softmax(0)
+
+
+def level_features(sigma: Tensor) -> Tensor:
+    return torch.cos(sigma**2 * torch.pi * torch.arange(LEVEL_FEATURES, device=sigma.device))
 
 
 class Reader(nn.Module):
@@ -44,15 +52,12 @@ class Reader(nn.Module):
         self.from_start = nn.Parameter(torch.randn(slots, hidden) * 0.1)
         self.from_end = nn.Parameter(torch.randn(slots, hidden) * 0.1)
 
-    def set_prior(self, ids: Tensor) -> None:
-        """Count words in the training canvases `ids`, whose padding is mostly never shown."""
-        counts = ids.flatten().bincount(minlength=len(self.log_unigram)).clamp(max=2 * len(ids))
-        self.log_unigram.copy_((counts + 1).log().log_softmax(0))
+    def set_prior(self, counts: Tensor) -> None:
+        self.log_unigram.copy_(log_frequencies(counts))
 
     def forward(self, evidence: Tensor, sigma: Tensor, mask: Tensor) -> Tensor:
         words = belief(evidence + self.log_unigram) @ self.words
-        level = torch.cos(sigma**2 * torch.pi * torch.arange(LEVEL_FEATURES, device=mask.device))
         slot = torch.arange(mask.shape[1], device=mask.device)
         slots_left = (mask.sum(1, keepdim=True) - 1 - slot).clamp(min=0)
         place = self.from_start[: len(slot)] + nn.functional.embedding(slots_left, self.from_end)
-        return self.lift(words) + self.level(level) + place
+        return self.lift(words) + self.level(level_features(sigma)) + place

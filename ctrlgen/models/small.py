@@ -12,9 +12,9 @@ from pydantic import PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ctrlgen.model.denoiser import Denoiser, DenoiserConfig, Latents, Prediction, belief
-from ctrlgen.model.reader import Reader, word_evidence
-from ctrlgen.model.trunk import Trunk, TrunkConfig
+from ctrlgen.models.denoiser import DenoiserConfig, EmbeddingDenoiser, Latents, Prediction, belief
+from ctrlgen.models.reader import Reader, word_evidence
+from ctrlgen.models.trunk import Trunk, TrunkConfig
 
 
 class SmallConfig(DenoiserConfig):
@@ -23,7 +23,7 @@ class SmallConfig(DenoiserConfig):
     rank: PositiveInt | None = None  # for many words: one table this narrow reads and writes them
 
 
-class SmallDenoiser(Denoiser):
+class SmallDenoiser(EmbeddingDenoiser):
     per_slot_noise = True
     config: SmallConfig
 

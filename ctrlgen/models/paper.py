@@ -7,8 +7,8 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from ctrlgen.model.denoiser import Denoiser, DenoiserConfig, Latents, Prediction
-from ctrlgen.model.trunk import TrunkConfig
+from ctrlgen.models.denoiser import DenoiserConfig, EmbeddingDenoiser, Latents, Prediction
+from ctrlgen.models.trunk import TrunkConfig
 
 STEP_FEATURES = 128
 
@@ -42,7 +42,7 @@ def build_bert(trunk: TrunkConfig, slots: int, dropout: float) -> Any:
     return bert
 
 
-class PaperDenoiser(Denoiser):
+class PaperDenoiser(EmbeddingDenoiser):
     per_slot_noise = False
     config: PaperConfig
 

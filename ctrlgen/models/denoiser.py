@@ -2,13 +2,15 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from typing import ClassVar, NamedTuple
+from collections.abc import Sequence
+from typing import ClassVar, NamedTuple, Self
 
+import torch
 from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
 from ctrlgen.config import Config
-from ctrlgen.model.schedule import Schedule, ScheduleName
+from ctrlgen.models.schedule import Schedule, ScheduleName
 
 NEGLIGIBLE = 40.0  # nats below the likeliest word
 
@@ -19,6 +21,14 @@ class Latents(NamedTuple):
     x: Tensor  # (batch, slots, dim)
     t: Tensor  # (batch, slots): each slot's step, from 0 (clean) to T (pure noise)
     mask: Tensor  # (batch, slots): false beyond the end of a row's canvas
+
+    @property
+    def noisy(self) -> Tensor:
+        return self.mask & (self.t > 0)
+
+    def select(self, index: Tensor | slice | list[int]) -> "Latents":
+        """Some rows; or, by a mask of (batch, slots), some slots in a flat list."""
+        return Latents(*(part[index] for part in self))
 
 
 class Prediction(NamedTuple):
@@ -49,22 +59,30 @@ class Denoiser(nn.Module, ABC):
 
     # Whether it was trained on canvases of any width whose slots differ in noise level.
     per_slot_noise: ClassVar[bool]
+    takes_new_words: ClassVar[bool] = False
 
-    def __init__(self, config: DenoiserConfig, vocabulary_size: int) -> None:
+    def __init__(self, config: DenoiserConfig) -> None:
         super().__init__()
         self.config = config
         self.schedule = Schedule(config.schedule, config.diffusion_steps)
-        self.embedding = nn.Embedding(vocabulary_size, config.dim)
 
     @property
+    def device(self) -> torch.device:
+        return self.schedule.log_alpha_bar.device
+
+    @property
+    @abstractmethod
     def table(self) -> Tensor:
         """Each word's clean latent, (vocabulary, dim)."""
-        return self.embedding.weight
 
     @property
     def log_unigram(self) -> Tensor:
         """Each word's log-frequency in the corpus; all alike, if the recipe keeps no counts."""
-        return self.embedding.weight.new_zeros(self.embedding.num_embeddings).log_softmax(0)
+        return self.table.new_zeros(len(self.table)).log_softmax(0)
+
+    def with_words(self, words: Sequence[str]) -> Self:
+        """If it `takes_new_words`: a light view that has these too, after its own."""
+        raise NotImplementedError
 
     def embed(self, ids: Tensor) -> Tensor:
         return nn.functional.embedding(ids, self.table)
@@ -77,9 +95,13 @@ class Denoiser(nn.Module, ABC):
 
     def fingerprint(self) -> str:
         """Names the latent space, as saved: a classifier is valid in one space only."""
-        digest = hashlib.sha256(self.embedding.weight.detach().cpu().half().numpy().tobytes())
+        digest = hashlib.sha256(self._latent_space())
         digest.update(f"{self.config.schedule} {self.config.diffusion_steps}".encode())
         return digest.hexdigest()[:16]
+
+    @abstractmethod
+    def _latent_space(self) -> bytes:
+        """What fixes every word's latent."""
 
     @abstractmethod
     def forward(
@@ -91,3 +113,28 @@ class Denoiser(nn.Module, ABC):
         log-likelihood. `memory` is the previous prediction's: it knows the words that it saw,
         so drop it whenever a slot is hidden or re-noised.
         """
+
+    def predict(
+        self, latents: Latents, hints: Tensor | None = None, memory: Tensor | None = None
+    ) -> Prediction:
+        """`forward` for the noisy slots alone: hints, logits and x_0 have a row for each."""
+        noisy = latents.noisy
+        if hints is not None:
+            hints = hints.new_zeros(*noisy.shape, hints.shape[-1]).index_put_((noisy,), hints)
+        logits, x_0, memory = self(latents, hints, memory)
+        return Prediction(logits[noisy], None if x_0 is None else x_0[noisy], memory)
+
+
+class EmbeddingDenoiser(Denoiser):
+    """A denoiser that learns its latents, and so knows a closed set of words."""
+
+    def __init__(self, config: DenoiserConfig, vocabulary_size: int) -> None:
+        super().__init__(config)
+        self.embedding = nn.Embedding(vocabulary_size, config.dim)
+
+    @property
+    def table(self) -> Tensor:
+        return self.embedding.weight
+
+    def _latent_space(self) -> bytes:
+        return self.embedding.weight.detach().cpu().half().numpy().tobytes()

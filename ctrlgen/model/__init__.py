@@ -1,1 +1,0 @@
-"""The diffusion model: its noise schedule and its two denoisers."""

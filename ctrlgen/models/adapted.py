@@ -1,0 +1,140 @@
+"""The denoiser of the `adapted` recipe: a frozen masked language model, with a small adapter.
+
+Such a model already denoises slots that are wholly masked. The adapter teaches it Gaussian noise.
+A slot is one word, and is read through its own posterior q(w) ∝ p(w) p(x_t | w) hint(w):
+
+    input = E_q[vector] + (1 - g) (the mask's vector - E_p[vector]),    g = Σ q(w)²
+
+That is the word's vector on a clean slot and the mask's on pure noise, so training starts from the
+backbone's own behaviour. The output is as in the `small` recipe:
+
+    p(w | x_t) ∝ exp(context(x_t)_w) · p(x_t at this slot | w) · hint(w)
+"""
+
+import copy
+import hashlib
+from collections.abc import Sequence
+from typing import Literal, Self
+
+import torch
+from pydantic import NonNegativeFloat, PositiveInt
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ctrlgen.models.backbone import ROBERTA, Backbone
+from ctrlgen.models.denoiser import Denoiser, DenoiserConfig, Latents, Prediction, belief
+from ctrlgen.models.lexicon import Lexicon
+from ctrlgen.models.reader import LEVEL_FEATURES, level_features, word_evidence
+from ctrlgen.models.spelling import Speller
+
+END_REACH = 16  # slots further from the end of the canvas share one vector
+DOUBT_SIZE = 128
+INPUT_GAIN = 0.2  # of what is added to the backbone's word vectors, whose coordinates are small
+
+
+class AdaptedConfig(DenoiserConfig):
+    recipe: Literal["adapted"] = "adapted"
+    dim: PositiveInt = 32
+    backbone: Backbone = ROBERTA
+    rank: PositiveInt = 16  # of the adapter on each linear layer
+    scatter: NonNegativeFloat = 0.5  # the random part of a latent, beside the part with meaning
+
+
+class AdaptedDenoiser(Denoiser):
+    per_slot_noise = True
+    takes_new_words = True
+    config: AdaptedConfig
+
+    def __init__(self, config: AdaptedConfig, words: Sequence[str]) -> None:
+        super().__init__(config)
+        model, tokenizer = config.backbone.load()
+        hidden = model.config.hidden_size
+        self.lexicon = Lexicon(Speller(model, tokenizer, config.dim), words, config.scatter)
+        self.backbone = _adapt(model, config.rank)
+        del model.roberta.embeddings.word_embeddings, model.lm_head.decoder, model.lm_head.bias
+        self.from_end = nn.Parameter(torch.zeros(END_REACH + 1, hidden))
+        # What an unsettled slot leans toward is a faint signal, which this reads at full strength.
+        self.doubt = nn.Sequential(
+            nn.Linear(hidden + LEVEL_FEATURES + 1, DOUBT_SIZE),
+            nn.GELU(),
+            nn.Linear(DOUBT_SIZE, hidden, bias=False),
+        )
+        nn.init.zeros_(self.doubt.get_parameter("2.weight"))
+
+    @property
+    def table(self) -> Tensor:
+        return self.lexicon.table
+
+    @property
+    def log_unigram(self) -> Tensor:
+        return self.lexicon.log_unigram
+
+    def with_words(self, words: Sequence[str]) -> Self:
+        view = copy.copy(self)
+        view._modules = self._modules | {"lexicon": self.lexicon.with_words(words)}
+        return view
+
+    def _latent_space(self) -> bytes:
+        """No word is part of it, so a classifier serves every model tuned from this one."""
+        digest = hashlib.sha256(f"{self.config.backbone.revision} {self.config.scatter}".encode())
+        for part in (self.lexicon.centre, self.lexicon.projection):
+            digest.update(part.cpu().half().numpy().tobytes())
+        return digest.digest()
+
+    def forward(
+        self, latents: Latents, hints: Tensor | None = None, memory: Tensor | None = None
+    ) -> Prediction:
+        """A clean slot's logits are its own evidence, which leaves no doubt."""
+        noisy = latents.noisy
+        found = self.predict(latents, None if hints is None else hints[noisy]).logits
+        own = word_evidence(latents, self.table, self.schedule)
+        return Prediction(own.index_put((noisy,), found))
+
+    def predict(
+        self, latents: Latents, hints: Tensor | None = None, memory: Tensor | None = None
+    ) -> Prediction:
+        noisy, table = latents.noisy, self.table
+        evidence = word_evidence(latents.select(noisy), table, self.schedule)
+        if hints is not None:
+            evidence = evidence + hints
+        inputs = latents.x.new_zeros(*noisy.shape, self.from_end.shape[1])
+        clean = latents.mask & ~noisy
+        inputs[clean] = self.lexicon.look_up((latents.x[clean].detach() @ table.T).argmax(-1))
+        inputs[noisy] = self._read(evidence, self.schedule.sigma(latents.t[noisy])).float()
+        return Prediction(
+            self.lexicon.logits(self._context(inputs, latents.mask, noisy)) + evidence
+        )
+
+    def _read(self, evidence: Tensor, sigma: Tensor) -> Tensor:
+        """The input for each noisy slot, (slots, hidden)."""
+        posterior = belief(evidence + self.log_unigram)
+        usual = self.lexicon.average(self.log_unigram.softmax(0)[None])
+        lean = self.lexicon.average(posterior) - usual
+        gate = torch.linalg.vector_norm(posterior, dim=-1, keepdim=True).square()
+        clues = [F.rms_norm(lean, lean.shape[1:], eps=1e-4), level_features(sigma), gate]
+        mask = self.lexicon.speller.mask_vector
+        return lean + mask + gate * (usual - mask) + INPUT_GAIN * self.doubt(torch.cat(clues, -1))
+
+    def _context(self, inputs: Tensor, mask: Tensor, wanted: Tensor) -> Tensor:
+        """The backbone's last state at the `wanted` slots, ready to compare with word vectors."""
+        slots_left = mask.sum(1, keepdim=True) - 1 - torch.arange(mask.shape[1], device=mask.device)
+        inputs = inputs + INPUT_GAIN * F.embedding(slots_left.clamp(0, END_REACH), self.from_end)
+        h = self.backbone.roberta(inputs_embeds=inputs, attention_mask=mask).last_hidden_state
+        head = self.backbone.lm_head
+        return head.layer_norm(F.gelu(head.dense(h[wanted])))
+
+
+def _adapt(model: nn.Module, rank: int) -> nn.Module:
+    """Add low-rank adapters and free the layer norms. The rest is never trained or saved."""
+    from peft import LoraConfig, inject_adapter_in_model
+
+    layers = ["query", "key", "value", "dense"]
+    inject_adapter_in_model(LoraConfig(r=rank, lora_alpha=rank, target_modules=layers), model)
+    for module in model.modules():
+        for name, weight in list(module.named_parameters(recurse=False)):
+            if isinstance(module, nn.LayerNorm):
+                weight.requires_grad_()
+            elif not weight.requires_grad:
+                delattr(module, name)
+                module.register_buffer(name, weight.data, persistent=False)
+    return model

@@ -1,0 +1,63 @@
+"""The pretrained masked language model that the `adapted` recipe builds on."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from ctrlgen.config import Config
+from ctrlgen.errors import BundleError
+from ctrlgen.hub import HubError, cached, download, resolve
+
+FILES = ("config.json", "tokenizer.json", "model.safetensors")
+
+
+class Backbone(Config):
+    """A RoBERTa on Hugging Face at one commit; or, with no revision, in a folder."""
+
+    name: str
+    revision: str | None = Field(None, pattern="^[0-9a-f]{40}$")
+    megabytes: int | None = None  # of the download
+
+    def load(self) -> tuple[Any, Any]:
+        """The model, frozen and without dropout, and its tokenizer. No pickle or code is run."""
+        folder = self._folder()
+        from tokenizers import Tokenizer
+        from transformers import RobertaForMaskedLM  # takes seconds, and few models need it
+        from transformers.utils import logging
+
+        logging.disable_progress_bar()
+        try:
+            model = RobertaForMaskedLM.from_pretrained(
+                folder, use_safetensors=True, hidden_dropout_prob=0, attention_probs_dropout_prob=0
+            )
+            tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        except Exception as error:  # `tokenizers` raises nothing more exact
+            raise BundleError(
+                f"the backbone in {folder} is missing or damaged ({error}). Fetch it again."
+            ) from error
+        return model.requires_grad_(False), tokenizer
+
+    def _folder(self) -> Path:
+        if self.revision is None:
+            return Path(self.name).absolute()  # so that it cannot pass for a Hub id
+        if folder := cached(self.name, self.revision, FILES):
+            return folder
+        try:
+            resolve(self.name, self.revision)
+            size = f" ({self.megabytes} MB)" if self.megabytes else ""
+            print(f"Downloading {self.name}{size} from Hugging Face, once.", file=sys.stderr)
+            return download(self.name, self.revision, FILES)
+        except HubError as error:
+            raise BundleError(
+                f"{error}. This model needs it once, so check your connection. "
+                "--model e2e needs no download, and nor does training with --recipe small."
+            ) from error
+
+
+ROBERTA = Backbone(
+    name="FacebookAI/roberta-base",
+    revision="e2da8e2f811d1448a5b465c236feacd80ffbac7b",
+    megabytes=500,
+)

@@ -1,0 +1,118 @@
+"""The words of an `adapted` model: their vectors, their latents and their biases.
+
+    latent(w) ∝ whitened principal components of vector(w) + scatter · noise(w)
+
+The components put similar words near each other, and the noise keeps near-synonyms apart.
+"""
+
+import copy
+from collections.abc import Sequence
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ctrlgen.models.spelling import TRAITS, Speller, Spelt
+from ctrlgen.text.vocabulary import MARKS
+
+# Only the commonest words learn a bias of their own. Adam would push a rare word's down at every
+# step without it, and up by no more at the one step with it.
+OWN_BIASES = 2048
+BIAS_GAIN = 5.0  # biases have nats to travel, at a rate that suits the adapter
+
+
+class Lexicon(nn.Module):
+    """The vocabulary, and after it any new words. Those are kept apart, so adding them is cheap."""
+
+    log_counts: Tensor  # (vocabulary,): each word's log-frequency in the training text
+    centre: Tensor  # (hidden,)
+    projection: Tensor  # (hidden, dim)
+    vectors: Tensor
+    traits: Tensor
+    latents: Tensor
+
+    def __init__(self, speller: Speller, words: Sequence[str], scatter: float) -> None:
+        super().__init__()
+        self.speller, self.words, self.scatter = speller, (*MARKS, *words), scatter
+        self.new = speller([])
+        hidden = speller.pieces.shape[1]
+        self.register_buffer("log_counts", torch.zeros(len(self.words)))
+        self.register_buffer("centre", torch.zeros(hidden))
+        self.register_buffer("projection", torch.zeros(hidden, speller.dim))
+        self.trait_weights = nn.Parameter(torch.zeros(TRAITS + 1))
+        self.own_bias = nn.Parameter(torch.zeros(OWN_BIASES))
+        self.mark_vectors = nn.Parameter(torch.zeros(len(MARKS), hidden))  # added, when writing
+        self._spell()
+        self.register_load_state_dict_post_hook(lambda lexicon, _: lexicon._spell())
+
+    def _spell(self) -> None:
+        spelt = self.speller(self.words)
+        self.register_buffer("vectors", spelt.vectors, persistent=False)
+        self.register_buffer("traits", spelt.traits, persistent=False)
+        self.register_buffer("latents", self._latents(spelt), persistent=False)
+
+    def _latents(self, spelt: Spelt) -> Tensor:
+        meaning = F.normalize((spelt.vectors - self.centre) @ self.projection, dim=1)
+        scale = self.speller.dim**0.5
+        return F.normalize(meaning * scale + self.scatter * spelt.scatter, dim=1) * scale
+
+    def fit_projection(self) -> None:
+        """Whiten the vectors, leaning toward common words. Rounded as it will be saved."""
+        weights = (self.log_counts / 2).softmax(0)
+        centre = weights @ self.vectors
+        deviations = (self.vectors - centre) * weights.sqrt()[:, None]
+        variances, axes = torch.linalg.eigh((deviations.T @ deviations).double())
+        self.centre.copy_(centre.half())
+        self.projection.copy_((axes / variances.sqrt())[:, -self.speller.dim :].half())
+        self._spell()
+
+    def with_words(self, words: Sequence[str]) -> Self:
+        """A view that shares every tensor, and has these new words."""
+        view = copy.copy(self)
+        view.new = self.speller(words)
+        return view
+
+    @property
+    def table(self) -> Tensor:
+        return self._joined(self.latents, self._latents(self._new))
+
+    @property
+    def log_unigram(self) -> Tensor:
+        """A new word counts as one of the rarest."""
+        rarest = self.log_counts[len(MARKS) :].min()
+        return self._joined(self.log_counts, rarest.expand(len(self.new.vectors)))
+
+    @property
+    def bias(self) -> Tensor:
+        """The backbone's own, corrected for the corpus's frequencies and for long words."""
+        traits = self._joined(self.traits, self._new.traits)
+        features = torch.cat([traits, self.log_unigram[:, None] / 4], 1)
+        own = F.pad(self.own_bias, (0, len(traits) - OWN_BIASES))
+        return traits[:, 0] + BIAS_GAIN * (features @ self.trait_weights + own)
+
+    def look_up(self, ids: Tensor) -> Tensor:
+        vectors = F.embedding(ids.clamp(max=len(self.words) - 1), self.vectors)
+        if len(self.new.vectors):
+            new = F.embedding((ids - len(self.words)).clamp(min=0), self._new.vectors)
+            vectors = torch.where((ids < len(self.words))[..., None], vectors, new)
+        return vectors
+
+    def average(self, weights: Tensor) -> Tensor:
+        """The mean vector under each row of `weights`, (rows, words)."""
+        known = len(self.words)
+        return weights[:, :known] @ self.vectors + weights[:, known:] @ self._new.vectors
+
+    def logits(self, h: Tensor) -> Tensor:
+        """How well each row of `h`, (rows, hidden), agrees with each word."""
+        logits = self._joined(h @ self.vectors.T, h @ self._new.vectors.T, 1).float()
+        logits[:, : len(MARKS)] += h @ self.mark_vectors.T
+        return logits.add_(self.bias)
+
+    @property
+    def _new(self) -> Spelt:
+        return Spelt(*(part.to(self.vectors.device) for part in self.new))
+
+    @staticmethod
+    def _joined(known: Tensor, new: Tensor, axis: int = 0) -> Tensor:
+        return torch.cat([known, new], axis) if new.shape[axis] else known

@@ -1,0 +1,68 @@
+"""What follows from a word's spelling, so that a word never seen can be read and written."""
+
+import hashlib
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ctrlgen.text.vocabulary import MARKS
+
+MOST_PIECES = 4  # longer words share one bias
+TRAITS = MOST_PIECES
+# The backbone saw these with no space before them. Saved weights depend on the list.
+_UNSPACED = {*""".,;:!?%)]}-/"'""", "..", "...", "n't", "'s", "'re", "'ll", "'ve", "'m", "'d"}
+_MARK_PIECES = dict(zip(MARKS, ("<pad>", "<unk>", "<s>", "</s>"), strict=True))
+
+
+class Spelt(NamedTuple):
+    vectors: Tensor  # (words, hidden): the mean of each word's pieces' vectors
+    traits: Tensor  # (words, TRAITS): its pieces' mean bias, and whether it has 2, 3 or more
+    scatter: Tensor  # (words, dim): random numbers of unit variance, which its letters seed
+
+
+class Speller(nn.Module):
+    """The backbone's own vocabulary of word pieces."""
+
+    pieces: Tensor
+    piece_bias: Tensor
+
+    def __init__(self, model: Any, tokenizer: Any, dim: int) -> None:
+        super().__init__()
+        self.tokenizer, self.dim = tokenizer, dim
+        self.tokenizer.encode_special_tokens = True  # a user's "<mask>" is only letters
+        self.register_buffer("pieces", model.get_input_embeddings().weight.data, persistent=False)
+        self.register_buffer("piece_bias", model.lm_head.bias.data[:, None], persistent=False)
+
+    @property
+    def mask_vector(self) -> Tensor:
+        return self.pieces[self.tokenizer.token_to_id("<mask>")]
+
+    def forward(self, words: Sequence[str]) -> Spelt:
+        spaced = [word if word in _UNSPACED else f" {word}" for word in words]
+        encodings = self.tokenizer.encode_batch_fast(spaced, add_special_tokens=False)
+        pieces = [
+            [self.tokenizer.token_to_id(_MARK_PIECES[word])] if word in MARKS else encoding.ids
+            for word, encoding in zip(words, encodings, strict=True)
+        ]
+        ids, starts, counts = (
+            torch.tensor(numbers, dtype=torch.long, device=self.pieces.device)
+            for numbers in (
+                [i for word in pieces for i in word],
+                [0, *accumulate(map(len, pieces))][:-1],
+                [min(len(word), MOST_PIECES) - 1 for word in pieces],
+            )
+        )
+        bias = F.embedding_bag(ids, self.piece_bias, starts)
+        traits = torch.cat([bias, F.one_hot(counts, MOST_PIECES)[:, 1:]], 1)
+        return Spelt(F.embedding_bag(ids, self.pieces, starts), traits, self._scatter(words))
+
+    def _scatter(self, words: Sequence[str]) -> Tensor:
+        """From a hash, since a random generator's numbers may change with its version."""
+        digests = b"".join(hashlib.shake_128(word.encode()).digest(self.dim) for word in words)
+        uniform = np.frombuffer(digests, np.uint8).reshape(-1, self.dim) / 255
+        return self.pieces.new_tensor((uniform - 0.5) * 12**0.5)
