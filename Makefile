@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 # Checkpoints. Run a killed target again, and it resumes from them.
 RUNS ?= runs
-BUILD := $(BIN)/python -m ctrlgen.eval.build --runs $(RUNS) --models ctrlgen/bundles
+BUILD := $(BIN)/python -m ctrlgen.eval.rebuild --runs $(RUNS) --models ctrlgen/bundles
 TABLE := $(BIN)/python -m ctrlgen.eval.table.main --cache $(RUNS)/table
 
 .PHONY: demo test lint quality story-quality bench eval-table eval-rescore e2e stories teacher parser
@@ -25,11 +25,11 @@ lint: .venv/.dev
 
 # Control success, fluency and variety on targets made from the dev set.
 quality: .venv/.judges
-	$(BIN)/python -m ctrlgen.eval.quality $(TASKS)
+	$(BIN)/python -m ctrlgen.eval.quality.restaurants $(TASKS)
 
 # Infilling and tags under the stories model. SAVED=1 only adds new labels to the last run.
 story-quality: .venv/.judges
-	$(BIN)/python -m ctrlgen.eval.story_quality $(if $(SAVED),--saved)
+	$(BIN)/python -m ctrlgen.eval.quality.storytelling $(if $(SAVED),--saved)
 
 # Calls, time and memory, on idle cores: about half an hour.
 bench: .venv/.judges

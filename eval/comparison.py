@@ -11,7 +11,6 @@ from ctrlgen.eval.goals import CheckedGoal, Goal, Target, goal_of
 from ctrlgen.eval.markdown import escape, number, percent, table
 from ctrlgen.eval.measure import Result, measure
 from ctrlgen.eval.metrics import Tokens
-from ctrlgen.eval.report import control_table
 from ctrlgen.eval.teacher import FluencyJudge
 
 Judge = Callable[[str, Tokens], bool | None]
@@ -58,6 +57,22 @@ def compare(
         "uncontrolled": generate(lm, [Target([])] * len(targets), n, seed),
     }
     return {name: measure(targets, run, teacher, lm.bundle.corpus) for name, run in runs.items()}
+
+
+def control_table(results: Mapping[str, Result], first_head: str = "Task") -> str:
+    heads = "Samples / targets|Success, % (95% interval)|Verdict agrees|Calls|Seconds"
+    rows = [
+        [
+            name,
+            f"{r.samples} / {r.targets}",
+            "; ".join(f"{measure} {score}" for measure, score in r.scores.items()) or "–",
+            percent(r.verdict_agreement),
+            "{:.0f} + {:.0f}".format(*r.calls) if any(r.calls) else "–",
+            number(r.seconds or None),
+        ]
+        for name, r in results.items()
+    ]
+    return table([first_head, *heads.split("|")], rows)
 
 
 def summary(results: Mapping[str, Result]) -> str:

@@ -7,14 +7,16 @@ import pickle
 import pytest
 import sacrebleu
 
-from ctrlgen.eval import labellers, story_quality
+from ctrlgen.eval import labellers
+from ctrlgen.eval.benchmarks.overlap import bleu, cider, rouge_l
+from ctrlgen.eval.comparison import control_table
 from ctrlgen.eval.generations import generate
 from ctrlgen.eval.goals import PosGoal, SemanticGoal, Target, goal_of
 from ctrlgen.eval.meaning import expresses, welcomes_children
 from ctrlgen.eval.measure import Score, measure
 from ctrlgen.eval.metrics import bootstrap_interval, distinct_ngrams, tag_accuracy
-from ctrlgen.eval.overlap import bleu, cider, rouge_l
-from ctrlgen.eval.report import Report, control_table, readings, timing_notes
+from ctrlgen.eval.quality import storytelling
+from ctrlgen.eval.quality.report import Report, readings, timing_notes
 from ctrlgen.eval.teacher import HubTeacher
 from ctrlgen.text.tokens import tokenize
 
@@ -101,16 +103,16 @@ def test_bleu_is_the_corpus_score_with_an_interval_over_texts():
 def test_answers_count_as_read_only_once_all_of_them_are(tmp_path):
     answers = [("Ann ran.", "She *fell*.", "It hurt."), ("Bob ate.", "He sang.", "He was full.")]
     overlaps = {"BLEU-4": Score(mean=0.0704, interval=(0.06, 0.08))}
-    report = story_quality.StoryReport(
+    report = storytelling.StoryReport(
         model="m", machine="cpu", results={}, overlaps=overlaps, answers=answers
     )
     path = tmp_path / "readings.tsv"
     path.write_text("grammatical\tfits\ttext\nyes\tyes\tAnn ran. She *fell*. It hurt.\n")
-    page = story_quality.markdown(report, readings(path))
+    page = storytelling.markdown(report, readings(path))
     assert "| 7.0 (6–8) | – | – |" in page
     assert r"| Ann ran. | She \*fell\*. | It hurt. | yes | yes |" in page
     path.write_text(path.read_text() + "yes\tno\tBob ate. He sang. He was full.\n")
-    assert "| 7.0 (6–8) | 100% | 50% |" in story_quality.markdown(report, readings(path))
+    assert "| 7.0 (6–8) | 100% | 50% |" in storytelling.markdown(report, readings(path))
 
 
 def test_each_dev_row_keeps_the_machine_that_timed_it():

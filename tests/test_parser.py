@@ -7,8 +7,10 @@ from ctrlgen import CtrlgenError
 from ctrlgen.classifiers.charts import Chart
 from ctrlgen.classifiers.constituency import Benepar
 from ctrlgen.classifiers.parser import PLACES, ChartParser
-from ctrlgen.eval import masc, standin
+from ctrlgen.eval import standin
+from ctrlgen.eval.corpora import masc
 from ctrlgen.eval.metrics import bracket_f1
+from ctrlgen.eval.rebuild.parser import fit
 from ctrlgen.training.task import TrainConfig
 
 TREEBANK = """
@@ -57,7 +59,7 @@ def test_a_stand_in_learns_and_loads_through_benepar(encoder, tmp_path, monkeypa
         for size, seed in [(300, 0), (20, 1)]
     )
     training = TrainConfig(steps=120, batch_tokens=128, warmup_steps=10, adam_rate=0.008)
-    weights = standin.fit(train, test, training, encoder, progress=False)
+    weights = fit(train, test, training, encoder, progress=False)
     assert not any("word_embeddings" in name for name in weights.tensors)
     (tmp_path / "parser").write_bytes(weights.to_bytes())
 

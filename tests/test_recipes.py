@@ -5,9 +5,9 @@ import json
 import pytest
 
 from ctrlgen import CtrlgenError
-from ctrlgen.eval.recipes.storytelling import texts
-from ctrlgen.eval.sloppy import is_sloppy
-from ctrlgen.eval.stories import read_stories
+from ctrlgen.eval.corpora.stories import read_stories
+from ctrlgen.eval.rebuild.sloppy import is_sloppy
+from ctrlgen.eval.rebuild.storytelling import texts
 from ctrlgen.text.tokens import tokenize
 
 STORY = ["Ann ran.", "It rained!", "She fell.", "It hurt.", "She didn't cry."]

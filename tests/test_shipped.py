@@ -95,14 +95,20 @@ def test_the_wheel_runs_the_demo_with_no_labeller_and_no_checkout(tmp_path):
         names = archive.namelist()
     assert wheel.stat().st_size < 50e6 and not any("/judges/" in name for name in names)
     assert {name.split("/")[0].split("-")[0] for name in names} == {"ctrlgen"}
-    folders = ("ctrlgen", "classifiers", "controls", "eval")
+    folders = ("ctrlgen", "classifiers", "controls", "eval/bench")
     modules = [path for folder in folders for path in (source / folder).rglob("*.py")]
+    modules += source.glob("eval/*.py")
     assert sum(name.endswith(".py") for name in names) == len(modules)
 
     script = f"""
 import sys
 sys.modules.update(benepar=None, en_core_web_md=None)
+import pkgutil, ctrlgen.eval
+for module in pkgutil.walk_packages(ctrlgen.eval.__path__, "ctrlgen.eval."):
+    __import__(module.name)  # none may need what was left out
+from ctrlgen.eval.e2e import train_rows
 from ctrlgen.cli import main
+assert ctrlgen.eval.__file__.startswith({str(site)!r})
 assert main.__file__.startswith({str(site)!r})
 sys.exit(main.main({[*DEMO, "-n1"]}))"""
     env = os.environ | {"PYTHONPATH": str(site), "HF_HUB_OFFLINE": "1"}

@@ -10,11 +10,12 @@ import toy
 
 from ctrlgen import CtrlgenError
 from ctrlgen.classifiers.charts import Chart
-from ctrlgen.eval import labellers, likelihood
+from ctrlgen.eval import labellers
 from ctrlgen.eval.baselines import pplm
 from ctrlgen.eval.baselines.conditional import Plain
 from ctrlgen.eval.baselines.search import beam_search
 from ctrlgen.eval.baselines.workshop import Budget
+from ctrlgen.eval.benchmarks.overlap import bleu, cider, rouge_l
 from ctrlgen.eval.goals import (
     InfillGoal,
     LengthGoal,
@@ -25,8 +26,7 @@ from ctrlgen.eval.goals import (
     TreeGoal,
 )
 from ctrlgen.eval.left_to_right import LeftToRightConfig
-from ctrlgen.eval.overlap import bleu, cider, rouge_l
-from ctrlgen.eval.table import runs, studies
+from ctrlgen.eval.table import likelihood, runs, studies
 from ctrlgen.eval.table.benchmark import Benchmark, Task
 from ctrlgen.eval.table.main import publish, regenerate
 from ctrlgen.eval.table.rows import ROWS, Ready, Studio, best_strength

@@ -5,14 +5,16 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from ctrlgen.eval import e2e, stories, targets
+from ctrlgen.eval import e2e
 from ctrlgen.eval.baselines.infilling import Triple
 from ctrlgen.eval.baselines.workshop import Budget, GoalsOf
+from ctrlgen.eval.benchmarks.overlap import METRICS, Metrics
+from ctrlgen.eval.corpora import stories
 from ctrlgen.eval.goals import Goal, LengthGoal, PosGoal, SemanticGoal, SpanGoal, Target, TreeGoal
 from ctrlgen.eval.labellers import PARSER, TAGGER
 from ctrlgen.eval.meaning import expressed
 from ctrlgen.eval.metrics import Tokens
-from ctrlgen.eval.overlap import METRICS, Metrics
+from ctrlgen.eval.quality import targets
 from ctrlgen.eval.table import paper_targets
 from ctrlgen.eval.teacher import FluencyJudge, Teacher
 from ctrlgen.training.task import TrainConfig

@@ -13,10 +13,10 @@ from ctrlgen import DiffusionLM
 from ctrlgen.eval.baselines import writers
 from ctrlgen.eval.baselines.infilling import infiller, train_infiller
 from ctrlgen.eval.baselines.workshop import Workshop
+from ctrlgen.eval.benchmarks.overlap import bleu, gaps_written
 from ctrlgen.eval.generations import Generation, Writer, generate, of_tokens
 from ctrlgen.eval.goals import Target
 from ctrlgen.eval.measure import PARSED_PEERS, measure
-from ctrlgen.eval.overlap import bleu, gaps_written
 from ctrlgen.eval.table.benchmark import INFILL, Benchmark
 from ctrlgen.locate import weights_digest
 

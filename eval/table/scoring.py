@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel
 
+from ctrlgen.eval.benchmarks.overlap import overlaps
 from ctrlgen.eval.goals import Target, goal_of
 from ctrlgen.eval.measure import Result, Score, measure, measure_variety
 from ctrlgen.eval.metrics import Tokens
-from ctrlgen.eval.overlap import overlaps
 from ctrlgen.eval.table.benchmark import INFILL, Benchmark
 from ctrlgen.eval.table.rows import ROWS
 from ctrlgen.eval.table.runs import Run

@@ -9,8 +9,8 @@ from typing import Any, Self
 from pydantic import BaseModel
 
 from ctrlgen import DiffusionLM
-from ctrlgen.eval import likelihood
 from ctrlgen.eval.metrics import distinct_ngrams
+from ctrlgen.eval.table import likelihood
 from ctrlgen.eval.table.rows import Studio
 from ctrlgen.files import write_atomically
 from ctrlgen.locate import weights_digest

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from ctrlgen.devices import make_accelerator
-from ctrlgen.eval import english
-from ctrlgen.eval.recipes.shared import Build
+from ctrlgen.eval.corpora import english
+from ctrlgen.eval.rebuild.shared import Build
 from ctrlgen.models.adapted import AdaptedConfig
 from ctrlgen.text.corpus import CorpusSummary
 from ctrlgen.training.card import model_card

@@ -3,10 +3,12 @@
 from pathlib import Path
 
 from ctrlgen.classifiers.constituency import Benepar
-from ctrlgen.eval import e2e, masc, standin
+from ctrlgen.eval import e2e, standin
+from ctrlgen.eval.corpora import masc
 from ctrlgen.eval.left_to_right import LeftToRightConfig
 from ctrlgen.eval.metrics import bracket_f1
-from ctrlgen.eval.recipes.shared import Build
+from ctrlgen.eval.rebuild.parser import fit
+from ctrlgen.eval.rebuild.shared import Build
 from ctrlgen.eval.table.paper_targets import spans_recovered
 from ctrlgen.eval.teacher import E2E_TEACHER, Teacher
 from ctrlgen.files import write_atomically
@@ -26,7 +28,7 @@ def teacher(build: Build) -> None:
 def stand_in(build: Build) -> None:
     train, dev = masc.trees("train"), masc.trees("dev")
     checkpoint = build.runs / "masc-parser.pt"
-    weights = standin.fit(train, dev, STAND_IN, checkpoint=checkpoint, stop=build.stop)
+    weights = fit(train, dev, STAND_IN, checkpoint=checkpoint, stop=build.stop)
     write_atomically({standin.STAND_IN: weights.to_bytes()})
     print(f"Labelled F1 on the dev files: {_f1(standin.load_stand_in(), dev):.1f}")
 

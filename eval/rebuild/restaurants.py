@@ -8,8 +8,8 @@ from ctrlgen.classifiers.training import Examples
 from ctrlgen.eval import e2e
 from ctrlgen.eval.labellers import PARSER, TAGGER
 from ctrlgen.eval.meaning import expressed
-from ctrlgen.eval.recipes.shared import Build
-from ctrlgen.eval.sloppy import is_sloppy
+from ctrlgen.eval.rebuild.shared import Build
+from ctrlgen.eval.rebuild.sloppy import is_sloppy
 from ctrlgen.models.small import SmallConfig
 from ctrlgen.models.trunk import TrunkConfig
 from ctrlgen.training.card import model_card

@@ -8,9 +8,9 @@ The trunk does not: for the same loss, MiniLM's own layers took over twice the t
 from collections.abc import Sequence
 
 from ctrlgen.classifiers.training import Examples
-from ctrlgen.eval import stories
+from ctrlgen.eval.corpora import stories
 from ctrlgen.eval.labellers import TAGGER
-from ctrlgen.eval.recipes.shared import Build
+from ctrlgen.eval.rebuild.shared import Build
 from ctrlgen.models.small import SmallConfig
 from ctrlgen.models.trunk import TrunkConfig
 from ctrlgen.training.card import model_card

@@ -1,11 +1,12 @@
 """The dev-set results as a Markdown page."""
 
 import csv
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import BaseModel
 
+from ctrlgen.eval.comparison import control_table
 from ctrlgen.eval.markdown import number, percent, table
 from ctrlgen.eval.measure import Result
 
@@ -23,7 +24,7 @@ class Report(BaseModel):
 
 
 def readings(path: Path) -> dict[str, dict[str, str]]:
-    """The labels of each text that has been read. Only a clone has any."""
+    """The labels of each text that has been read."""
     if not path.exists():
         return {}
     with path.open(encoding="utf-8", newline="") as file:
@@ -36,22 +37,6 @@ def grammatical_share(texts: Sequence[str]) -> float | None:
     labels = {text: row["grammatical"] == "yes" for text, row in readings(READINGS).items()}
     read = texts[:READ]
     return sum(labels[t] for t in read) / READ if sum(t in labels for t in read) == READ else None
-
-
-def control_table(results: Mapping[str, Result], first_head: str = "Task") -> str:
-    heads = "Samples / targets|Success, % (95% interval)|Verdict agrees|Calls|Seconds"
-    rows = [
-        [
-            name,
-            f"{r.samples} / {r.targets}",
-            "; ".join(f"{measure} {score}" for measure, score in r.scores.items()) or "–",
-            percent(r.verdict_agreement),
-            "{:.0f} + {:.0f}".format(*r.calls) if any(r.calls) else "–",
-            number(r.seconds or None),
-        ]
-        for name, r in results.items()
-    ]
-    return table([first_head, *heads.split("|")], rows)
 
 
 def timing_notes(report: Report) -> str:

@@ -10,14 +10,15 @@ from pydantic import BaseModel
 
 from ctrlgen import CtrlgenError, DiffusionLM
 from ctrlgen.devices import describe_machine, keep_freed_memory
-from ctrlgen.eval import stories
+from ctrlgen.eval.benchmarks.overlap import METRICS, overlaps
+from ctrlgen.eval.comparison import control_table
+from ctrlgen.eval.corpora import stories
 from ctrlgen.eval.generations import generate
 from ctrlgen.eval.goals import InfillGoal, PosGoal, Target
 from ctrlgen.eval.labellers import TAGGER
 from ctrlgen.eval.markdown import percent, table
 from ctrlgen.eval.measure import Result, Score, measure
-from ctrlgen.eval.overlap import METRICS, overlaps
-from ctrlgen.eval.report import READ, control_table, readings
+from ctrlgen.eval.quality.report import READ, readings
 from ctrlgen.files import write_atomically
 from ctrlgen.locate import weights_digest
 
@@ -88,7 +89,7 @@ The last two figures are model-labelled, from these first {len(rows)} answers, u
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="stories")
-    parser.add_argument("--out", type=Path, default=Path(__file__).parent / "results")
+    parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "results")
     parser.add_argument("--saved", action="store_true", help="only add labels to the last run")
     args = parser.parse_args()
     keep_freed_memory()

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 from ctrlgen import CtrlgenError, DiffusionLM
 from ctrlgen.devices import describe_machine
 from ctrlgen.errors import unknown
-from ctrlgen.eval import e2e, targets
+from ctrlgen.eval import e2e
 from ctrlgen.eval.generations import generate
 from ctrlgen.eval.goals import Target, goal_of
 from ctrlgen.eval.measure import VARIETY_SAMPLES, measure, measure_variety
-from ctrlgen.eval.report import READ, Report, markdown
+from ctrlgen.eval.quality import targets
+from ctrlgen.eval.quality.report import READ, Report, markdown
 from ctrlgen.eval.teacher import Teacher
 from ctrlgen.files import write_atomically
 from ctrlgen.locate import weights_digest
@@ -105,7 +106,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="*", help=f"any of {', '.join(SUITES)}")
     parser.add_argument("--model", default="e2e")
-    parser.add_argument("--out", type=Path, default=Path(__file__).parent / "results")
+    parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "results")
     args = parser.parse_args()
     try:
         print(run(args.tasks, args.model, args.out))

@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from ctrlgen import CtrlgenError
-from ctrlgen.eval.recipes import everyday, judges, restaurants, storytelling
-from ctrlgen.eval.recipes.shared import Build
+from ctrlgen.eval.rebuild import everyday, judges, restaurants, storytelling
+from ctrlgen.eval.rebuild.shared import Build
 
 STEPS = {
     "english": everyday.denoiser,

@@ -1,0 +1,1 @@
+"""Public benchmarks: their inputs, and their own ways of scoring."""

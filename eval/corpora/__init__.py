@@ -1,0 +1,1 @@
+"""The text that the shipped models and the judges learn from."""
