@@ -1,5 +1,6 @@
 """benepar (Kitaev and Klein 2018), which labels text for the latent parser and judges samples."""
 
+import unicodedata
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ctrlgen.classifiers.charts import Chart
+from ctrlgen.classifiers.upos import spaces_after
 from ctrlgen.errors import CtrlgenError
 
 PUBLISHED = "benepar_en3"
@@ -39,20 +41,30 @@ class Benepar:
 
     def parse(self, sentences: Sequence[Sequence[str]]) -> list[Chart]:
         """One chart a sentence. The tokens are taken as they are, not split again."""
-        from benepar import InputSentence
-
         charts = [Chart(0, {})] * len(sentences)
         for batch in _batches(sentences):
-            # The leaves are placeholders, so that no word can be misread as part of the tree.
-            inputs = [
-                InputSentence(words=list(sentences[i]), escaped_words=["w"] * len(sentences[i]))
-                for i in batch
-            ]
+            inputs = [input_sentence(sentences[i]) for i in batch]
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", ".*arg_constraints")  # from torch-struct
                 for i, tree in zip(batch, self._parser.parse_sents(inputs), strict=True):
                     charts[i] = Chart.of(tree)
         return charts
+
+
+def input_sentence(tokens: Sequence[str]) -> Any:
+    """The leaves are placeholders, so that no word can be misread as part of the tree."""
+    from benepar import InputSentence
+
+    return InputSentence(
+        words=[token if any(map(_is_read, token)) else "_" for token in tokens],
+        space_after=spaces_after(tokens),
+        escaped_words=["w"] * len(tokens),
+    )
+
+
+def _is_read(character: str) -> bool:
+    """Encoders drop the others, and benepar cannot survive a word that leaves no piece."""
+    return unicodedata.category(character)[0] in "LNPS" and character != "\N{REPLACEMENT CHARACTER}"
 
 
 def _batches(sentences: Sequence[Sequence[str]]) -> Iterator[list[int]]:

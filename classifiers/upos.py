@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 from ctrlgen.errors import CtrlgenError, InputError, unknown
+from ctrlgen.text.tokens import spaces
 
 TAGS = (
     *("ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM"),
@@ -12,28 +13,31 @@ TAGS = (
 )
 PIPELINE = "en_core_web_md"
 
-# Penn Treebank tags, with the universal tags that each can stand for.
+# Penn Treebank tags, with the universal tags that our tagger gives their words. NN is a noun here,
+# though it also covers a dozen pronouns such as "something".
 _PENN = {
     "CC": "CCONJ",
     "CONJ": "CCONJ",  # its name in the first universal set
     "CD": "NUM",
     "DT PDT": "DET",
-    "EX PRP PRP$ WP WP$": "PRON",
-    "FW LS": "X",
+    "EX PRP PRP$ WP": "PRON",
+    "ADD FW GW LS XX": "X",
     "IN": "ADP SCONJ",
-    "JJ JJR JJS": "ADJ",
+    "AFX JJ JJR JJS": "ADJ",
     "MD": "AUX",
     "NN NNS": "NOUN",
     "NNP NNPS": "PROPN",
-    "POS TO": "PART",
-    "RB RBR RBS": "ADV",
+    "POS": "PART",
+    "RB": "ADV PART",  # "not"
+    "RBR RBS": "ADV",
     "RP": "ADP",
+    "TO": "PART ADP",  # the treebank has it for the preposition too
     "UH": "INTJ",
     "VB VBD VBG VBN VBP VBZ": "VERB AUX",
-    "WDT": "PRON DET",
+    "WDT WP$": "PRON DET",
     "WRB": "ADV SCONJ",
-    ". : HYPH -LRB- -RRB- `` ''": "PUNCT",
-    "$": "SYM",
+    ". , : ( ) `` '' \" HYPH NFP -LRB- -RRB- -LSB- -RSB- -LCB- -RCB-": "PUNCT",
+    "$ #": "SYM",
 }
 _MEANINGS = {tag: [tag] for tag in TAGS} | {
     penn: universal.split() for names, universal in _PENN.items() for penn in names.split()
@@ -64,8 +68,14 @@ def pipeline(name: str = PIPELINE) -> Any:
         return spacy.load(name, exclude=["parser", "ner", "lemmatizer"])
     except OSError as error:
         raise CtrlgenError(
-            f"tagging text needs spaCy's {name}. Run: python -m spacy download {name}"
+            f"tagging text needs spaCy's {name}. Run `python -m spacy download {name}`, which "
+            f"fetches it from GitHub, or install conda-forge's spacy-model-{name}."
         ) from error
+
+
+def spaces_after(tokens: Sequence[str]) -> list[bool]:
+    """Whether a space follows each token in print. Taggers and parsers learnt from such text."""
+    return [bool(space) for space in [*spaces(tokens), ""][1:]]
 
 
 def spacy_tags(sentences: Sequence[Sequence[str]], name: str = PIPELINE) -> list[list[str]]:
@@ -73,5 +83,6 @@ def spacy_tags(sentences: Sequence[Sequence[str]], name: str = PIPELINE) -> list
     from spacy.tokens import Doc
 
     nlp = pipeline(name)
-    docs = nlp.pipe((Doc(nlp.vocab, words=list(tokens)) for tokens in sentences), batch_size=256)
+    untagged = (Doc(nlp.vocab, list(tokens), spaces_after(tokens)) for tokens in sentences)
+    docs = nlp.pipe(untagged, batch_size=256)
     return [[token.pos_ if token.pos_ in TAGS else "X" for token in doc] for doc in docs]

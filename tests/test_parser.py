@@ -5,7 +5,7 @@ import toy
 
 from ctrlgen import CtrlgenError
 from ctrlgen.classifiers.charts import Chart
-from ctrlgen.classifiers.constituency import Benepar
+from ctrlgen.classifiers.constituency import Benepar, input_sentence
 from ctrlgen.classifiers.parser import PLACES, ChartParser
 from ctrlgen.eval import standin
 from ctrlgen.eval.corpora import masc
@@ -67,6 +67,15 @@ def test_a_stand_in_learns_and_loads_through_benepar(encoder, tmp_path, monkeypa
     *charts, empty, odd = parser.parse([*(tree.tokens for tree in test), [], ["(", "*"]])
     assert bracket_f1(zip(charts, (tree.chart for tree in test), strict=True)) > 0.9
     assert (empty.length, odd.length) == (0, 2) and "stand-in" in parser.name
+
+    unread = "\u200b\ufffd\u00ad\u0301\x00\ue000\ufeff"
+    sentences = [s for c in unread for s in ([c], ["the", c, "cat"], ["cat", c], [f"{c}cat{c}"])]
+    assert [chart.length for chart in parser.parse(sentences)] == [*map(len, sentences)]
+
+
+def test_benepar_is_given_the_printed_spacing():
+    sentence = input_sentence(["It", "is", "n't", "(", "cheap", ")", "."])
+    assert sentence.space_after == [True, False, True, False, False, False, False]
 
 
 def test_a_missing_model_says_how_to_get_it():

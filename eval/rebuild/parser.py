@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from ctrlgen.classifiers.constituency import input_sentence
 from ctrlgen.eval.corpora.masc import Parsed
 from ctrlgen.eval.standin import UNTRAINED, blank_network
 from ctrlgen.text.vocabulary import Vocabulary
@@ -25,15 +26,10 @@ class SpanTask(Task[Any]):
     """Cross-entropy on each span's label: unlike benepar's margin loss, it needs no decoding."""
 
     def __init__(self, network: Any, trees: Sequence[Parsed], held_out: Sequence[Parsed]) -> None:
-        from benepar.ptb_unescape import guess_space_after
-
         sets, examples = [], []
         for part in (trees, held_out):
-            # The encoder drops unprintable words, which benepar cannot survive.
-            part = [tree for tree in part if "".join(tree.tokens).isprintable()]
-            inputs = [
-                dict(network.retokenizer(t.tokens, guess_space_after(t.tokens))) for t in part
-            ]
+            sentences = (input_sentence(tree.tokens) for tree in part)
+            inputs = [dict(network.retokenizer(s.words, s.space_after)) for s in sentences]
             # Batched by their count of word pieces, which is what they cost.
             pieces = [[""] * (len(encoded["input_ids"]) - 2) for encoded in inputs]
             sets.append(Canvases(pieces, Vocabulary([]), SLOTS))
