@@ -12,6 +12,9 @@ from ctrlgen.eval.markdown import escape, number, percent, table
 from ctrlgen.eval.measure import Result, measure
 from ctrlgen.eval.metrics import Tokens
 from ctrlgen.eval.teacher import FluencyJudge
+from ctrlgen.locate import locate
+from ctrlgen.text.corpus import CorpusSummary
+from ctrlgen.weights import Weights
 
 Judge = Callable[[str, Tokens], bool | None]
 RERANKED = 8  # unguided candidates for each sample
@@ -45,6 +48,12 @@ def target_of(specs: Sequence[str], judge: Judge | None, bundle: Bundle | None =
         return CheckedGoal(spec, partial(check, spec)) if judge else built_in(spec)
 
     return Target([goal(spec) for spec in specs])
+
+
+def training_text(model: str) -> CorpusSummary:
+    """Read apart from the rest of the bundle, whose denoiser may have a backbone to download."""
+    tensors = Weights.read(locate(model) / "corpus.safetensors").tensors
+    return CorpusSummary(**{name: tensor.numpy() for name, tensor in tensors.items()})
 
 
 def compare(
@@ -89,4 +98,6 @@ def summary(results: Mapping[str, Result]) -> str:
     ]
     text = table(["", "Perplexity", "Distinct 4-grams", "Verbatim", "Length"], rows)
     credit = [escape(f"Judged by {' and '.join(judges)}.")] * bool(judges)
+    teachers = {result.teacher for result in results.values() if result.teacher}
+    credit += [escape(f"Perplexity is under {teacher}.") for teacher in teachers]
     return "\n\n".join([control_table(results, ""), text, *credit])

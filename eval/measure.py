@@ -12,6 +12,7 @@ from ctrlgen.eval.generations import Generation, by_target
 from ctrlgen.eval.goals import Goal, Target
 from ctrlgen.eval.metrics import Tokens, bootstrap_interval, distinct_ngrams
 from ctrlgen.eval.teacher import FluencyJudge
+from ctrlgen.text.tokens import detokenize
 
 VARIETY_SAMPLES = 64
 PARSED_PEERS = 3000  # human sentences searched for peers, where each has to be parsed
@@ -21,13 +22,15 @@ HEADLINES = {"pos": "tags", "tree": "tree F1"}
 
 class Score(BaseModel):
     mean: float
-    interval: tuple[float, float]
+    interval: tuple[float, float] | None  # one score alone has none
 
     @classmethod
     def of(cls, scores: Sequence[float]) -> Self:
         return cls(mean=fmean(scores), interval=bootstrap_interval(scores))
 
     def __str__(self) -> str:
+        if self.interval is None:
+            return f"{100 * self.mean:.1f}"
         low, high = self.interval
         return f"{100 * self.mean:.1f} ({100 * low:.0f}–{100 * high:.0f})"
 
@@ -47,6 +50,7 @@ class Result(BaseModel):
     scores: dict[str, Score]
     judges: list[str]
     verdict_agreement: float | None  # how often a sample's own verdict is the judge's
+    teacher: str | None = None  # the judge of perplexity
     perplexity: float | None
     source_perplexity: float | None  # of the sentences that the targets were made from
     distinct: float  # 4-grams, within each target's samples
@@ -86,15 +90,17 @@ def measure(
         for g in generations
         for goal, verdict in zip(targets[g.target].goals, g.verdicts or (), strict=False)
     ]
-    sources = [source for i in groups if (source := targets[i].source)]
+    sources = [detokenize(source) for i in groups if (source := targets[i].source)]
+    # An empty text has no perplexity. It fails its goals, and shows in the mean length.
+    written = [g.text for g in generations if g.tokens]
     return Result(
         targets=len(groups),
         samples=len(texts),
         scores={n: Score.of(v) for n, v in scores.items()},
         judges=sorted(labeller.name() for labeller in labellers),
         verdict_agreement=fmean(agreements) if agreements else None,
-        # An empty text has no perplexity. It fails its goals, and shows in the mean length.
-        perplexity=teacher.perplexity([t for t in texts if t]) if teacher and any(texts) else None,
+        teacher=teacher.name if teacher else None,
+        perplexity=teacher.perplexity(written) if teacher and written else None,
         source_perplexity=teacher.perplexity(sources) if teacher and sources else None,
         distinct=fmean(map(distinct_ngrams, groups.values())),
         verbatim=None if training_text is None else fmean(t in training_text for t in texts),

@@ -1,9 +1,11 @@
 """Scores computed from tokens, tags and charts alone."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy.stats import bootstrap
 
 from ctrlgen.classifiers.charts import CHAIN, Chart
 
@@ -21,10 +23,21 @@ def tag_accuracy(found: Sequence[str], wanted: Sequence[str]) -> float:
     return sum(b in (a, "*") for a, b in zip(found, wanted, strict=False)) / len(wanted)
 
 
-def bootstrap_interval(scores: Sequence[float], draws: int = 2000) -> tuple[float, float]:
-    """A 95% interval for the mean of per-target scores."""
-    means = np.random.default_rng(0).choice(scores, (draws, len(scores))).mean(1)
-    low, high = np.percentile(means, [2.5, 97.5])
+def bootstrap_interval(
+    rows: ArrayLike, statistic: Callable[[np.ndarray], float] = np.mean
+) -> tuple[float, float] | None:
+    """A 95% interval for a statistic of the rows, if there are several to redraw."""
+    table = np.asarray(rows)
+    if len(table) < 2:
+        return None
+    low, high = bootstrap(
+        [np.arange(len(table))],
+        lambda drawn: statistic(table[drawn]),
+        n_resamples=2000,
+        batch=100,
+        method="percentile",  # the default, BCa, is undefined where all the scores are equal
+        rng=0,
+    ).confidence_interval
     return float(low), float(high)
 
 

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +13,7 @@ from torch import nn
 from ctrlgen.errors import CtrlgenError
 from ctrlgen.eval.left_to_right import SLOTS, LeftToRight, LeftToRightConfig, NextWordTask
 from ctrlgen.files import write_atomically
+from ctrlgen.text.tokens import tokenize
 from ctrlgen.text.vocabulary import Vocabulary
 from ctrlgen.training.batches import EXACT, Canvases
 from ctrlgen.training.loop import train
@@ -20,20 +21,25 @@ from ctrlgen.training.task import TrainConfig
 from ctrlgen.weights import Weights
 
 E2E_TEACHER = Path(__file__).parent / "judges" / "e2e-teacher.safetensors"
+_TRY_GPT2 = "Name a left-to-right model as the teacher, such as openai-community/gpt2."
 
 
 class FluencyJudge(ABC):
+    name: str
+
     @abstractmethod
-    def losses(self, texts: Sequence[Sequence[str]]) -> np.ndarray:
+    def losses(self, texts: Sequence[str]) -> np.ndarray:
         """Each text's mean loss in nats a token, its end included."""
 
-    def perplexity(self, texts: Sequence[Sequence[str]]) -> float:
+    def perplexity(self, texts: Iterable[str]) -> float:
         """exp of the mean per-text loss, as in the paper, but in this judge's own tokens."""
-        return math.exp(self.losses(texts).mean())
+        return math.exp(self.losses(list(texts)).mean())
 
 
 class Teacher(FluencyJudge):
     """A small word-level model, trained apart from everything that it judges."""
+
+    name = "the E2E teacher"
 
     def __init__(self, weights: Weights) -> None:
         self.weights = weights
@@ -74,9 +80,9 @@ class Teacher(FluencyJudge):
         return cls(Weights.of(network, words=vocabulary.words, **header))
 
     @torch.no_grad()
-    def losses(self, texts: Sequence[Sequence[str]]) -> np.ndarray:
+    def losses(self, texts: Sequence[str]) -> np.ndarray:
         """An empty text's is infinite, and a very long one is judged by its start."""
-        canvases = Canvases([tokens[: SLOTS - 2] for tokens in texts], self.vocabulary, SLOTS)
+        canvases = Canvases([tokenize(text)[: SLOTS - 2] for text in texts], self.vocabulary, SLOTS)
         losses = np.full(len(texts), math.inf)
         for ids, mask, rows in canvases.epoch(EXACT, 4096, np.random.default_rng(0)):
             logits = self.network(ids[:, :-1])
@@ -87,24 +93,37 @@ class Teacher(FluencyJudge):
 
 
 class HubTeacher(FluencyJudge):
-    """Any causal model of transformers, by folder or Hugging Face id. It reads spaced tokens."""
+    """Any causal model of transformers, by folder or Hugging Face id."""
 
     def __init__(self, model: str) -> None:
         from transformers import AutoModelForCausalLM, AutoTokenizer
 
+        self.name = model
         try:
             self.tokenizer = AutoTokenizer.from_pretrained(model)
             self.network = AutoModelForCausalLM.from_pretrained(model, dtype=torch.float32).eval()
         except (OSError, ValueError) as error:
             reason = str(error).partition("\n")[0]
             raise CtrlgenError(f"cannot load {model} as a causal model: {reason}") from error
+        if self.tokenizer.eos_token_id is None:
+            raise CtrlgenError(f"the tokenizer of {model} has no end mark to score. {_TRY_GPT2}")
+        if self._reads_ahead():
+            raise CtrlgenError(f"{model} sees the words that it should predict. {_TRY_GPT2}")
 
     @torch.no_grad()
-    def losses(self, texts: Sequence[Sequence[str]]) -> np.ndarray:
+    def _reads_ahead(self) -> bool:
+        """transformers loads a masked model, such as RoBERTa, as a causal one without masking."""
+        one, other = self.network(torch.tensor([[3, 4], [3, 5]])).logits[:, 0]
+        return not torch.allclose(one, other, atol=1e-4)
+
+    @torch.no_grad()
+    def losses(self, texts: Sequence[str]) -> np.ndarray:
+        """A text that is too long for the model is judged by its start."""
         start, end = self.tokenizer.bos_token_id, self.tokenizer.eos_token_id
+        longest = getattr(self.network.config, "max_position_embeddings", None)
         losses = []
-        for tokens in texts:
-            pieces = self.tokenizer.encode(" ".join(tokens), add_special_tokens=False)
-            ids = torch.tensor([[end if start is None else start, *pieces, end]])
+        for text in texts:
+            pieces = self.tokenizer.encode(text, add_special_tokens=False)
+            ids = torch.tensor([[end if start is None else start, *pieces, end][:longest]])
             losses.append(self.network(ids, labels=ids).loss.item())
         return np.array(losses)

@@ -1,6 +1,7 @@
 """`ctrlgen bench` and `ctrlgen eval`. Nothing here asserts a speed."""
 
 import json
+import shutil
 
 import pytest
 import torch
@@ -94,3 +95,16 @@ def test_reranking_writes_all_its_candidates_and_guides_none(lm):
 
 def test_users_text_in_a_table_stays_text():
     assert table(["a"], [["<b>|*x*\ny"]]).splitlines()[-1] == r"| \<b\>\|\*x\* y |"
+
+
+def test_exact_controls_are_scored_with_no_data_no_tagger_and_no_denoiser(
+    cli, toy_folder, tmp_path, monkeypatch
+):
+    model = shutil.copytree(toy_folder, tmp_path / "model")
+    (model / "denoiser.safetensors").unlink()
+    monkeypatch.setenv("CTRLGEN_DATA", str(tmp_path))
+    monkeypatch.delattr("ctrlgen.eval.labellers.Labeller.__call__")
+    controls = ["length=4", "include=cat", "exclude=dog", "infill=the ___ sleeps."]
+    (tmp_path / "g.jsonl").write_text(json.dumps({"controls": controls, "text": "the cat sleeps."}))
+    status, out, _ = cli("eval", tmp_path / "g.jsonl", "--model", model)
+    assert status == 0 and "all at once 100.0 |" in out

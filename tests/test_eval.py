@@ -17,7 +17,6 @@ from ctrlgen.eval.measure import Score, measure
 from ctrlgen.eval.metrics import bootstrap_interval, distinct_ngrams, tag_accuracy
 from ctrlgen.eval.quality import storytelling
 from ctrlgen.eval.quality.report import Report, readings, timing_notes
-from ctrlgen.eval.teacher import HubTeacher
 from ctrlgen.text.tokens import tokenize
 
 
@@ -32,6 +31,10 @@ def test_tags_are_cut_or_padded_to_the_target():
 
 def test_the_bootstrap_matches_the_binomial_interval():
     assert bootstrap_interval([0, 1] * 50) == pytest.approx((0.40, 0.60), abs=0.015)
+
+
+def test_one_score_has_no_interval_and_equal_scores_have_a_point():
+    assert (str(Score.of([0.5])), str(Score.of([1, 1]))) == ("50.0", "100.0 (100–100)")
 
 
 @pytest.mark.parametrize(
@@ -59,10 +62,10 @@ def test_other_values_are_whole_tokens():
 
 def test_the_teachers_perplexity_nears_the_grammars_own(teacher):
     # "the cat sleeps ." has chance 1/2 · 1/2 · 1/3 · 1/2 · 1/2 · 1/2, over five predictions.
-    good, bad = ["the", "cat", "sleeps", "."], ["cat", "the", ".", "sleeps"]
+    good, bad = "the cat sleeps.", "cat the . sleeps"
     assert teacher.perplexity([good]) == pytest.approx(96 ** (1 / 5), rel=0.15)
     assert teacher.perplexity([bad]) > 20
-    assert teacher.perplexity([good, []]) == math.inf
+    assert teacher.perplexity([good, ""]) == math.inf
 
 
 def test_measuring_tells_steered_text_from_unsteered(lm, teacher):
@@ -119,18 +122,6 @@ def test_each_dev_row_keeps_the_machine_that_timed_it():
     machines = {"pos": "1 thread", "span": "2 threads", "tree": "1 thread"}
     report = Report.model_construct(results=dict.fromkeys(machines), machines=machines)
     assert timing_notes(report) == "- pos, tree: 1 thread.\n- span: 2 threads."
-
-
-def test_any_causal_model_can_be_the_teacher(tmp_path):
-    from transformers import BertTokenizer, GPT2Config, GPT2LMHeadModel
-
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "b"]
-    tokenizer = BertTokenizer({word: i for i, word in enumerate(words)}, eos_token="[SEP]")
-    network = GPT2LMHeadModel(GPT2Config(vocab_size=7, n_embd=8, n_layer=1, n_head=1))
-    network.lm_head.weight.data.zero_()  # every word is as likely as any other
-    for part in (tokenizer, network):
-        part.save_pretrained(tmp_path)
-    assert HubTeacher(str(tmp_path)).perplexity([["a", "b"], ["a"]]) == pytest.approx(7)
 
 
 def test_a_goal_can_go_to_a_worker_with_its_judges():

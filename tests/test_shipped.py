@@ -21,7 +21,7 @@ DEMO = ["generate", "--control", "pos=DET,NUM,...", "--control", "length=20"]
 
 def test_it_writes_fluent_and_varied_text(e2e):
     samples = e2e.generate("length=12", n=12, seed=0)
-    assert Teacher.load().perplexity([sample.tokens for sample in samples]) < 8
+    assert Teacher.load().perplexity(sample.text for sample in samples) < 8
     assert len({sample.text for sample in samples}) >= 10
     assert all(tokenize(sample.text) == sample.tokens for sample in samples)
 

@@ -59,6 +59,7 @@ def run(args: argparse.Namespace) -> int:
     bench = Bench(lm, args.control, n, args.repeats, args.seed, teacher_of(args))
     machine = describe_machine(lm.bundle.device)
     report = BenchReport(machine=machine, controls=args.control, samples=n, repeats=args.repeats)
+    report.teacher = bench.teacher.name if bench.teacher else None
 
     if args.suite == "decoders":
         canvas = 12 if args.canvas is None and not args.control else args.canvas

@@ -50,17 +50,12 @@ def run(args: argparse.Namespace) -> int:
 
 def _score(args: argparse.Namespace) -> dict[str, "Result"]:
     """One result for each mix of control names."""
-    from ctrlgen.bundle import Bundle
-    from ctrlgen.eval.comparison import load_judge, target_of
+    from ctrlgen.eval.comparison import load_judge, target_of, training_text
     from ctrlgen.eval.generations import read_others
     from ctrlgen.eval.measure import measure
 
     requests, generations = read_others(args.generations)
-    judge, teacher, corpus = (
-        load_judge(args.judge),
-        teacher_of(args),
-        Bundle.load(args.model).corpus,
-    )
+    judge, teacher, corpus = (load_judge(args.judge), teacher_of(args), training_text(args.model))
     targets = [target_of(specs, judge) for specs in requests]
     mixes = [" + ".join(goal.name for goal in t.goals) or "no control" for t in targets]
     return {

@@ -17,6 +17,7 @@ class BenchReport(BaseModel):
     controls: list[str]
     samples: int
     repeats: int
+    teacher: str | None = None
     entries: list[Entry] = []
     paper_seconds: float | None = None  # extrapolated
     matmul_gflops: float | None = None
@@ -35,6 +36,8 @@ class BenchReport(BaseModel):
                 "runs, after a warm-up. Calls are for one sample, counted by forward hooks."
             )
             yield self._entries()
+            if self.teacher:
+                yield escape(f"Perplexity is under {self.teacher}.")
         for one, other in combinations(self.entries, 2):
             if one.seconds.overlaps(other.seconds):
                 yield escape(f"The times of “{one.name}” and “{other.name}” overlap.")

@@ -57,7 +57,7 @@ class Bench:
             seconds=timed(lambda: self.generate(options), self.lm.bundle.device, self.repeats),
             success=success,
             judged=judged,
-            perplexity=self.teacher.perplexity(texts) if self.teacher else None,
+            perplexity=self.teacher.perplexity(s.text for s in samples) if self.teacher else None,
             distinct=distinct_ngrams(texts),
         )
 

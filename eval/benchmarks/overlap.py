@@ -11,6 +11,7 @@ import numpy as np
 from ctrlgen.eval.generations import Generation
 from ctrlgen.eval.goals import InfillGoal, Target
 from ctrlgen.eval.measure import Score
+from ctrlgen.eval.metrics import bootstrap_interval
 from ctrlgen.text.tokens import tokenize
 
 BERT_MODEL = "roberta-base"  # the paper's is not named; BERTScore's default is roberta-large
@@ -19,7 +20,7 @@ Grams = list[Counter[tuple[str, ...]]]  # of one to four words
 Metrics = Mapping[str, Callable[[Sequence[str], References], Score]]
 
 
-def bleu(texts: Sequence[str], references: References, draws: int = 2000) -> Score:
+def bleu(texts: Sequence[str], references: References) -> Score:
     """Corpus BLEU. It is no mean of texts' scores, so the interval resamples their counts."""
     from sacrebleu import BLEU, sentence_bleu
 
@@ -29,9 +30,7 @@ def bleu(texts: Sequence[str], references: References, draws: int = 2000) -> Sco
 
     each = map(sentence_bleu, texts, references)
     counts = np.array([[*one.counts, *one.totals, one.sys_len, one.ref_len] for one in each])
-    generator = np.random.default_rng(0)
-    resampled = [pooled(generator.choice(counts, len(counts))) for _ in range(draws)]
-    return Score(mean=pooled(counts), interval=np.percentile(resampled, [2.5, 97.5]).tolist())
+    return Score(mean=pooled(counts), interval=bootstrap_interval(counts, pooled))
 
 
 def rouge_l(texts: Sequence[str], references: References) -> Score:

@@ -94,8 +94,8 @@ def _blank_report(model: str, teacher: Teacher) -> Report:
     return Report(
         model=weights_digest(model),
         human={
-            "train perplexity": teacher.perplexity(train[::8]),
-            "dev perplexity": teacher.perplexity(dev),
+            "train perplexity": teacher.perplexity(map(detokenize, train[::8])),
+            "dev perplexity": teacher.perplexity(map(detokenize, dev)),
             "length mean": fmean(map(len, train)),
             "length deviation": pstdev(map(len, train)),
         },

@@ -19,6 +19,7 @@ from ctrlgen.eval.goals import Target
 from ctrlgen.eval.measure import PARSED_PEERS, measure
 from ctrlgen.eval.table.benchmark import INFILL, Benchmark
 from ctrlgen.locate import weights_digest
+from ctrlgen.text.tokens import detokenize
 
 SINGLE = ("semantic", "pos", "tree", "span", "length")
 COMPOSED = ("semantic-tree", "semantic-pos")
@@ -152,7 +153,8 @@ def _tuned(make: Callable[..., Writer], grid: Sequence[float], studio: Studio, t
         generations = make(studio.shop, task.split("-"), value)(targets, 2, 0)
         result = measure(targets, generations, teacher)
         trials[value] = (result.success(task), result.perplexity or math.inf)
-    best = best_strength(trials, teacher.perplexity(studio.benchmark.corpus()[1][::10]))
+    human = map(detokenize, studio.benchmark.corpus()[1][::10])
+    best = best_strength(trials, teacher.perplexity(human))
     note = f"{studio.shop.describe()}; strength {best:g}, tuned among {list(grid)}"
     return Ready(make(studio.shop, task.split("-"), best), note, studio.shop.budget)
 

@@ -76,9 +76,10 @@ def score_all(
         if task == INFILL:
             cell.overlaps = overlaps(targets, run.generations, benchmark.overlaps)
         elif pieces and isinstance(teacher := benchmark.teacher(), Teacher):
-            texts = [g.tokens for g in run.generations if g.tokens]
-            shares = [(len(tokens) + 1) / pieces(tokens) for tokens in texts]
-            cell.bpe_perplexity = math.exp(np.mean(teacher.losses(texts) * shares))
+            written = [g for g in run.generations if g.tokens]
+            shares = [(len(g.tokens) + 1) / pieces(g.tokens) for g in written]
+            losses = teacher.losses([g.text for g in written])
+            cell.bpe_perplexity = math.exp(np.mean(losses * shares))
         tasks.setdefault(task, []).append(cell)
     return Table(tasks=tasks, studies=Studies.load(folder))
 

@@ -79,7 +79,7 @@ def study_ablation(studio: Studio, studies: Studies) -> None:
             texts = [sample.tokens for sample in samples]
             studies.ablation[label] = Variant(
                 steps=lm.bundle.history.step,
-                perplexity=benchmark.teacher().perplexity(texts),
+                perplexity=benchmark.teacher().perplexity(sample.text for sample in samples),
                 distinct=distinct_ngrams(texts),
                 length=sum(map(len, texts)) / len(texts),
                 texts=[sample.text for sample in samples],
