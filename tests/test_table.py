@@ -14,7 +14,7 @@ from ctrlgen.eval import labellers
 from ctrlgen.eval.baselines import pplm
 from ctrlgen.eval.baselines.conditional import Plain
 from ctrlgen.eval.baselines.search import beam_search
-from ctrlgen.eval.baselines.workshop import Budget
+from ctrlgen.eval.baselines.trainer import Budget
 from ctrlgen.eval.benchmarks.overlap import bleu, cider, rouge_l
 from ctrlgen.eval.goals import (
     InfillGoal,
@@ -29,7 +29,7 @@ from ctrlgen.eval.left_to_right import LeftToRightConfig
 from ctrlgen.eval.table import likelihood, runs, studies
 from ctrlgen.eval.table.benchmark import Benchmark, Task
 from ctrlgen.eval.table.main import publish, regenerate
-from ctrlgen.eval.table.rows import ROWS, Ready, Studio, best_strength
+from ctrlgen.eval.table.rows import ROWS, Method, Models, best_strength
 from ctrlgen.eval.table.scoring import run_path
 from ctrlgen.eval.table.standings import baselines_ahead
 from ctrlgen.eval.table.workers import Workers
@@ -68,7 +68,7 @@ def parse(tokens):
 
 
 @pytest.fixture(scope="module")
-def studio(toy_folder, teacher, tmp_path_factory):
+def models(toy_folder, teacher, tmp_path_factory):
     training = TrainConfig(steps=70, batch_tokens=256, warmup_steps=5, adam_rate=0.015)
     model = LeftToRightConfig(trunk=TrunkConfig(hidden=32, layers=1, heads=2), dropout=0)
     budget = Budget(model=model, base=training, tuned=training)
@@ -97,14 +97,14 @@ def studio(toy_folder, teacher, tmp_path_factory):
             patch.setitem(PRESETS, preset, {"steps": 10, "repair": 1})
         patch.setattr("ctrlgen.eval.table.rows.MOST_CANDIDATES", 4)
         patch.setitem(studies.PLAIN, "steps", 2)
-        yield Studio(benchmark, str(toy_folder), str(toy_folder), tmp_path_factory.mktemp("cache"))
+        yield Models(benchmark, str(toy_folder), str(toy_folder), tmp_path_factory.mktemp("cache"))
 
 
 @pytest.fixture(scope="module")
-def published(studio, tmp_path_factory):
+def published(models, tmp_path_factory):
     folder = tmp_path_factory.mktemp("results")
-    fresh = regenerate(studio, [*ROWS, *studies.STUDIES], TASKS, False, folder)
-    return folder, publish(studio, folder, fresh, lambda tokens: 2 * len(tokens) + 2)
+    fresh = regenerate(models, [*ROWS, *studies.STUDIES], TASKS, False, folder)
+    return folder, publish(models, folder, fresh, lambda tokens: 2 * len(tokens) + 2)
 
 
 def cell(table, task, row):
@@ -158,16 +158,16 @@ def test_baselines_that_lead_are_named_and_other_rows_are_not(published):
     assert baselines_ahead("pos", rivals) == {}
 
 
-def test_rescoring_gives_the_same_figures_and_says_so(studio, published):
+def test_rescoring_gives_the_same_figures_and_says_so(models, published):
     folder, table = published
-    again = publish(studio, folder, [], None)
+    again = publish(models, folder, [], None)
     assert [c.result for c in again.tasks["tree"]] == [c.result for c in table.tasks["tree"]]
     assert "generated" not in (folder / "table.md").read_text("utf-8")
 
 
-def test_a_killed_run_resumes_and_other_settings_start_afresh(studio, tmp_path, monkeypatch):
+def test_a_killed_run_resumes_and_other_settings_start_afresh(models, tmp_path, monkeypatch):
     monkeypatch.setattr(runs, "CHUNK", 2)
-    real, seeds = ROWS["default"].prepare(studio, "length"), []
+    real, seeds = ROWS["default"].prepare(models, "length"), []
 
     def write(targets, n, seed):
         seeds.append(seed)
@@ -176,9 +176,9 @@ def test_a_killed_run_resumes_and_other_settings_start_afresh(studio, tmp_path, 
         return real.write(targets, n, seed)
 
     def run(identity):
-        row = ROWS["default"]._replace(prepare=lambda *_: Ready(write, "", identity), targets=2)
+        row = ROWS["default"]._replace(prepare=lambda *_: Method(write, "", identity), targets=2)
         monkeypatch.setitem(ROWS, "default", row)
-        regenerate(replace(studio, cache=tmp_path), ["default"], ["length"], False, tmp_path)
+        regenerate(replace(models, cache=tmp_path), ["default"], ["length"], False, tmp_path)
 
     with pytest.raises(KeyboardInterrupt):
         run("one setting")
@@ -187,8 +187,8 @@ def test_a_killed_run_resumes_and_other_settings_start_afresh(studio, tmp_path, 
     assert seeds == [0, 1, 1, 0, 1]
 
 
-def test_two_workers_write_what_one_process_does(studio, published, tmp_path):
-    regenerate(replace(studio, cache=tmp_path), ["guidance"], ["tree"], False, tmp_path, 2)
+def test_two_workers_write_what_one_process_does(models, published, tmp_path):
+    regenerate(replace(models, cache=tmp_path), ["guidance"], ["tree"], False, tmp_path, 2)
     alone, shared = (
         runs.Run.load(run_path(folder, "guidance", "tree")) for folder in (published[0], tmp_path)
     )
@@ -208,19 +208,19 @@ def test_slow_infilling_is_saved_every_few_minutes():
         assert 1 <= chunk * row.pace("infill") < 360
 
 
-def test_the_cache_gives_the_logits_of_a_whole_pass(studio):
-    lm, ids, cache = studio.shop.lm, torch.randint(4, 20, (3, 6)), Cache()
+def test_the_cache_gives_the_logits_of_a_whole_pass(models):
+    lm, ids, cache = models.trainer.lm, torch.randint(4, 20, (3, 6)), Cache()
     stepwise = torch.cat([lm.head(lm.read(part, cache)) for part in ids.split([3, 1, 2], 1)], 1)
     assert torch.allclose(stepwise, lm(ids), atol=1e-4)
 
 
-def test_beam_search_finds_a_grammatical_sentence(studio):
-    (ids,) = beam_search(Plain(studio.shop.lm), 1)
-    assert ids[0] == START and toy.grammatical(studio.shop.vocabulary.decode(ids))
+def test_beam_search_finds_a_grammatical_sentence(models):
+    (ids,) = beam_search(Plain(models.trainer.lm), 1)
+    assert ids[0] == START and toy.grammatical(models.trainer.vocabulary.decode(ids))
 
 
-def test_pplm_moves_the_next_word_toward_its_goal(studio):
-    network, vocabulary = studio.shop.reader("attribute", "semantic"), studio.shop.vocabulary
+def test_pplm_moves_the_next_word_toward_its_goal(models):
+    network, vocabulary = models.trainer.reader("attribute", "semantic"), models.trainer.vocabulary
 
     def odds(rate):
         scorer = pplm.Pplm(network, [SemanticGoal({"animalKind": "bird"})], rate)

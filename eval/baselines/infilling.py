@@ -7,7 +7,7 @@ from typing import cast
 from ctrlgen.controls.infill import consensus
 from ctrlgen.eval.baselines.conditional import Plain
 from ctrlgen.eval.baselines.search import sample
-from ctrlgen.eval.baselines.workshop import Workshop
+from ctrlgen.eval.baselines.trainer import BaselineTrainer
 from ctrlgen.eval.generations import Generation, Writer
 from ctrlgen.eval.goals import InfillGoal
 from ctrlgen.eval.left_to_right import LeftToRight, NextWordTask
@@ -26,7 +26,7 @@ def _prompt(left: Tokens, right: Tokens, with_right: bool) -> list[str]:
 
 
 def train_infiller(
-    shop: Workshop, train: Sequence[Triple], dev: Sequence[Triple], sees_right: bool
+    trainer: BaselineTrainer, train: Sequence[Triple], dev: Sequence[Triple], sees_right: bool
 ) -> LeftToRight:
     """It learns texts in the order: right context, left context, gap.
 
@@ -35,15 +35,17 @@ def train_infiller(
 
     def task(lm: LeftToRight, with_right: bool) -> NextWordTask:
         train_set, validation_set = (
-            shop.canvases([[*_prompt(left, right, with_right), *gap] for left, gap, right in part])
+            trainer.canvases(
+                [[*_prompt(left, right, with_right), *gap] for left, gap, right in part]
+            )
             for part in (train, dev)
         )
         return NextWordTask(lm, train_set, validation_set, EXACT)
 
-    lm = shop.trained("infiller", task(shop.blank(), True), shop.budget.base)
+    lm = trainer.trained("infiller", task(trainer.blank(), True), trainer.budget.base)
     if sees_right:
         return lm
-    return shop.trained("left-only", task(lm.requires_grad_(), False), shop.budget.tuned)
+    return trainer.trained("left-only", task(lm.requires_grad_(), False), trainer.budget.tuned)
 
 
 def infiller(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ctrlgen.eval import e2e
 from ctrlgen.eval.baselines.infilling import Triple
-from ctrlgen.eval.baselines.workshop import Budget, GoalsOf
+from ctrlgen.eval.baselines.trainer import Budget, GoalsOf
 from ctrlgen.eval.benchmarks.overlap import METRICS, Metrics
 from ctrlgen.eval.corpora import stories
 from ctrlgen.eval.goals import Goal, LengthGoal, PosGoal, SemanticGoal, SpanGoal, Target, TreeGoal

@@ -14,7 +14,7 @@ from ctrlgen.errors import unknown
 from ctrlgen.eval.plots import scatter
 from ctrlgen.eval.table.benchmark import INFILL, PAPER
 from ctrlgen.eval.table.render import markdown
-from ctrlgen.eval.table.rows import ROWS, Studio
+from ctrlgen.eval.table.rows import ROWS, Models
 from ctrlgen.eval.table.runs import Extent, Run, make_run
 from ctrlgen.eval.table.scoring import PieceCounter, Table, gpt2_pieces, run_path, score_all
 from ctrlgen.eval.table.studies import STUDIES, Studies
@@ -25,7 +25,7 @@ RESULTS = Path(__file__).parent.parent / "results"
 
 
 def regenerate(
-    studio: Studio,
+    models: Models,
     rows: Sequence[str],
     tasks: Sequence[str],
     full: bool,
@@ -33,7 +33,7 @@ def regenerate(
     processes: int = 1,
 ) -> list[tuple[str, str]]:
     """Write these rows' runs into `folder`, and say which (row, task) pairs they were."""
-    targets = {name: task.targets for name, task in studio.benchmark.tasks.items()}
+    targets = {name: task.targets for name, task in models.benchmark.tasks.items()}
     work = {
         (row, task): Extent.of(ROWS[row], task, len(targets[task]()), full)
         for task in tasks
@@ -42,7 +42,7 @@ def regenerate(
     }
     for row, task in work:
         if ROWS[row].kind == "ours":  # a model that lacks a control fails now
-            studio.lm(task).plan(targets[task]()[0].specs)
+            models.lm(task).plan(targets[task]()[0].specs)
     if work:
         seconds = sum(
             extent.size * _pace(folder, row, task) / (processes if ROWS[row].kind == "ours" else 1)
@@ -55,13 +55,13 @@ def regenerate(
     with Workers(processes) as shared, tqdm(total=total, unit="sample", disable=not work) as bar:
         for (row, task), extent in work.items():
             bar.set_description(f"{task}, {row}")
-            ready, chunks = ROWS[row].prepare(studio, task), studio.cache / "chunks" / row
+            method, chunks = ROWS[row].prepare(models, task), models.cache / "chunks" / row
             workers = shared if ROWS[row].kind == "ours" else Workers()
-            run = make_run(ready, targets[task](), extent, chunks, workers, bar)
+            run = make_run(method, targets[task](), extent, chunks, workers, bar)
             run.save(run_path(folder, row, task))
     for name in filter(STUDIES.__contains__, rows):
         studies = Studies.load(folder)
-        STUDIES[name](studio, studies)
+        STUDIES[name](models, studies)
         studies.save(folder)
     return list(work)
 
@@ -75,9 +75,9 @@ def _pace(folder: Path, row: str, task: str) -> float:
 
 
 def publish(
-    studio: Studio, folder: Path, fresh: Sequence[tuple[str, str]], pieces: PieceCounter | None
+    models: Models, folder: Path, fresh: Sequence[tuple[str, str]], pieces: PieceCounter | None
 ) -> Table:
-    results = score_all(studio.benchmark, folder, fresh, pieces)
+    results = score_all(models.benchmark, folder, fresh, pieces)
     if not results.tasks and results.studies == Studies():
         raise CtrlgenError(f"{folder} holds no generations to score. Run `make eval-table`.")
     panels = {
@@ -119,9 +119,9 @@ def main() -> None:
     try:
         rows = _names("row", args.rows, [*ROWS, *STUDIES])
         tasks = _names("task", args.tasks, PAPER.tasks)
-        studio = Studio(PAPER, args.model, args.infill_model, args.cache)
-        fresh = regenerate(studio, rows, tasks, args.profile == "paper", args.out, args.workers)
-        publish(studio, args.out, fresh, gpt2_pieces())
+        models = Models(PAPER, args.model, args.infill_model, args.cache)
+        fresh = regenerate(models, rows, tasks, args.profile == "paper", args.out, args.workers)
+        publish(models, args.out, fresh, gpt2_pieces())
     except CtrlgenError as error:
         parser.exit(2, f"{error}\n")
     print(f"Wrote {args.out / 'table.md'}", file=sys.stderr)

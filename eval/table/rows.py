@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 from ctrlgen import DiffusionLM
 from ctrlgen.eval.baselines import writers
 from ctrlgen.eval.baselines.infilling import infiller, train_infiller
-from ctrlgen.eval.baselines.workshop import Workshop
+from ctrlgen.eval.baselines.trainer import BaselineTrainer
 from ctrlgen.eval.benchmarks.overlap import bleu, gaps_written
 from ctrlgen.eval.generations import Generation, Writer, generate, of_tokens
 from ctrlgen.eval.goals import Target
@@ -50,7 +50,7 @@ MOST_CANDIDATES = 256
 
 
 @dataclass
-class Studio:
+class Models:
     """The models behind the rows, each loaded or trained when it is first needed."""
 
     benchmark: Benchmark
@@ -68,18 +68,18 @@ class Studio:
         return self._load(self.model_for(task))
 
     @cached_property
-    def shop(self) -> Workshop:
+    def trainer(self) -> BaselineTrainer:
         b = self.benchmark
-        return Workshop(*b.corpus(), b.goals_of, self.cache / "baselines", b.budget)
+        return BaselineTrainer(*b.corpus(), b.goals_of, self.cache / "baselines", b.budget)
 
     @cached_property
-    def story_shop(self) -> Workshop:
+    def infill_trainer(self) -> BaselineTrainer:
         b = self.benchmark
         train, dev = ([[*x, *y, *z] for x, y, z in part] for part in b.triples())
-        return Workshop(train, dev, b.goals_of, self.cache / "baselines", b.infill_budget)
+        return BaselineTrainer(train, dev, b.goals_of, self.cache / "baselines", b.infill_budget)
 
 
-class Ready(NamedTuple):
+class Method(NamedTuple):
     write: Writer  # a row of ours is sent to other processes, so it must pickle
     note: str = ""  # its size, its budget and what was tuned, for the table
     identity: Any = None  # with the note, everything that its samples depend on
@@ -89,7 +89,7 @@ class Row(NamedTuple):
     kind: Literal["ours", "human", "baseline"]
     label: str
     tasks: Sequence[str]
-    prepare: Callable[[Studio, str], Ready]
+    prepare: Callable[[Models, str], Method]
     seconds: float  # a sample on two cores, roughly, until a run has measured it
     targets: int | None = None  # a slow row's subset, unless the profile is the paper's
     repeats: bool = True  # whether more samples would differ
@@ -99,28 +99,28 @@ class Row(NamedTuple):
         return self.pair_seconds if task == INFILL else self.seconds
 
 
-def _ours(studio: Studio, task: str, **options: Any) -> Ready:
-    lm, digest = studio.lm(task), weights_digest(studio.model_for(task))
-    settings = lm.plan(studio.benchmark.tasks[task].targets()[0].specs, **options).settings
-    return Ready(partial(generate, lm, **options), f"weights {digest}", settings)
+def _ours(models: Models, task: str, **options: Any) -> Method:
+    lm, digest = models.lm(task), weights_digest(models.model_for(task))
+    settings = lm.plan(models.benchmark.tasks[task].targets()[0].specs, **options).settings
+    return Method(partial(generate, lm, **options), f"weights {digest}", settings)
 
 
-def _guidance(studio: Studio, task: str) -> Ready:
-    return _ours(studio, task, **GUIDANCE_ONLY | GUIDANCE_BY_TASK.get(task, {}))
+def _guidance(models: Models, task: str) -> Method:
+    return _ours(models, task, **GUIDANCE_ONLY | GUIDANCE_BY_TASK.get(task, {}))
 
 
-def _uncontrolled(studio: Studio, task: str) -> Ready:
-    lm, digest = studio.lm(task), weights_digest(studio.model)
-    return Ready(partial(_free, lm), f"weights {digest}", lm.plan(None).settings)
+def _uncontrolled(models: Models, task: str) -> Method:
+    lm, digest = models.lm(task), weights_digest(models.model)
+    return Method(partial(_free, lm), f"weights {digest}", lm.plan(None).settings)
 
 
 def _free(lm: DiffusionLM, targets: Sequence[Target], n: int, seed: int) -> list[Generation]:
     return generate(lm, [Target([])] * len(targets), n, seed)
 
 
-def _human(studio: Studio, task: str) -> Ready:
+def _human(models: Models, task: str) -> Method:
     """A target's own sentence, or else sentences that meet it: from dev, then from training."""
-    train, dev = (random.Random(0).sample(part, len(part)) for part in studio.benchmark.corpus())
+    train, dev = (random.Random(0).sample(part, len(part)) for part in models.benchmark.corpus())
 
     def write(targets: Sequence[Target], n: int, seed: int) -> list[Generation]:
         found = []
@@ -133,11 +133,13 @@ def _human(studio: Studio, task: str) -> Ready:
             found += [of_tokens(i, tokens) for tokens in islice(peers, n)]
         return found
 
-    return Ready(write)
+    return Method(write)
 
 
-def _baseline(make: Callable[..., Writer], studio: Studio, task: str) -> Ready:
-    return Ready(make(studio.shop, task.split("-")), studio.shop.describe(), studio.shop.budget)
+def _baseline(make: Callable[..., Writer], models: Models, task: str) -> Method:
+    return Method(
+        make(models.trainer, task.split("-")), models.trainer.describe(), models.trainer.budget
+    )
 
 
 def best_strength(trials: Mapping[float, tuple[float, float]], human_perplexity: float) -> float:
@@ -146,46 +148,46 @@ def best_strength(trials: Mapping[float, tuple[float, float]], human_perplexity:
     return max((s for s in trials if trials[s][1] <= limit), key=lambda s: trials[s][0])
 
 
-def _tuned(make: Callable[..., Writer], grid: Sequence[float], studio: Studio, task: str) -> Ready:
-    targets = studio.benchmark.tasks[task].tuning()[:TUNING_TARGETS]
-    teacher, trials = studio.benchmark.teacher(), {}
+def _tuned(make: Callable[..., Writer], grid: Sequence[float], models: Models, task: str) -> Method:
+    targets = models.benchmark.tasks[task].tuning()[:TUNING_TARGETS]
+    teacher, trials = models.benchmark.teacher(), {}
     for value in grid:
-        generations = make(studio.shop, task.split("-"), value)(targets, 2, 0)
+        generations = make(models.trainer, task.split("-"), value)(targets, 2, 0)
         result = measure(targets, generations, teacher)
         trials[value] = (result.success(task), result.perplexity or math.inf)
-    human = map(detokenize, studio.benchmark.corpus()[1][::10])
+    human = map(detokenize, models.benchmark.corpus()[1][::10])
     best = best_strength(trials, teacher.perplexity(human))
-    note = f"{studio.shop.describe()}; strength {best:g}, tuned among {list(grid)}"
-    return Ready(make(studio.shop, task.split("-"), best), note, studio.shop.budget)
+    note = f"{models.trainer.describe()}; strength {best:g}, tuned among {list(grid)}"
+    return Method(make(models.trainer, task.split("-"), best), note, models.trainer.budget)
 
 
-def _best_of_n(studio: Studio, task: str) -> Ready:
+def _best_of_n(models: Models, task: str) -> Method:
     """As many FT samples as fit in the time of one default sample, on the tuning targets."""
-    targets, kinds = studio.benchmark.tasks[task].tuning()[:8], task.split("-")
-    ours = generate(studio.lm(task), targets, 2, 0)[0].seconds
-    theirs = writers.fine_tuned(studio.shop, kinds, 16)(targets, 1, 0)[0].seconds / 16
+    targets, kinds = models.benchmark.tasks[task].tuning()[:8], task.split("-")
+    ours = generate(models.lm(task), targets, 2, 0)[0].seconds
+    theirs = writers.fine_tuned(models.trainer, kinds, 16)(targets, 1, 0)[0].seconds / 16
     # A power of two, so that the noise of a timing seldom changes it.
     n = min(2 ** round(math.log2(max(ours / theirs, 1))), MOST_CANDIDATES)
-    note = f"{studio.shop.describe()}; best of {n} by its own likelihood"
-    return Ready(writers.fine_tuned(studio.shop, kinds, n), note, studio.shop.budget)
+    note = f"{models.trainer.describe()}; best of {n} by its own likelihood"
+    return Method(writers.fine_tuned(models.trainer, kinds, n), note, models.trainer.budget)
 
 
-def _infiller(sees_right: bool, studio: Studio, task: str) -> Ready:
-    shop, pairs = studio.story_shop, studio.benchmark.tasks[task].tuning()[-TUNING_PAIRS:]
-    lm = train_infiller(shop, *studio.benchmark.triples(), sees_right)
-    make = partial(infiller, lm, shop.vocabulary, sees_right)
+def _infiller(sees_right: bool, models: Models, task: str) -> Method:
+    trainer, pairs = models.infill_trainer, models.benchmark.tasks[task].tuning()[-TUNING_PAIRS:]
+    lm = train_infiller(trainer, *models.benchmark.triples(), sees_right)
+    make = partial(infiller, lm, trainer.vocabulary, sees_right)
     best = max(TEMPERATURES, key=lambda t: bleu(*gaps_written(pairs, make(t)(pairs, 1, 0))).mean)
-    size = shop.describe().partition(", then")[0]
-    more = "" if sees_right else f", then {shop.budget.tuned.steps:,} with no right context"
+    size = trainer.describe().partition(", then")[0]
+    more = "" if sees_right else f", then {trainer.budget.tuned.steps:,} with no right context"
     tuned = f"temperature {best:g}, tuned among {list(TEMPERATURES)}"
     note = f"{size}{more}, on stories with no download address; {tuned}"
-    return Ready(make(best), note, shop.budget)
+    return Method(make(best), note, trainer.budget)
 
 
 _ALL, _CONTROLS = (*SINGLE, *COMPOSED, INFILL), (*SINGLE, *COMPOSED)
 _BEST, _PAPER = partial(_ours, preset="best"), partial(_ours, preset="paper")
-_FUDGE = partial(_tuned, writers.fudged, (1, 2, 4, 8, 20, 50, 120))
-_PPLM = partial(_tuned, writers.nudged, (0.04, 0.15, 0.6))
+_FUDGE = partial(_tuned, writers.with_fudge, (1, 2, 4, 8, 20, 50, 120))
+_PPLM = partial(_tuned, writers.with_pplm, (0.04, 0.15, 0.6))
 ROWS = {
     "default": Row("ours", "ctrlgen default †", _ALL, _ours, 0.6),
     "best": Row("ours", "ctrlgen best †", _ALL, _BEST, 2.5, 40, pair_seconds=2),

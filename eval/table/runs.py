@@ -18,7 +18,7 @@ from ctrlgen.eval.generations import Generation, Writer
 from ctrlgen.eval.goals import Target
 from ctrlgen.eval.measure import VARIETY_SAMPLES
 from ctrlgen.eval.table.benchmark import INFILL, INFILL_SUBSET
-from ctrlgen.eval.table.rows import Ready, Row
+from ctrlgen.eval.table.rows import Method, Row
 from ctrlgen.eval.table.workers import Workers
 from ctrlgen.files import write_atomically
 
@@ -78,7 +78,7 @@ class Chunk(NamedTuple):
 
 
 def make_run(
-    ready: Ready,
+    method: Method,
     targets: Sequence[Target],
     extent: Extent,
     folder: Path,
@@ -87,7 +87,7 @@ def make_run(
 ) -> Run:
     """Chunks in `folder` are reused only under the same model, settings, code and targets."""
     controls = [target.specs for target in targets]
-    identity = repr((ready.note, ready.identity, controls, _code())).encode()
+    identity = repr((method.note, method.identity, controls, _code())).encode()
 
     def chunk(places: list[int], n: int, seed: int) -> Chunk:
         name = hashlib.sha256(identity + repr((places, n, seed)).encode()).hexdigest()[:16]
@@ -99,10 +99,10 @@ def make_run(
     varied = [chunk([i], VARIETY_SAMPLES, len(targets) + i) for i in dict.fromkeys(middles)]
     missing = [c for c in chunks + varied if not c.path.exists()]
     bar.update(extent.size - sum(c.size for c in missing))
-    for size in workers.map(partial(_write, ready.write, targets), missing):
+    for size in workers.map(partial(_write, method.write, targets), missing):
         bar.update(size)
     return Run(
-        note=ready.note,
+        note=method.note,
         machine=workers.machine(),
         controls=controls,
         generations=_read(chunks),

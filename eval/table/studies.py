@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from ctrlgen import DiffusionLM
 from ctrlgen.eval.metrics import distinct_ngrams
 from ctrlgen.eval.table import likelihood
-from ctrlgen.eval.table.rows import Studio
+from ctrlgen.eval.table.rows import Models
 from ctrlgen.files import write_atomically
 from ctrlgen.locate import weights_digest
 from ctrlgen.models.paper import PaperConfig
@@ -55,23 +55,25 @@ class Studies(BaseModel):
         write_atomically({folder / "generations" / "studies.json": dump})
 
 
-def study_likelihood(studio: Studio, studies: Studies) -> None:
-    bundle, dev = studio.lm("").bundle, studio.benchmark.corpus()[1]
+def study_likelihood(models: Models, studies: Studies) -> None:
+    bundle, dev = models.lm("").bundle, models.benchmark.corpus()[1]
     texts = [t for t in dev[:: len(dev) // BOUND_TEXTS + 1] if len(t) <= bundle.max_length]
     studies.likelihood = {
-        f"Diffusion-LM {weights_digest(studio.model)} (bound)": likelihood.bound(bundle, texts),
-        "Left-to-right (exact)": likelihood.exact(studio.shop.lm, studio.shop.canvases(texts)),
+        f"Diffusion-LM {weights_digest(models.model)} (bound)": likelihood.bound(bundle, texts),
+        "Left-to-right (exact)": likelihood.exact(
+            models.trainer.lm, models.trainer.canvases(texts)
+        ),
     }
 
 
-def study_ablation(studio: Studio, studies: Studies) -> None:
-    benchmark = studio.benchmark
+def study_ablation(models: Models, studies: Studies) -> None:
+    benchmark = models.benchmark
     train, dev = benchmark.corpus()
     studies.ablation, studies.ablation_minutes = {}, benchmark.ablation_minutes
     for name, recipe in _variants(benchmark.ablation_minutes, max(map(len, train)) + 2):
         print(f"ablation: {name}", file=sys.stderr)
         digest = hashlib.sha256(repr(recipe).encode()).hexdigest()[:12]
-        checkpoint = studio.cache / "ablation" / f"{digest}.pt"
+        checkpoint = models.cache / "ablation" / f"{digest}.pt"
         lm = DiffusionLM(train_denoiser(train, dev[::10], recipe, checkpoint))
         clampings = {name: True} | ({"… not clamped": False} if not studies.ablation else {})
         for label, clamp in clampings.items():

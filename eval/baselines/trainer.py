@@ -48,7 +48,7 @@ class Budget(Config):
 
 
 @dataclass
-class Workshop:
+class BaselineTrainer:
     train: Sequence[Tokens]
     dev: Sequence[Tokens]
     goals_of: GoalsOf
