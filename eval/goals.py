@@ -156,6 +156,7 @@ class InfillGoal(Goal):
     left: str
     right: str
     references: Sequence[str]
+    id: str  # in its data set
 
     def __post_init__(self) -> None:
         self.left, self.right = self.left.strip(), self.right.strip()
@@ -166,6 +167,9 @@ class InfillGoal(Goal):
 
     def gap(self, text: str) -> str:
         return text.removeprefix(self.left).removesuffix(self.right).strip()
+
+    def filled(self, gap: str) -> str:
+        return f"{self.left} {gap} {self.right}"
 
 
 def goal_of(spec: str, bundle: Bundle | None = None) -> Goal:

@@ -1,14 +1,11 @@
 """Metrics on cases worked out by hand, and the teacher on the toy grammar."""
 
-import itertools
 import math
 import pickle
 
 import pytest
-import sacrebleu
 
 from ctrlgen.eval import labellers
-from ctrlgen.eval.benchmarks.overlap import bleu, cider, rouge_l
 from ctrlgen.eval.comparison import control_table
 from ctrlgen.eval.generations import generate
 from ctrlgen.eval.goals import PosGoal, SemanticGoal, Target, goal_of
@@ -85,37 +82,17 @@ def test_the_papers_substring_score_is_kept_beside_the_strict_one():
     assert scores == {"semantic": 0.5, "substring": 0.5}
 
 
-def test_overlap_with_references_by_hand():
-    assert bleu(["a b c d e"], [["a b c d x"]]).mean == pytest.approx((1 / 5) ** (1 / 4))
-    assert rouge_l(["a b c d"], [["x", "a c"]]).mean == pytest.approx(2 / 3)
-    # One exact match, worth 10, and a text whose only hit is one of two equally rare words.
-    texts, references = ["a b c d", "x q"], [["a b c d"], ["x y"]]
-    assert cider(texts, references).mean == pytest.approx((10 + 10 * (1 / 2) / 4) / 2)
-
-
-def test_bleu_is_the_corpus_score_with_an_interval_over_texts():
-    texts = ["a b c d e", "p q r s", "m n"]
-    references = [["a b c d e", "a b"], ["p q r x y z"], ["m o", "m n o p"]]
-    streams = list(itertools.zip_longest(*references))
-    score = bleu(texts, references)
-    assert 100 * score.mean == pytest.approx(sacrebleu.corpus_bleu(texts, streams).score)
-    # One draw in 27 is the exact match thrice, and one is the text with no 4-gram thrice.
-    assert score.interval == pytest.approx((0, 1))
-
-
 def test_answers_count_as_read_only_once_all_of_them_are(tmp_path):
-    answers = [("Ann ran.", "She *fell*.", "It hurt."), ("Bob ate.", "He sang.", "He was full.")]
+    answers = {"ann": "She *fell*.", "bob": "He sang."}
     overlaps = {"BLEU-4": Score(mean=0.0704, interval=(0.06, 0.08))}
-    report = storytelling.StoryReport(
-        model="m", machine="cpu", results={}, overlaps=overlaps, answers=answers
-    )
+    report = storytelling.StoryReport(model="m", machine="cpu", results={}, answers=answers)
     path = tmp_path / "readings.tsv"
-    path.write_text("grammatical\tfits\ttext\nyes\tyes\tAnn ran. She *fell*. It hurt.\n")
-    page = storytelling.markdown(report, readings(path))
-    assert "| 7.0 (6–8) | – | – |" in page
-    assert r"| Ann ran. | She \*fell\*. | It hurt. | yes | yes |" in page
-    path.write_text(path.read_text() + "yes\tno\tBob ate. He sang. He was full.\n")
-    assert "| 7.0 (6–8) | 100% | 50% |" in storytelling.markdown(report, readings(path))
+    rows = ["grammatical\tfits\tpair\tanswer", "yes\tyes\tann\tShe *fell*.", "no\tno\tbob\tHe."]
+    path.write_text("\n".join(rows))
+    page = storytelling.markdown(report, overlaps, readings(path))
+    assert "| 7.0 (6–8) | – | – |" in page and r"| ann | She \*fell\*. | yes | yes |" in page
+    path.write_text("\n".join([*rows, "yes\tno\tbob\tHe sang."]))
+    assert "| 7.0 (6–8) | 100% | 50% |" in storytelling.markdown(report, overlaps, readings(path))
 
 
 def test_each_dev_row_keeps_the_machine_that_timed_it():

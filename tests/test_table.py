@@ -30,7 +30,7 @@ from ctrlgen.eval.table import likelihood, runs, studies
 from ctrlgen.eval.table.benchmark import Benchmark, Task
 from ctrlgen.eval.table.main import publish, regenerate
 from ctrlgen.eval.table.rows import ROWS, Method, Models, best_strength
-from ctrlgen.eval.table.scoring import run_path
+from ctrlgen.eval.table.scoring import _targets_of, run_path
 from ctrlgen.eval.table.standings import baselines_ahead
 from ctrlgen.eval.table.workers import Workers
 from ctrlgen.models.trunk import Cache, TrunkConfig
@@ -49,7 +49,7 @@ def goals_of(kind, sentences):
         "tree": lambda t: [TreeGoal(toy.chart(t))],
         "span": lambda t: [SpanGoal(*cell) for cell in toy.chart(t).labels.items()],
         "length": lambda t: [LengthGoal(len(t))],
-        "infill": lambda t: [InfillGoal(t[0], t[-1], [" ".join(t[1:-1])])],
+        "infill": lambda t: [InfillGoal(t[0], t[-1], [" ".join(t[1:-1])], str(len(t)))],
     }
     return [makers[kind](tokens) for tokens in sentences]
 
@@ -163,6 +163,24 @@ def test_rescoring_gives_the_same_figures_and_says_so(models, published):
     again = publish(models, folder, [], None)
     assert [c.result for c in again.tasks["tree"]] == [c.result for c in table.tasks["tree"]]
     assert "generated" not in (folder / "table.md").read_text("utf-8")
+
+
+def test_saved_infills_hold_ids_and_gaps_and_none_of_the_given_text(models, published):
+    targets = models.benchmark.tasks["infill"].targets()
+    saved = runs.Run.load(run_path(published[0], "default", "infill"))
+    assert (saved.controls, saved.pairs) == ([], ["7", "6"])
+    first, second = (g.text for g in saved.generations)
+    whole = saved.filled(targets[::-1])
+    texts = [(g.target, g.text) for g in whole.generations]
+    assert texts == [(1, f"two {first} ."), (0, f"the {second} .")]
+    assert not first.startswith("two") and whole.gaps_only(targets[::-1]).pairs == saved.pairs
+
+
+def test_a_run_that_was_asked_for_other_tags_keeps_its_further_measures():
+    beside = {"the file's tags": (labellers.TAGGER, ["DET"])}
+    run = runs.Run(note="", machine="", controls=[["pos=NUM"]], generations=[])
+    (target,) = _targets_of(run, [Target([PosGoal(["DET"], beside=beside)])])
+    assert (target.specs, target.goals[0].beside) == (["pos=NUM"], beside)
 
 
 def test_a_killed_run_resumes_and_other_settings_start_afresh(models, tmp_path, monkeypatch):

@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Sequence
-from typing import cast
 
 from ctrlgen.controls.infill import consensus
 from ctrlgen.eval.baselines.conditional import Plain
 from ctrlgen.eval.baselines.search import sample
 from ctrlgen.eval.baselines.trainer import BaselineTrainer
+from ctrlgen.eval.benchmarks.anlg import pair_of
 from ctrlgen.eval.generations import Generation, Writer
 from ctrlgen.eval.goals import InfillGoal
 from ctrlgen.eval.left_to_right import LeftToRight, NextWordTask
@@ -56,13 +56,13 @@ def infiller(
         ids = vocabulary.encode(_prompt(tokenize(goal.left), tokenize(goal.right), sees_right))
         texts, _ = sample(Plain(lm, [START, *ids[-64:]]), CANDIDATES, seed, TOP_K, temperature)
         gaps = [vocabulary.decode(text) for text in texts]
-        text = f"{goal.left} {detokenize(gaps[consensus(gaps)])} {goal.right}"
+        text = goal.filled(detokenize(gaps[consensus(gaps)]))
         calls = (max(map(len, gaps)) + 1, 0)
         seconds = round(time.perf_counter() - start, 4)
         return Generation(target=target, text=text, calls=calls, seconds=seconds)
 
     return lambda targets, n, seed: [
-        answer(i, cast(InfillGoal, target.goals[0]), hash((seed, i, k)) % 2**32)
+        answer(i, pair_of(target), hash((seed, i, k)) % 2**32)
         for i, target in enumerate(targets)
         for k in range(n)
     ]

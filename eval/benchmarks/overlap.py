@@ -1,20 +1,24 @@
-"""How close written gaps are to human ones: BLEU-4, ROUGE-L, CIDEr and BERTScore."""
+"""How close texts are to human ones: BLEU-4, ROUGE-L, CIDEr and BERTScore.
+
+The first three are those of the COCO caption scorers, which aNLG and CommonGen adopted. A word is
+what stands between spaces, case kept: a benchmark that wants other words prepares its texts first.
+"""
 
 import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
-from typing import cast
+from types import SimpleNamespace
 
 import numpy as np
+from sacrebleu import BLEU
 
-from ctrlgen.eval.generations import Generation
-from ctrlgen.eval.goals import InfillGoal, Target
 from ctrlgen.eval.measure import Score
 from ctrlgen.eval.metrics import bootstrap_interval
-from ctrlgen.text.tokens import tokenize
 
-BERT_MODEL = "roberta-base"  # the paper's is not named; BERTScore's default is roberta-large
+BETA = 1.2  # how much more recall counts than precision in ROUGE-L
+# The paper's encoder is not named. The layer is the one that BERTScore chose for this model.
+ENCODER, LAYER = "FacebookAI/roberta-base", 10
 References = Sequence[Sequence[str]]  # several for each text
 Grams = list[Counter[tuple[str, ...]]]  # of one to four words
 Metrics = Mapping[str, Callable[[Sequence[str], References], Score]]
@@ -22,30 +26,40 @@ Metrics = Mapping[str, Callable[[Sequence[str], References], Score]]
 
 def bleu(texts: Sequence[str], references: References) -> Score:
     """Corpus BLEU. It is no mean of texts' scores, so the interval resamples their counts."""
-    from sacrebleu import BLEU, sentence_bleu
 
     def pooled(rows: np.ndarray) -> float:
         *grams, written, wanted = rows.sum(0).tolist()
-        return BLEU.compute_bleu(grams[:4], grams[4:], written, wanted, "exp").score / 100
+        return BLEU.compute_bleu(grams[:4], grams[4:], written, wanted, "none").score / 100
 
-    each = map(sentence_bleu, texts, references)
+    each = map(BLEU(tokenize="none", effective_order=True).sentence_score, texts, references)
     counts = np.array([[*one.counts, *one.totals, one.sys_len, one.ref_len] for one in each])
     return Score(mean=pooled(counts), interval=bootstrap_interval(counts, pooled))
 
 
 def rouge_l(texts: Sequence[str], references: References) -> Score:
-    """The mean F-measure, each text against its closest reference."""
+    """The mean F-measure, from the best precision and the best recall among the references."""
     from rouge_score.rouge_scorer import RougeScorer
 
-    scorer = RougeScorer(["rougeL"])
-    pairs = zip(texts, references, strict=True)
-    return Score.of([scorer.score_multi(refs, text)["rougeL"].fmeasure for text, refs in pairs])
+    scorer = RougeScorer(["rougeL"], tokenizer=SimpleNamespace(tokenize=str.split))
+
+    def f_measure(text: str, refs: Sequence[str]) -> float:
+        each = [scorer.score(ref, text)["rougeL"] for ref in refs]
+        p, r = max(one.precision for one in each), max(one.recall for one in each)
+        return (1 + BETA**2) * p * r / (r + BETA**2 * p) if p else 0.0
+
+    return Score.of(list(map(f_measure, texts, references)))
 
 
-def bert_score(texts: Sequence[str], references: References) -> Score:
-    from bert_score import score
+def bert_score(
+    texts: Sequence[str], references: References, encoder: str = ENCODER, layer: int = LAYER
+) -> Score:
+    from bert_score import BERTScorer
+    from transformers import AutoTokenizer
 
-    _, _, f1 = score([text or "." for text in texts], references, model_type=BERT_MODEL)
+    scorer = BERTScorer(encoder, layer)
+    # It asks for the leading space as it encodes, which transformers 5 only heeds as it loads.
+    scorer._tokenizer = AutoTokenizer.from_pretrained(encoder, add_prefix_space=True)
+    _, _, f1 = scorer.score([text or "." for text in texts], references)
     return Score.of(f1.tolist())
 
 
@@ -75,25 +89,5 @@ def cider(texts: Sequence[str], references: References) -> Score:
 
 
 def _grams(text: str) -> Grams:
-    words = [token.lower() for token in tokenize(text) if any(map(str.isalnum, token))]
+    words = text.split()
     return [Counter(zip(*(words[k:] for k in range(n)), strict=False)) for n in range(1, 5)]
-
-
-METRICS = {"BLEU-4": bleu, "ROUGE-L": rouge_l, "CIDEr": cider, "BERTScore": bert_score}
-
-
-def gaps_written(
-    targets: Sequence[Target], generations: Sequence[Generation]
-) -> tuple[list[str], References]:
-    """What each generation has in its gap, and what people wrote there."""
-    goals = [cast(InfillGoal, targets[g.target].goals[0]) for g in generations]
-    texts = [goal.gap(g.text) for goal, g in zip(goals, generations, strict=True)]
-    return texts, [goal.references for goal in goals]
-
-
-def overlaps(
-    targets: Sequence[Target], generations: Sequence[Generation], metrics: Metrics
-) -> dict[str, Score]:
-    """Each metric, of what was written in the gaps."""
-    texts, references = gaps_written(targets, generations)
-    return {name: metric(texts, references) for name, metric in metrics.items()}

@@ -1,4 +1,4 @@
-"""ROCStories (Mostafazadeh et al. 2016), and the aNLG infilling pairs (Bhagavatula et al. 2020)."""
+"""ROCStories (Mostafazadeh et al. 2016), less the stories behind aNLG's dev and test pairs."""
 
 import json
 import os
@@ -7,41 +7,23 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal
 
 from ctrlgen.errors import CtrlgenError
+from ctrlgen.eval.benchmarks import anlg
 from ctrlgen.eval.data import data_file
-from ctrlgen.eval.goals import InfillGoal, Target
 from ctrlgen.eval.metrics import Tokens
 from ctrlgen.text.tokens import tokenize
 
 Story = list[list[str]]  # five tokenised sentences
 HELD_OUT = 1000
-ANLG_FILES = {"dev": "anlg/dev_cleanup.json", "test": "anlg/test_cleanup_no_label.json"}
-
-
-def _anlg_pairs(part: str) -> dict[str, Any]:
-    return json.loads(data_file(ANLG_FILES[part]).read_bytes())
-
-
-def anlg_targets(part: Literal["dev", "test"]) -> list[Target]:
-    """In a fixed random order, so that the first few are a fair subset."""
-    pairs = _anlg_pairs(part)
-    references = {key: pair["gold_labels"] for key, pair in pairs.items()}
-    if part == "test":
-        references = json.loads(data_file("anlg/test_cleanup_ref.json").read_bytes())
-    return [
-        Target([InfillGoal(pairs[key]["obs1"], pairs[key]["obs2"], references[key])])
-        for key in random.Random(0).sample(sorted(pairs), len(pairs))
-    ]
 
 
 @cache
 def split() -> tuple[list[Story], list[Story]]:
     """Training and held-out stories, from the file that CTRLGEN_STORIES names, or the usual one."""
     path = os.environ.get("CTRLGEN_STORIES") or data_file("stories/train.tsv")
-    pairs = [pair for part in ANLG_FILES for pair in _anlg_pairs(part).values()]
-    stories = read_stories(Path(path), [(pair["obs1"], pair["obs2"]) for pair in pairs])
+    pairs = [*anlg.pairs("dev").values(), *anlg.pairs("test").values()]
+    stories = read_stories(Path(path), [(pair.left, pair.right) for pair in pairs])
     random.Random(0).shuffle(stories)
     return stories[HELD_OUT:], stories[:HELD_OUT]
 

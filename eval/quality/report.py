@@ -23,18 +23,15 @@ class Report(BaseModel):
     sources: dict[str, list[str]] = {}  # the sentences that the first targets were made from
 
 
-def readings(path: Path) -> dict[str, dict[str, str]]:
-    """The labels of each text that has been read."""
-    if not path.exists():
-        return {}
+def readings(path: Path) -> list[dict[str, str]]:
+    """A row of labels for each text that has been read."""
     with path.open(encoding="utf-8", newline="") as file:
-        rows = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
-        return {row["text"]: row for row in rows}
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
 def grammatical_share(texts: Sequence[str]) -> float | None:
     """By the labels in readings.tsv, or None unless every one of the first 50 texts has one."""
-    labels = {text: row["grammatical"] == "yes" for text, row in readings(READINGS).items()}
+    labels = {row["text"]: row["grammatical"] == "yes" for row in readings(READINGS)}
     read = texts[:READ]
     return sum(labels[t] for t in read) / READ if sum(t in labels for t in read) == READ else None
 

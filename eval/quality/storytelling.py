@@ -1,20 +1,20 @@
 """Measure a model of stories: its infilling on aNLG dev pairs, and `pos` on held-out sentences."""
 
 import argparse
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import cast
 
 from pydantic import BaseModel
 
 from ctrlgen import CtrlgenError, DiffusionLM
 from ctrlgen.devices import describe_machine, keep_freed_memory
-from ctrlgen.eval.benchmarks.overlap import METRICS, overlaps
+from ctrlgen.eval.benchmarks import anlg
 from ctrlgen.eval.comparison import control_table
 from ctrlgen.eval.corpora import stories
 from ctrlgen.eval.generations import generate
-from ctrlgen.eval.goals import InfillGoal, PosGoal, Target
+from ctrlgen.eval.goals import PosGoal, Target
 from ctrlgen.eval.labellers import TAGGER
 from ctrlgen.eval.markdown import percent, table
 from ctrlgen.eval.measure import Result, Score, measure
@@ -31,25 +31,23 @@ class StoryReport(BaseModel):
     model: str  # a digest of the weights
     machine: str
     results: dict[str, Result]
-    overlaps: dict[str, Score]
-    answers: list[tuple[str, str, str]]  # the first ones, each between its two given sentences
+    answers: dict[str, str]  # what was written in each gap, by the pair's id
 
 
 def measure_stories(model: str) -> StoryReport:
-    lm, pairs = DiffusionLM.from_pretrained(model), stories.anlg_targets("dev")[:PAIRS]
-    generations = generate(lm, pairs, 1, 0)
-    read = [(cast(InfillGoal, pairs[g.target].goals[0]), g.text) for g in generations[:READ]]
-    results = {"infill": measure(pairs, generations, None)}
+    lm, targets = DiffusionLM.from_pretrained(model), anlg.targets("dev")[:PAIRS]
+    generations = generate(lm, targets, 1, 0)
+    answered = zip(map(anlg.pair_of, targets), generations, strict=True)
+    results = {"infill": measure(targets, generations, None)}
     if "pos" in lm.bundle.classifiers:
         sentences = [story[0] for story in stories.split()[1][:SENTENCES]]
-        targets = [Target([PosGoal(tags)]) for tags in TAGGER(sentences)]
-        results["pos"] = measure(targets, generate(lm, targets, 1, 0), None)
+        tagged = [Target([PosGoal(tags)]) for tags in TAGGER(sentences)]
+        results["pos"] = measure(tagged, generate(lm, tagged, 1, 0), None)
     return StoryReport(
         model=weights_digest(model),
         machine=describe_machine(lm.bundle.device),
         results=results,
-        overlaps=overlaps(pairs, generations, METRICS),
-        answers=[(goal.left, goal.gap(text), goal.right) for goal, text in read],
+        answers={pair.id: pair.gap(g.text) for pair, g in answered},
     )
 
 
@@ -58,15 +56,18 @@ def _share(labels: Sequence[Mapping[str, str]], question: str) -> float | None:
     return fmean(label[question] == "yes" for label in labels) if all(labels) else None
 
 
-def markdown(report: StoryReport, known: Mapping[str, Mapping[str, str]]) -> str:
-    """`known` has the labels of whole texts."""
-    labels = [known.get(" ".join(answer), {}) for answer in report.answers]
+def markdown(
+    report: StoryReport, overlaps: Mapping[str, Score], labelled: Sequence[Mapping[str, str]]
+) -> str:
+    known = {(row["pair"], row["answer"]): row for row in labelled}
+    answers = [*report.answers.items()][:READ]
+    labels = [known.get(answer, {}) for answer in answers]
     heads = [question.capitalize() for question in QUESTIONS]
-    figures = [str(score) for score in report.overlaps.values()]
+    figures = [str(score) for score in overlaps.values()]
     figures += [percent(_share(labels, question)) for question in QUESTIONS]
     rows = [
         [*answer, *(label.get(question, "–") for question in QUESTIONS)]
-        for answer, label in zip(report.answers, labels, strict=True)
+        for answer, label in zip(answers, labels, strict=True)
     ]
     return f"""\
 # Results on stories
@@ -78,30 +79,43 @@ Weights `{report.model}`; {report.machine}.
 
 ## Infilling
 
-{table([*report.overlaps, *heads], [figures])}
+{table([*overlaps, *heads], [figures])}
 
+The overlaps are of {len(report.answers)} answers.
+{anlg.SCORER}
 The last two figures are model-labelled, from these first {len(rows)} answers, unpicked:
 
-{table(["Before", "Answer", "After", *heads], rows)}
+{table(["aNLG dev pair", "Answer", *heads], rows)}
 """
+
+
+def publish(report: StoryReport, path: Path) -> None:
+    """Write the page, and print the first answers between their sentences, to be labelled."""
+    pairs, answers = anlg.pairs("dev"), report.answers
+    references = [pairs[key].references for key in answers]
+    overlaps = {
+        name: score([*answers.values()], references) for name, score in anlg.METRICS.items()
+    }
+    write_atomically({path: markdown(report, overlaps, readings(READINGS))})
+    for key in [*answers][:READ]:
+        print(key, pairs[key].left, answers[key], pairs[key].right, sep="\t")
+    print(f"Wrote {path}", file=sys.stderr)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="stories")
     parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "results")
-    parser.add_argument("--saved", action="store_true", help="only add labels to the last run")
+    parser.add_argument("--saved", action="store_true", help="only rescore the last run")
     args = parser.parse_args()
     keep_freed_memory()
     path = args.out / "stories.json"
     try:
         if not args.saved:
             write_atomically({path: measure_stories(args.model).model_dump_json(indent=1) + "\n"})
-        page = markdown(StoryReport.model_validate_json(path.read_bytes()), readings(READINGS))
+        publish(StoryReport.model_validate_json(path.read_bytes()), args.out / "stories.md")
     except (CtrlgenError, OSError) as error:
         parser.exit(2, f"{error}\n")
-    write_atomically({args.out / "stories.md": page})
-    print(page)
 
 
 if __name__ == "__main__":

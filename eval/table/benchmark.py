@@ -8,7 +8,8 @@ from typing import NamedTuple
 from ctrlgen.eval import e2e
 from ctrlgen.eval.baselines.infilling import Triple
 from ctrlgen.eval.baselines.trainer import Budget, GoalsOf
-from ctrlgen.eval.benchmarks.overlap import METRICS, Metrics
+from ctrlgen.eval.benchmarks import anlg
+from ctrlgen.eval.benchmarks.overlap import Metrics
 from ctrlgen.eval.corpora import stories
 from ctrlgen.eval.goals import Goal, LengthGoal, PosGoal, SemanticGoal, SpanGoal, Target, TreeGoal
 from ctrlgen.eval.labellers import PARSER, TAGGER
@@ -73,14 +74,14 @@ PAPER = Benchmark(
             ("length", paper_targets.length, targets.length_targets),
             ("semantic-tree", paper_targets.semantic_tree, targets.semantic_tree_targets),
             ("semantic-pos", paper_targets.semantic_pos, targets.semantic_pos_targets),
-            (INFILL, lambda: stories.anlg_targets("test"), lambda: stories.anlg_targets("dev")),
+            (INFILL, lambda: anlg.targets("test"), lambda: anlg.targets("dev")),
         ]
     },
     corpus=lambda: (e2e.sentences(e2e.train_rows()), e2e.sentences(e2e.tuning_rows())),
     goals_of=_goals_of,
     teacher=cache(Teacher.load),
     triples=_triples,
-    overlaps=METRICS,
+    overlaps=anlg.METRICS,
     infill_budget=Budget(
         # About as many words as the stories model has.
         model=Budget().model.model_copy(update={"min_count": 23, "dropout": 0.0}),

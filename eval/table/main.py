@@ -58,6 +58,7 @@ def regenerate(
             method, chunks = ROWS[row].prepare(models, task), models.cache / "chunks" / row
             workers = shared if ROWS[row].kind == "ours" else Workers()
             run = make_run(method, targets[task](), extent, chunks, workers, bar)
+            run = run.gaps_only(targets[task]()) if task == INFILL else run
             run.save(run_path(folder, row, task))
     for name in filter(STUDIES.__contains__, rows):
         studies = Studies.load(folder)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from ctrlgen.eval.benchmarks import anlg
 from ctrlgen.eval.markdown import escape, number, percent, table
 from ctrlgen.eval.measure import Variety
 from ctrlgen.eval.table import published
@@ -95,6 +96,7 @@ def _notes(task: str, cells: Sequence[Cell]) -> str:
         f"Ahead of the default row in {measure}: {'; '.join(ROWS[row].label for row in rows)}."
         for measure, rows in baselines_ahead(task, cells).items()
     ]
+    lines += [anlg.SCORER] * (task == INFILL)
     lines += [f"Judged by {' and '.join(judges)}."] * bool(judges)
     lines += [f"{'; '.join(labels)}: {note}." for note, labels in notes.items()]
     return "\n".join(f"- {escape(line)}" for line in lines)

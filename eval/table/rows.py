@@ -13,7 +13,8 @@ from ctrlgen import DiffusionLM
 from ctrlgen.eval.baselines import writers
 from ctrlgen.eval.baselines.infilling import infiller, train_infiller
 from ctrlgen.eval.baselines.trainer import BaselineTrainer
-from ctrlgen.eval.benchmarks.overlap import bleu, gaps_written
+from ctrlgen.eval.benchmarks.anlg import gaps_written
+from ctrlgen.eval.benchmarks.overlap import bleu
 from ctrlgen.eval.generations import Generation, Writer, generate, of_tokens
 from ctrlgen.eval.goals import Target
 from ctrlgen.eval.measure import PARSED_PEERS, measure

@@ -14,6 +14,7 @@ from tqdm import tqdm
 import ctrlgen.controls
 import ctrlgen.eval.baselines
 import ctrlgen.sampling
+from ctrlgen.eval.benchmarks.anlg import pair_of
 from ctrlgen.eval.generations import Generation, Writer
 from ctrlgen.eval.goals import Target
 from ctrlgen.eval.measure import VARIETY_SAMPLES
@@ -53,7 +54,8 @@ class Extent(NamedTuple):
 class Run(BaseModel):
     note: str
     machine: str
-    controls: list[list[str]]  # of every target of the task
+    controls: list[list[str]] = []  # of every target of the task
+    pairs: list[str] = []  # in their place for infilling: the id behind each generation
     generations: list[Generation]
     varied: list[Generation] = []
 
@@ -64,6 +66,26 @@ class Run(BaseModel):
     def save(self, path: Path) -> None:
         content = self.model_dump_json(exclude_defaults=True).encode()
         write_atomically({path: gzip.compress(content, mtime=0)})
+
+    def gaps_only(self, targets: Sequence[Target]) -> Self:
+        """An infilling run as it is saved: with ids in place of the given sentences."""
+        pairs = [pair_of(targets[g.target]) for g in self.generations]
+        gaps = [
+            g.model_copy(update={"text": pair.gap(g.text)})
+            for g, pair in zip(self.generations, pairs, strict=True)
+        ]
+        ids = [pair.id for pair in pairs]
+        return self.model_copy(update={"controls": [], "pairs": ids, "generations": gaps})
+
+    def filled(self, targets: Sequence[Target]) -> Self:
+        """The reverse of `gaps_only`."""
+        places = {pair_of(target).id: i for i, target in enumerate(targets)}
+        texts = [
+            g.model_copy(update={"target": i, "text": pair_of(targets[i]).filled(g.text)})
+            for g, i in zip(self.generations, (places[key] for key in self.pairs), strict=True)
+        ]
+        controls = [target.specs for target in targets]
+        return self.model_copy(update={"controls": controls, "pairs": [], "generations": texts})
 
 
 class Chunk(NamedTuple):

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel
 
-from ctrlgen.eval.benchmarks.overlap import overlaps
-from ctrlgen.eval.goals import Target, goal_of
+from ctrlgen.eval.benchmarks.anlg import overlaps
+from ctrlgen.eval.goals import Goal, PosGoal, Target, goal_of
 from ctrlgen.eval.measure import Result, Score, measure, measure_variety
 from ctrlgen.eval.metrics import Tokens
 from ctrlgen.eval.table.benchmark import INFILL, Benchmark
@@ -64,8 +64,9 @@ def score_all(
     for task, row in ((task, row) for task in benchmark.tasks for row in ROWS):
         if not (path := run_path(folder, row, task)).exists():
             continue
-        run = Run.load(path)
-        targets = _targets_of(run, benchmark.tasks[task].targets())
+        run, targets = Run.load(path), benchmark.tasks[task].targets()
+        run = run.filled(targets) if task == INFILL else run
+        targets = _targets_of(run, targets)
         judges = (None, None) if task == INFILL else (benchmark.teacher(), training_text())
         result = measure(targets, run.generations, *judges)
         if run.varied:
@@ -87,6 +88,13 @@ def score_all(
 def _targets_of(run: Run, targets: Sequence[Target]) -> list[Target]:
     """A run is judged on what it was asked: another tagger or parser makes other targets."""
     return [
-        target if target.specs == specs else Target([*map(goal_of, specs)], target.source)
+        Target([*map(_as_asked, target.goals, specs)], target.source)
         for target, specs in zip(targets, run.controls, strict=True)
     ]
+
+
+def _as_asked(goal: Goal, spec: str) -> Goal:
+    asked = goal if goal.spec == spec else goal_of(spec)
+    if isinstance(goal, PosGoal) and isinstance(asked, PosGoal):
+        asked.beside = goal.beside  # those measures come from the sentence, whatever was asked
+    return asked
