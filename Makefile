@@ -4,10 +4,14 @@ BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 # Checkpoints. Run a killed target again, and it resumes from them.
 RUNS ?= runs
-BUILD := $(BIN)/python -m ctrlgen.eval.rebuild --runs $(RUNS) --models ctrlgen/bundles
-TABLE := $(BIN)/python -m ctrlgen.eval.table.main --cache $(RUNS)/table
+# $(call flag,name,VARIABLE) is --name=VALUE, as one word whatever it holds; or nothing, if it is empty.
+flag = $(if $(value $2),--$1='$(subst ','\'',$(value $2))')
+REBUILD = ctrlgen.eval.rebuild $(call flag,runs,RUNS) $(call flag,start,START) --models ctrlgen/bundles
+BUILD = $(BIN)/python -m $(REBUILD)
+TABLE = $(BIN)/python -m ctrlgen.eval.table.main $(call flag,runs,RUNS)
 
-.PHONY: demo test lint quality story-quality bench eval-table eval-rescore e2e stories teacher parser
+.PHONY: demo test lint quality story-quality bench eval-table eval-rescore
+.PHONY: english e2e stories teacher parser
 
 demo: .venv/.runtime
 	$(BIN)/ctrlgen generate --control pos=DET,NUM,... --control length=20
@@ -25,9 +29,9 @@ lint: .venv/.dev
 
 # Control success, fluency and variety on targets made from the dev set.
 quality: .venv/.judges
-	$(BIN)/python -m ctrlgen.eval.quality.restaurants $(TASKS)
+	$(BIN)/python -m ctrlgen.eval.quality.restaurants $(call flag,tasks,TASKS)
 
-# Infilling and tags under the stories model. SAVED=1 only adds new labels to the last run.
+# Infilling and tags under the stories model. SAVED=1 only rescores the last run.
 story-quality: .venv/.judges
 	$(BIN)/python -m ctrlgen.eval.quality.storytelling $(if $(SAVED),--saved)
 
@@ -36,14 +40,18 @@ bench: .venv/.judges
 	sh eval/bench/publish.sh
 
 # The paper's tables. ROWS=, TASKS=, PROFILE=paper, MODEL= and WORKERS= are in docs/evaluation.md.
-eval-table: .venv/.judges
-	$(TABLE) --rows '$(or $(ROWS),default)' --tasks '$(or $(TASKS),all)' \
-		--profile $(or $(PROFILE),quick) --model '$(or $(MODEL),e2e)' \
-		$(if $(WORKERS),--workers '$(WORKERS)')
+eval-table: .venv/.judges .venv/.en_core_web_sm
+	$(TABLE) $(call flag,rows,ROWS) $(call flag,tasks,TASKS) $(call flag,profile,PROFILE) \
+		$(call flag,model,MODEL) $(call flag,workers,WORKERS)
 
 # The same tables from the saved generations alone.
-eval-rescore: .venv/.judges
+eval-rescore: .venv/.judges .venv/.en_core_web_sm
 	$(TABLE) --rows none
+
+# The english model, in two processes of one thread: about 21 core-hours. START= continues a bundle.
+# Without the --, torchrun takes --start for an abbreviation of its own --start-method.
+english: .venv/.runtime
+	OMP_NUM_THREADS=1 $(BIN)/torchrun --standalone --nproc-per-node 2 -m -- $(REBUILD) english
 
 # The e2e model and its classifiers, from scratch: about five hours.
 e2e: .venv/.judges
@@ -51,14 +59,14 @@ e2e: .venv/.judges
 
 # The stories model and its tagger: about nine hours.
 stories: .venv/.judges
-	$(BUILD) stories stories-pos $(if $(START),--start $(START))
+	$(BUILD) stories stories-pos
 
 # The fluency judge: about ten minutes.
 teacher: .venv/.runtime
 	$(BUILD) teacher
 
 # The stand-in for benepar_en3: about 45 minutes.
-parser: .venv/.judges
+parser: .venv/.eval
 	$(BUILD) stand-in stand-in-score
 
 .venv/.runtime: setup.cfg constraints.txt
@@ -70,9 +78,13 @@ parser: .venv/.judges
 	$(INSTALL) --editable '.[dev]'
 	touch $@
 
-.venv/.judges: .venv/.runtime
+.venv/.eval: .venv/.runtime
 	$(INSTALL) --editable '.[eval]'
-	for name in en_core_web_md en_core_web_sm; do \
-		$(BIN)/pip show --quiet $$name 2>/dev/null || $(BIN)/python -m spacy download $$name || exit; \
-	done
+	touch $@
+
+.venv/.judges: .venv/.eval .venv/.en_core_web_md
+	touch $@
+
+.venv/.en_core_web_md .venv/.en_core_web_sm: | .venv/.runtime
+	sh eval/get-pipeline.sh $(@:.venv/.%=%) $(PYTHON)
 	touch $@

@@ -104,12 +104,12 @@ def _blank_report(model: str, teacher: Teacher) -> Report:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tasks", nargs="*", help=f"any of {', '.join(SUITES)}")
+    parser.add_argument("--tasks", default="", help=f"any of {', '.join(SUITES)}")
     parser.add_argument("--model", default="e2e")
     parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "results")
     args = parser.parse_args()
     try:
-        print(run(args.tasks, args.model, args.out))
+        print(run(args.tasks.replace(",", " ").split(), args.model, args.out))
     except CtrlgenError as error:
         parser.exit(2, f"{error}\n")
 

@@ -31,7 +31,7 @@ def main() -> None:
     args = parser.parse_args()
     try:
         for step in args.steps:
-            STEPS[step](Build(args.runs, args.models, args.start, args.stop_at))
+            STEPS[step](Build(args.runs.expanduser(), args.models, args.start, args.stop_at))
     except CtrlgenError as error:
         parser.exit(2, f"{error}\n")
 

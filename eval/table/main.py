@@ -110,7 +110,7 @@ def main() -> None:
     parser.add_argument("--profile", default="quick", choices=["quick", "paper"])
     parser.add_argument("--model", default="e2e")
     parser.add_argument("--infill-model", default="stories")
-    parser.add_argument("--cache", type=Path, default=Path("runs/table"))
+    parser.add_argument("--runs", type=Path, default=Path("runs"), help="where the cache goes")
     parser.add_argument("--out", type=Path, default=RESULTS)
     parser.add_argument("--workers", type=int, default=default_count(), help="for rows of ours")
     args = parser.parse_args()
@@ -120,7 +120,7 @@ def main() -> None:
     try:
         rows = _names("row", args.rows, [*ROWS, *STUDIES])
         tasks = _names("task", args.tasks, PAPER.tasks)
-        models = Models(PAPER, args.model, args.infill_model, args.cache)
+        models = Models(PAPER, args.model, args.infill_model, args.runs.expanduser() / "table")
         fresh = regenerate(models, rows, tasks, args.profile == "paper", args.out, args.workers)
         publish(models, args.out, fresh, gpt2_pieces())
     except CtrlgenError as error:

@@ -1,0 +1,85 @@
+"""The make targets, in a copy whose programs only record how they were called."""
+
+import os
+import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+import pytest
+from torch.distributed.run import parse_args
+
+ROOT = Path(__file__).parents[1]
+AWKWARD = """my runs/it's "$HOME"; `x` *"""
+
+pytestmark = pytest.mark.skipif(not shutil.which("make"), reason="needs make")
+
+
+def script(path, body):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+
+
+def make(folder, *words):
+    """With the packages taken as installed, and `folder`/bin first on the path."""
+    env = {"PATH": f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+    command = ["make", "-s", "-f", ROOT / "Makefile", "-o", ".venv/.runtime", *words]
+    return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
+
+
+def arguments(folder, *words):
+    for program in ("python", "torchrun"):
+        script(folder / ".venv" / "bin" / program, r'printf "%s\n" "$@"')
+    done = ["-o", ".venv/.judges", "-o", ".venv/.en_core_web_sm"]
+    return make(folder, *done, *words).stdout.splitlines()
+
+
+@pytest.mark.parametrize(
+    ("target", "variable"),
+    [("stories", "RUNS"), ("stories", "START"), ("eval-table", "RUNS"), ("eval-table", "MODEL")],
+)
+def test_a_value_arrives_as_one_word(tmp_path, target, variable):
+    given = arguments(tmp_path, target, f"{variable}={AWKWARD}")
+    assert f"--{variable.lower()}={AWKWARD}" in given
+
+
+def test_torchrun_hands_on_the_flags_of_make_english(tmp_path):
+    args = parse_args(arguments(tmp_path, "english", f"START={AWKWARD}"))
+    assert (args.nproc_per_node, args.module) == ("2", True)
+    assert args.training_script == "ctrlgen.eval.rebuild"
+    assert {"english", f"--start={AWKWARD}"} <= {*args.training_script_args}
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    """An empty .venv, so that `spacy download` fails; and no other source of pipelines yet."""
+    venv.create(tmp_path / ".venv", symlinks=True)
+    (tmp_path / "eval").symlink_to(ROOT / "eval")
+    script(tmp_path / "bin" / "python3", "exit 1")
+    script(tmp_path / "bin" / "micromamba", "exit 1")
+    return tmp_path
+
+
+def has_pipeline(checkout):
+    return bool([*checkout.glob(".venv/lib/*/site-packages/en_core_web_md/__init__.py")])
+
+
+def test_a_missing_pipeline_is_named_with_the_ways_to_supply_it(checkout):
+    run = make(checkout, ".venv/.en_core_web_md")
+    assert run.returncode and "conda-forge's spacy-model-en_core_web_md" in run.stderr
+    assert not (checkout / ".venv" / ".en_core_web_md").exists()
+
+
+def test_an_installed_pipeline_is_taken(checkout):
+    for file in ("en_core_web_md/__init__.py", "en_core_web_md-3.8.0.dist-info/METADATA"):
+        script(checkout / "outer" / file, "")
+    script(checkout / "bin" / "python3", f'PYTHONPATH=outer exec "{sys.executable}" "$@"')
+    assert make(checkout, ".venv/.en_core_web_md").returncode == 0 and has_pipeline(checkout)
+
+
+def test_a_pipeline_is_taken_from_conda_forge(checkout):
+    unpack = 'mkdir -p "$5/en_core_web_md" && touch "$5/en_core_web_md/__init__.py"'
+    script(checkout / "bin" / "micromamba", unpack)
+    assert make(checkout, ".venv/.en_core_web_md").returncode == 0 and has_pipeline(checkout)
