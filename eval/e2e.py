@@ -54,12 +54,14 @@ def sentences(rows: Iterable[Row]) -> list[list[str]]:
     return [row.tokens for row in rows]
 
 
+def facts(meaning: str) -> list[tuple[str, str]]:
+    """The fields and values of a meaning representation, as in "name[Aromi], food[Thai]"."""
+    return re.findall(r"(\w[\w ]*)\[(.*?)\]", meaning)
+
+
 def _read(name: str) -> list[Row]:
     with data_file(name).open(encoding="utf-8", newline="") as file:
-        return [
-            Row(tokenize(row["ref"]), dict(re.findall(r"(\w[\w ]*)\[(.*?)\]", row["mr"])))
-            for row in csv.DictReader(file)
-        ]
+        return [Row(tokenize(row["ref"]), dict(facts(row["mr"]))) for row in csv.DictReader(file)]
 
 
 def _without(rows: list[Row], targets: str) -> list[Row]:

@@ -24,14 +24,14 @@ Grams = list[Counter[tuple[str, ...]]]  # of one to four words
 Metrics = Mapping[str, Callable[[Sequence[str], References], Score]]
 
 
-def bleu(texts: Sequence[str], references: References) -> Score:
+def bleu(texts: Sequence[str], references: References, tokenize: str = "none") -> Score:
     """Corpus BLEU. It is no mean of texts' scores, so the interval resamples their counts."""
 
     def pooled(rows: np.ndarray) -> float:
         *grams, written, wanted = rows.sum(0).tolist()
         return BLEU.compute_bleu(grams[:4], grams[4:], written, wanted, "none").score / 100
 
-    each = map(BLEU(tokenize="none", effective_order=True).sentence_score, texts, references)
+    each = map(BLEU(tokenize=tokenize, effective_order=True).sentence_score, texts, references)
     counts = np.array([[*one.counts, *one.totals, one.sys_len, one.ref_len] for one in each])
     return Score(mean=pooled(counts), interval=bootstrap_interval(counts, pooled))
 

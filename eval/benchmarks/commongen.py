@@ -1,0 +1,58 @@
+"""CommonGen (Lin et al. 2020): one everyday scene from three to five concepts."""
+
+import json
+from collections.abc import Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+from lemminflect import getAllLemmas, getAllLemmasOOV
+
+from ctrlgen.eval.benchmarks.overlap import bleu
+from ctrlgen.eval.data import data_file
+from ctrlgen.eval.measure import Score
+from ctrlgen.text.tokens import tokenize
+
+
+class Problem(NamedTuple):
+    concepts: list[str]
+    references: list[str]
+
+
+def dev() -> list[Problem]:
+    sets: dict[int, Problem] = {}
+    for row in json.loads(data_file("commongen/common-gen_validation.json").read_bytes()):
+        problem = sets.setdefault(row["concept_set_idx"], Problem(row["concepts"], []))
+        problem.references.append(row["target"])
+    return list(sets.values())
+
+
+def tuning() -> list[list[str]]:
+    """The training set's concepts, each set once. None of them is in dev."""
+    lines = data_file("commongen/commongen.train.src_alpha.txt").read_text("utf-8").splitlines()
+    return [line.split() for line in dict.fromkeys(lines)]
+
+
+def coverage(concepts: Sequence[str], text: str) -> float:
+    """The share of the concepts that the text holds, in any inflection."""
+    found = {lemma for word in tokenize(text.lower()) for lemma in _lemmas(word)}
+    return fmean(concept in found for concept in concepts)
+
+
+def _lemmas(word: str) -> set[str]:
+    """Under any part of speech. A word that the dictionary lacks is taken for a noun."""
+    readings = getAllLemmas(word) or getAllLemmasOOV(word, "NOUN")
+    return {word}.union(*readings.values())
+
+
+def scores(asked: Sequence[Problem], texts: Sequence[str]) -> dict[str, Score]:
+    covered = [coverage(one.concepts, text) for one, text in zip(asked, texts, strict=True)]
+    references = [[*map(_split, one.references)] for one in asked]
+    return {
+        "coverage": Score.of(covered),
+        "all concepts": Score.of([share == 1 for share in covered]),
+        "BLEU-4": bleu([*map(_split, texts)], references),
+    }
+
+
+def _split(text: str) -> str:
+    return " ".join(tokenize(text)).lower()
