@@ -1,16 +1,23 @@
 """What every noise-aware classifier shares: a small trunk that reads a denoiser's latents."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Generic, Self, TypeVar
+from math import prod
+from typing import Any, Generic, Self, TypeVar
 
+import torch
 from torch import Tensor, nn
 
 from ctrlgen.bundle import Bundle
+from ctrlgen.classifiers.words import FEATURES, WordModel
 from ctrlgen.config import Config
+from ctrlgen.models.adapted import AdaptedDenoiser
 from ctrlgen.models.denoiser import Denoiser, Latents
 from ctrlgen.models.reader import Reader, word_evidence
+from ctrlgen.models.schedule import Schedule
 from ctrlgen.models.trunk import Trunk, TrunkConfig
+from ctrlgen.text.vocabulary import UNK
 from ctrlgen.training.batches import Canvases
 
 Label = TypeVar("Label")  # what one sentence is labelled with
@@ -22,30 +29,96 @@ class ClassifierConfig(Config):
 
 
 class LatentClassifier(nn.Module, ABC, Generic[Label]):
-    """Reads `Latents` at any mix of noise levels. `forward` gives what `loss` calls logits."""
+    """Reads `Latents` at any mix of noise levels. `forward` gives what `loss` calls logits.
+
+    Its lexicons say what a word alone tells of its label. Under a model with a closed vocabulary
+    it saves them, and a vector for each word. Under one that takes new words it saves a
+    `WordModel` that gives both for any word, and so serves every model tuned from that one.
+    """
 
     table: Tensor
 
-    def __init__(self, config: ClassifierConfig, denoiser: Denoiser) -> None:
+    def __init__(
+        self, config: ClassifierConfig, denoiser: Denoiser, **lexicons: tuple[int, ...]
+    ) -> None:
+        """`lexicons` are shapes, less the last axis, which is the vocabulary's."""
         super().__init__()
-        self.config = config
+        self.config, self.shapes = config, lexicons
         self.index = {name: i for i, name in enumerate(config.classes)}
-        self.schedule = denoiser.schedule
-        self.register_buffer("table", denoiser.table.detach().clone(), persistent=False)
-        self.reader = Reader(len(self.table), denoiser.config.slots, config.trunk.hidden)
+        self.schedule = Schedule(denoiser.config.schedule, denoiser.config.diffusion_steps)
+        self.register_buffer("table", denoiser.table.detach().cpu().clone(), persistent=False)
+        self.new: dict[str, Tensor] = {}  # what a request's own words add to each per-word tensor
+        self.word_model, size, rank = None, len(self.table), None
+        if isinstance(denoiser, AdaptedDenoiser):
+            self.word_model = WordModel(denoiser.lexicon, sum(map(prod, lexicons.values())))
+            self.register_load_state_dict_post_hook(lambda network, _: network._derive())
+            rank = FEATURES + denoiser.config.dim
+        self.reader = Reader(size, denoiser.config.slots, config.trunk.hidden, rank)
         self.trunk = Trunk(config.trunk)
+        for name, shape in lexicons.items():
+            self.register_buffer(name, torch.zeros(*shape, size), persistent=not rank)
+        if rank:
+            self.reader.take_words_from_outside(denoiser.log_unigram.cpu())
 
     @classmethod
     def load(cls, bundle: Bundle, name: str) -> Self:
-        return bundle.classifier(
+        network = bundle.classifier(
             name, lambda config, denoiser: cls(ClassifierConfig.model_validate(config), denoiser)
         )
+        return network._with_words(bundle) if bundle.vocabulary.new_words else network
 
     def features(self, latents: Latents) -> Tensor:
         """A vector a slot, (batch, slots, hidden)."""
-        evidence = word_evidence(latents, self.table, self.schedule)
-        h = self.reader(evidence, self.schedule.sigma(latents.t), latents.mask)
+        table, outside = self.table, None
+        if "words" in self.new:
+            table = torch.cat([table, self.new["table"]])
+            outside = self.new["words"], self.new["log_unigram"]
+        evidence = word_evidence(latents, table, self.schedule)
+        h = self.reader(evidence, self.schedule.sigma(latents.t), latents.mask, outside)
         return self.trunk(h, latents.mask)
+
+    def by_word(self, lexicon: str, rows: Any = ...) -> Tensor:
+        """Some rows of a lexicon, over the vocabulary of the bundle that it was loaded from."""
+        known = self.get_buffer(lexicon)[rows]
+        return torch.cat([known, self.new[lexicon][rows]], -1) if self.new else known
+
+    def observe(self, canvases: Canvases, targets: Tensor) -> None:
+        """Take statistics from the training set, before training."""
+        self.count_lexicons(canvases, targets)
+        if self.word_model:
+            counted = torch.cat([self.get_buffer(name).flatten(0, -2) for name in self.shapes])
+            self.word_model.fit(counted.T, canvases.counts())
+            self._derive()
+        else:
+            self.reader.set_prior(canvases.counts())
+
+    def _derive(self) -> None:
+        assert self.word_model
+        found = self._described(self.table, *self.word_model.of_vocabulary())
+        self.reader.words.copy_(found.pop("words"))
+        for name, lexicon in found.items():
+            self.get_buffer(name).copy_(lexicon)
+
+    def _described(self, table: Tensor, features: Tensor, rows: Tensor) -> dict[str, Tensor]:
+        parts = rows.T.split([prod(shape) for shape in self.shapes.values()])
+        pairs = zip(self.shapes.items(), parts, strict=True)
+        lexicons = {name: part.reshape(*shape, -1) for (name, shape), part in pairs}
+        return lexicons | {"words": torch.cat([features, table], 1)}
+
+    def _with_words(self, bundle: Bundle) -> Self:
+        view, words = copy.copy(self), bundle.vocabulary.new_words
+        if self.word_model:
+            table, log_unigram = (
+                whole[-len(words) :].clone()
+                for whole in (bundle.denoiser.table, bundle.denoiser.log_unigram)
+            )
+            view.new = self._described(table, *self.word_model.of_new(words))
+            view.new |= {"table": table, "log_unigram": log_unigram}
+        else:
+            view.new = {
+                name: self.get_buffer(name)[..., [UNK] * len(words)] for name in self.shapes
+            }
+        return view
 
     @classmethod
     @abstractmethod
@@ -64,6 +137,6 @@ class LatentClassifier(nn.Module, ABC, Generic[Label]):
     def hits(self, logits: Tensor, targets: Tensor, mask: Tensor) -> Tensor:
         """For each label in the batch, whether the network's first choice is right."""
 
-    def observe(self, canvases: Canvases, targets: Tensor) -> None:
-        """Take statistics from the training set, before training."""
-        self.reader.set_prior(canvases.counts())
+    @abstractmethod
+    def count_lexicons(self, canvases: Canvases, targets: Tensor) -> None:
+        """Fill the lexicons from the training set, whose tensors are on the CPU."""

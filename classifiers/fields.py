@@ -24,9 +24,8 @@ class FieldClassifier(LatentClassifier[Mapping[str, str]]):
     lexicon: Tensor  # log p(word | class) / p(word), (classes, vocabulary)
 
     def __init__(self, config: ClassifierConfig, denoiser: Denoiser) -> None:
-        super().__init__(config, denoiser)
+        super().__init__(config, denoiser, lexicon=(len(config.classes),))
         self.head = nn.Linear(config.trunk.hidden, len(config.classes))
-        self.register_buffer("lexicon", torch.zeros(len(config.classes), len(self.table)))
         self.fields: dict[str, list[str]] = {}
         for field, _, value in (name.partition(":") for name in config.classes):
             self.fields.setdefault(field, []).extend([value] if value else [])
@@ -39,7 +38,7 @@ class FieldClassifier(LatentClassifier[Mapping[str, str]]):
 
     def hints(self, classes: Sequence[int], slots: int) -> Tensor:
         """The words that go with these classes, at any slot, as naive Bayes would have it."""
-        return HINT_SHARE * self.lexicon[list(classes)].sum(0).expand(slots, -1)
+        return HINT_SHARE * self.by_word("lexicon", list(classes)).sum(0).expand(slots, -1)
 
     def _by_field(self, logits: Tensor) -> Sequence[Tensor]:
         return logits.split([1 + len(values) for values in self.fields.values()], -1)
@@ -57,8 +56,7 @@ class FieldClassifier(LatentClassifier[Mapping[str, str]]):
 
         return torch.tensor([[class_of(f, row.get(f, "")) for f in self.fields] for row in labels])
 
-    def observe(self, canvases: Canvases, targets: Tensor) -> None:
-        super().observe(canvases, targets)
+    def count_lexicons(self, canvases: Canvases, targets: Tensor) -> None:
         self.lexicon.copy_(word_ratios(targets, canvases.ids, self.lexicon.shape))
 
     def loss(self, logits: Tensor, targets: Tensor, mask: Tensor) -> Tensor:

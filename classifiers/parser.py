@@ -6,16 +6,16 @@ The first factor is one dot product a cell. The second is computed only for cell
 labels, so a whole chart costs little more than the trunk.
 """
 
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ctrlgen.classifiers.base import ClassifierConfig, LatentClassifier
-from ctrlgen.classifiers.charts import CHAIN, PHRASES, Chart, Span
+from ctrlgen.classifiers.charts import CHAIN, PHRASES, Chart, Span, cross
 from ctrlgen.classifiers.lexicon import SMOOTHING, count_lexicon, count_pairs
-from ctrlgen.errors import unknown
 from ctrlgen.models.denoiser import Denoiser, Latents
 from ctrlgen.training.batches import Canvases
 from ctrlgen.training.task import IGNORED
@@ -23,6 +23,7 @@ from ctrlgen.training.task import IGNORED
 # The first two classes: a span that is no constituent, and a slot that holds no word.
 NO_PHRASE, NO_WORD = 0, 1
 EDGE_SIZE = 48
+KINDS = 2 + len(PHRASES)
 PLACES = 4  # in a phrase: inside it, first, last, or both
 
 
@@ -34,16 +35,13 @@ class ChartParser(LatentClassifier[Chart]):
     edge_lexicon: Tensor  # log p(opens, closes a phrase of a kind | word), (2, kinds, vocabulary)
 
     def __init__(self, config: ClassifierConfig, denoiser: Denoiser) -> None:
-        super().__init__(config, denoiser)
+        super().__init__(config, denoiser, role_lexicon=(KINDS * PLACES,), edge_lexicon=(2, KINDS))
         self.edges = nn.Linear(config.trunk.hidden, 4 * EDGE_SIZE)
         self.size_bias = nn.Parameter(torch.full((denoiser.config.slots,), -2.0))
         self.sizes = nn.Parameter(torch.zeros(denoiser.config.slots, EDGE_SIZE))
         self.head = nn.Linear(EDGE_SIZE, len(config.classes))
         kinds = [2 + PHRASES.index(label.split(CHAIN)[-1]) for label in self.labels]
         self.register_buffer("kinds", torch.tensor([NO_PHRASE, NO_WORD, *kinds]), persistent=False)
-        count, words = 2 + len(PHRASES), len(self.table)
-        self.register_buffer("role_lexicon", torch.zeros(count * PLACES, words))
-        self.register_buffer("edge_lexicon", torch.zeros(2, count, words))
 
     def forward(self, latents: Latents) -> Tensor:
         return self.edges(self.features(latents)).unflatten(-1, (4, EDGE_SIZE))
@@ -75,15 +73,36 @@ class ChartParser(LatentClassifier[Chart]):
         labels = self.label_log_probs(edges, row, first, last)
         return F.logsigmoid(self.phrase_logits(edges)[:, *span]) + labels[:, self.index[label]]
 
+    def chart_of(self, edges: Tensor) -> Chart:
+        """The likely phrases of one fitted canvas. Of two that cross, the likelier stays."""
+        odds, length = self.phrase_logits(edges)[0, 1:-1, 1:-1], edges.shape[1] - 2
+        likely = [(i + 1, j + 1) for i, j in (odds > 0).triu().nonzero().tolist()]
+        labels: dict[Span, str] = {}
+        for span in sorted(likely, key=lambda span: -float(odds[span[0] - 1, span[1] - 1])):
+            if not any(cross(span, other) for other in labels):
+                at = torch.tensor([[0], *zip(span, strict=True)], device=edges.device)
+                labels[span] = self.labels[self.label_log_probs(edges, *at)[0, 2:].argmax()]
+        return Chart(length, labels)
+
     @property
     def labels(self) -> tuple[str, ...]:
         return self.config.classes[NO_WORD + 1 :]
 
-    def require(self, labels: Iterable[str]) -> None:
-        """Refuse labels that the training text never had."""
-        for label in labels:
-            if label not in self.labels:
-                raise unknown("label (for this model)", label, self.labels)
+    def nearest(self, label: str) -> str:
+        """The known chain of labels that is most like this one; or itself, if none is."""
+        if label in self.labels:
+            return label
+        wanted = label.split(CHAIN)
+
+        def likeness(known: str) -> tuple[bool, int]:
+            chain = known.split(CHAIN)
+            return chain[-1] == wanted[-1], -len(set(chain) ^ set(wanted))
+
+        related = (known for known in self.labels if set(known.split(CHAIN)) & set(wanted))
+        nearest = max(related, key=likeness, default=label)
+        instead = "is left free" if nearest == label else f"is taken as {nearest}"
+        warnings.warn(f"this model never saw a phrase {label}, so it {instead}", stacklevel=2)
+        return nearest
 
     def cells(self, chart: Chart, slots: int) -> Tensor:
         """The class of each cell, (slots, slots). IGNORED marks labels that it never saw."""
@@ -101,22 +120,19 @@ class ChartParser(LatentClassifier[Chart]):
         roles = torch.zeros(batch, slots, dtype=torch.long, device=cells.device)
         for size in reversed(range(slots)):  # smaller phrases overwrite larger ones
             row, first = (cells.diagonal(size, 1, 2) > NO_PHRASE).nonzero(as_tuple=True)
-            kind = self.kinds[cells[row, first, first + size].long()]
+            kind = self.kinds.to(cells.device)[cells[row, first, first + size].long()]
             place = (slot[: size + 1] == 0) + 2 * (slot[: size + 1] == size)
             roles[row[:, None], first[:, None] + slot[: size + 1]] = kind[:, None] * PLACES + place
         return roles
 
     def edge_lexicons(self, label: str) -> Tensor:
         """log p(a word opens such a phrase), and closes one, (2, vocabulary)."""
-        return self.edge_lexicon[:, self.kinds[self.index[label]]]
+        return self.by_word("edge_lexicon", (slice(None), self.kinds[self.index[label]]))
 
-    def observe(self, canvases: Canvases, targets: Tensor) -> None:
-        super().observe(canvases, targets)
+    def count_lexicons(self, canvases: Canvases, targets: Tensor) -> None:
         kinds, ids = self.kinds.cpu(), canvases.ids
-        roles = torch.cat(
-            [self.roles_of(part.to(self.table.device)) for part in targets.split(4096)]
-        )
-        self.role_lexicon.copy_(count_lexicon(roles.cpu(), ids, self.role_lexicon.shape))
+        roles = torch.cat([self.roles_of(part) for part in targets.split(4096)])
+        self.role_lexicon.copy_(count_lexicon(roles, ids, self.role_lexicon.shape))
         row, first, last = (targets > NO_WORD).nonzero(as_tuple=True)
         kind = kinds[targets[row, first, last].long()]
         seen = ids.flatten().bincount(minlength=len(self.table))

@@ -20,12 +20,15 @@ class Tagger(LatentClassifier[Sequence[str]]):
     lexicon: Tensor  # log p(class | word), (classes, vocabulary), whatever the context
 
     def __init__(self, config: ClassifierConfig, denoiser: Denoiser) -> None:
-        super().__init__(config, denoiser)
+        super().__init__(config, denoiser, lexicon=(len(config.classes),))
         self.head = nn.Linear(config.trunk.hidden, len(config.classes))
-        self.register_buffer("lexicon", torch.zeros(len(config.classes), len(self.table)))
 
     def forward(self, latents: Latents) -> Tensor:
         return self.head(self.features(latents))
+
+    def tags_of(self, logits: Tensor) -> list[str]:
+        """The likeliest tag of each word on one fitted canvas."""
+        return [self.config.classes[1 + i] for i in logits[1:-1, 1:].argmax(-1).tolist()]
 
     @classmethod
     def classes_of(cls, labels: Sequence[Sequence[str]]) -> list[str]:
@@ -46,6 +49,5 @@ class Tagger(LatentClassifier[Sequence[str]]):
         tags = targets[:, : mask.shape[1]]
         return (logits.argmax(-1) == tags)[tags > self.index[NO_WORD]]
 
-    def observe(self, canvases: Canvases, targets: Tensor) -> None:
-        super().observe(canvases, targets)
+    def count_lexicons(self, canvases: Canvases, targets: Tensor) -> None:
         self.lexicon.copy_(count_lexicon(targets, canvases.ids, self.lexicon.shape))

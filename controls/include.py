@@ -1,36 +1,46 @@
-"""include=by the river: these tokens appear, in this order, in any letter case.
+"""include=by the river, or include=sofa|couch: that phrase, or one of them, in any letter case.
+
+Where constraints are switched off, the objective is
 
     log p(phrase | x) ≈ log Σ_i Π_k p(word k of the phrase at slot i + k | x)
-
-No gradient leads to a word outside the vocabulary, so a phrase with one is given to the sampler
-as typed, at a different place in each candidate.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from torch import Tensor
 
 from ctrlgen import Gap, Layout, State
+from ctrlgen.constraints import Automaton, holds
 from ctrlgen.controls.phrase import PhraseControl
 
 
 class Include(PhraseControl):
-    """A word or phrase that must appear. It need not be in the model's vocabulary."""
+    """A word or phrase that must appear, or several with | between, of which one must."""
 
+    purpose = "Words"
     example = "by the river"
+    separator = "|"
+
+    def wanted_words(self) -> Iterable[str]:
+        return (token for phrase in self.phrases for token in phrase)
+
+    def constraint(self) -> Automaton:
+        return holds(self.phrases)
 
     def layout(self) -> Layout:
-        if self.writable:
-            return Layout(shortest=len(self.tokens))
-        return Layout(template=(Gap(0), self.value, Gap(0)))
+        """A phrase with a word that the model never saw may be a name, so it stays as typed."""
+        first, *others = self.phrases
+        new = set(self.vocabulary.new_words)
+        unseen = any(
+            new >= {self.vocabulary[i] for i in self.vocabulary.spellings(t)} for t in first
+        )
+        as_typed = (Gap(0), self.value.replace("\\|", "|"), Gap(0))
+        return Layout(
+            min(map(len, self.phrases)), template=as_typed if unseen and not others else None
+        )
 
     def required(self) -> Sequence[Sequence[str]]:
-        return [self.tokens]
+        return self.phrases if len(self.phrases) == 1 else ()
 
     def log_prob(self, state: State) -> Tensor:
-        if not self.writable:
-            return state.x.new_zeros(len(state.x))
         return self.log_starts(state).logsumexp(1).clamp(max=0)
-
-    def check(self, tokens: Sequence[str]) -> bool:
-        return self.found_in(tokens)

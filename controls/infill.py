@@ -9,29 +9,24 @@ the others (minimum Bayes risk):
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import compress, pairwise
+from itertools import pairwise
 from typing import Any
 
-from torch import Tensor
-
-from ctrlgen import Bundle, Control, Gap, InputError, Layout, State
+from ctrlgen import Bundle, Control, Gap, InputError, Layout
+from ctrlgen.constraints import Automaton, fits
 from ctrlgen.text.tokens import tokenize
-from ctrlgen.text.vocabulary import MARKS
 
-CANDIDATES = {"default": 12, "best": 24, "paper": 50}
-# A whole sentence is far more often sound when its words settle one at a time.
-BY_SENTENCE: dict[str, float | str] = {"decoder": "reveal", "temperature": 0.6, "shortlist": 0.7}
 SHORT_GAP_DECAY = 0.7  # how much rarer each further token makes a short gap
 SENTENCE, SPREAD = 9, 0.25  # a gap between sentences: its median tokens, and their log's deviation
-COMMON = 0.01  # a word with this share of the corpus may well come twice in a sentence
 _SENTENCE_END = re.compile(r"[.!?][\"'”’)]*\s*$")
 
 
 class Infill(Control):
     """Text with gaps: each ___ is written, and the rest comes back as typed."""
 
+    purpose = "Your own text"
     example = "The Eagle is ___ near the river."
 
     def __init__(self, text: str) -> None:
@@ -40,23 +35,28 @@ class Infill(Control):
         self.pieces = re.split(r"_{3,}", " ".join(self.value.splitlines()))
         if len(self.pieces) == 1:
             raise InputError("the text has no gap. Mark each one with three underscores: ___.")
+        for left, right in pairwise(self.pieces):
+            if left[-1:].isalnum() or right[:1].isalnum():
+                raise InputError(
+                    "a gap touches a word, but gaps are filled with whole words. Put a space "
+                    "between them, or leave the half word out."
+                )
         self.given = [tokenize(piece) for piece in self.pieces]
-        self.whole = all(_between_sentences(*pair) for pair in pairwise(self.pieces))
-        self.common: set[str] = set()
+        self.template = tuple(item for piece in self.pieces for item in (Gap(), piece))[1:]
 
-    def suggest(self, preset: str) -> Mapping[str, float | str]:
-        decoding = BY_SENTENCE if self.whole and preset != "paper" else {}
-        return decoding | ({"best_of": CANDIDATES[preset]} if preset in CANDIDATES else {})
+    def wanted_words(self) -> Iterable[str]:
+        return (token for piece in self.given for token in piece)
 
     def setup(self, bundle: Bundle) -> None:
         self.corpus_shares = bundle.corpus.length_shares(bundle.max_length)
-        common = (bundle.denoiser.log_unigram[len(MARKS) :] > math.log(COMMON)).tolist()
-        self.common = {word.casefold() for word in compress(bundle.vocabulary.words, common)}
+
+    def constraint(self) -> Automaton:
+        return fits(self.template)
 
     def layout(self) -> Layout:
-        template = [item for piece in self.pieces for item in (Gap(), piece)][1:]
-        favour = self._favour_sentences if self.whole else self._favour_phrases
-        return Layout(template=tuple(template), favour=favour if self.given[-1] else None)
+        whole = all(_between_sentences(*pair) for pair in pairwise(self.pieces))
+        favour = self._favour_sentences if whole else self._favour_phrases
+        return Layout(template=self.template, favour=favour if self.given[-1] else None)
 
     def _favour_sentences(self, length: int) -> float:
         """About a sentence a gap, however long the corpus's texts are."""
@@ -73,23 +73,9 @@ class Infill(Control):
     def required(self) -> Sequence[Sequence[str]]:
         return self.given
 
-    def log_prob(self, state: State) -> Tensor:
-        return state.x.new_zeros(len(state.x))
-
-    def check(self, tokens: Sequence[str]) -> bool:
-        return self.gaps(tokens) is not None
-
     def choose(self, candidates: Sequence[Sequence[str]]) -> int:
-        written = [self.gaps(candidate) or [] for candidate in candidates]
-        echoes = [sum(map(self._echoes, gaps)) if self.whole else 0 for gaps in written]
-        kept = [i for i, count in enumerate(echoes) if count == min(echoes)]
-        return kept[consensus([[token for gap in written[i] for token in gap] for i in kept])]
-
-    def _echoes(self, sentence: Sequence[str]) -> int:
-        """Repeats, as in "filled the water in the water". Scores and consensus both favour them."""
-        words = [token.casefold() for token in sentence if token.isalpha()]
-        rare = [word for word in words if word not in self.common]
-        return len(rare) - len(set(rare))
+        written = (self.gaps(candidate) or [] for candidate in candidates)
+        return consensus([[token for gap in gaps for token in gap] for gaps in written])
 
     def gaps(self, tokens: Sequence[str]) -> list[list[str]] | None:
         """What a finished text has in each gap, or None if it does not fit the template."""

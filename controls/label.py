@@ -16,6 +16,8 @@ from ctrlgen.controls.semantic import match_value
 class Label(Control):
     """A label that this model was taught from examples."""
 
+    purpose = "Meaning"
+
     def __init__(self, name: str, value: str) -> None:
         super().__init__(value.strip())
         self.name = name.lower()

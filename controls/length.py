@@ -1,7 +1,7 @@
 """length=20 or length=15-20: the number of tokens, words and punctuation marks alike.
 
-The objective is the paper's, written by hand: the denoiser's estimate at the slot after the last
-word should be the embedding of END,
+Where constraints are switched off, the objective is the paper's: the denoiser's estimate at the
+slot after the last word should be the embedding of END,
 
     log p(length L | x) = -|x̂_0[L + 1] - e_END|²
 
@@ -13,7 +13,6 @@ A sampler that does pin END leaves nothing to steer.
 """
 
 import re
-from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import Self
 
@@ -21,12 +20,14 @@ import torch
 from torch import Tensor
 
 from ctrlgen import Bundle, Control, InputError, Layout, State
+from ctrlgen.constraints import Automaton, token_count
 from ctrlgen.text.vocabulary import END, MARKS, PAD
 
 
 class Length(Control):
     """The number of tokens (words and punctuation marks), exactly or as a range."""
 
+    purpose = "Size"
     example = "15-20"
 
     def __init__(self, shortest: int, longest: int | None = None) -> None:
@@ -51,11 +52,11 @@ class Length(Control):
             raise InputError("give a number of tokens, such as 20, or a range, such as 15-20.")
         return cls(*(int(number) for number in match.groups() if number))
 
-    def suggest(self, preset: str) -> Mapping[str, float]:
-        return {"step_size": 0.2} if preset == "paper" else {}
-
     def setup(self, bundle: Bundle) -> None:
         self.end = bundle.denoiser.table[END]
+
+    def constraint(self) -> Automaton:
+        return token_count(self.shortest, self.longest)
 
     def layout(self) -> Layout:
         return Layout(self.shortest, self.longest)
@@ -79,6 +80,3 @@ class Length(Control):
         words = log_probs[:, 1 : self.shortest + 1, len(MARKS) :].logsumexp(-1)
         padding = (log_probs[..., PAD] * state.mask)[:, self.longest + 2 :]
         return words.sum(1) + padding.sum(1)
-
-    def check(self, tokens: Sequence[str]) -> bool:
-        return self.shortest <= len(tokens) <= self.longest

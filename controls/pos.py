@@ -7,6 +7,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import groupby, pairwise
 
 import torch
 from torch import Tensor
@@ -14,7 +15,6 @@ from torch import Tensor
 from ctrlgen import Bundle, Control, InputError, Layout, State
 from ctrlgen.classifiers.tagger import NO_WORD, Tagger
 from ctrlgen.classifiers.upos import TAGS, universal_tag
-from ctrlgen.controls.syntax import FIXED_SYNTAX, SOME_SYNTAX
 
 ANY, REST = "*", "..."
 
@@ -22,12 +22,12 @@ ANY, REST = "*", "..."
 class Pos(Control):
     """One part-of-speech tag a token; * is any tag, and a closing ... frees the rest."""
 
+    purpose = "Syntax"
     example = "DET,NOUN,*,VERB,..."
 
     def __init__(self, tags: str | Sequence[str]) -> None:
         """Tags as a list, or as one string with commas or spaces between them."""
-        text = tags if isinstance(tags, str) else " ".join(tags)
-        names = re.findall(r"\.\.\.|(?:(?!\.\.\.)[^\s,])+", text.replace("…", REST))
+        names = _split(tags) if isinstance(tags, str) else [n for t in tags for n in _split(t)]
         self.open_ended = names[-1:] == [REST]
         names = names[:-1] if self.open_ended else names
         if not names:
@@ -40,10 +40,6 @@ class Pos(Control):
     @classmethod
     def choices(cls, bundle: Bundle, name: str) -> Mapping[str, Sequence[str]]:
         return {"tags": [tag for tag in Tagger.load(bundle, "pos").config.classes if tag in TAGS]}
-
-    def suggest(self, preset: str) -> Mapping[str, float]:
-        loose = self.open_ended or self.tags.count(ANY) > len(self.tags) / 2
-        return (SOME_SYNTAX if loose else FIXED_SYNTAX).get(preset, {})
 
     def setup(self, bundle: Bundle) -> None:
         self.tagger = Tagger.load(bundle, "pos")
@@ -84,4 +80,20 @@ class Pos(Control):
         return dict(enumerate(self.tags, 1))
 
     def hints(self, slots: int) -> Tensor:
-        return (self.allowed[:slots].float() @ self.tagger.lexicon.exp()).log()
+        return (self.allowed[:slots].float() @ self.tagger.by_word("lexicon").exp()).log()
+
+
+def _split(text: str) -> list[str]:
+    """A comma is also a Penn tag: where spaces part the tags, or between two commas that do."""
+    names = re.findall(r"\.\.\.|,|(?:(?!\.\.\.)[^\s,])+", text.replace("…", REST))
+    spaced = any("," not in pair and REST not in pair for pair in pairwise(names))
+    if names == [","] or (spaced and not re.search(r"\S,|,\S", text)):
+        return names
+    tags: list[str] = []
+    for commas, run in ((commas, [*run]) for commas, run in groupby(names, ",".__eq__)):
+        if commas and len(run) % 2 == 0:
+            raise InputError(
+                "two commas stand together. Write PUNCT for a comma, or * for any tag."
+            )
+        tags += run[1::2] if commas else run
+    return tags

@@ -22,6 +22,7 @@ _PAIR = re.compile(r"([^:\[]+)(?::(.+)|\[(.+)\])", re.DOTALL)
 class Semantic(Control):
     """Values that the text must express: FIELD:VALUE or FIELD[VALUE], with commas between."""
 
+    purpose = "Meaning"
     example = "food:Japanese,area:riverside"
     say = 8.0  # a value that is probably there is too often not
 
@@ -39,9 +40,6 @@ class Semantic(Control):
     @classmethod
     def choices(cls, bundle: Bundle, name: str) -> Mapping[str, Sequence[str]]:
         return FieldClassifier.load(bundle, "semantic").fields
-
-    def suggest(self, preset: str) -> Mapping[str, float]:
-        return {"best_of": 6} if preset == "default" and len(self.pairs) > 1 else {}
 
     def setup(self, bundle: Bundle) -> None:
         self.classifier = FieldClassifier.load(bundle, "semantic")

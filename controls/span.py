@@ -17,17 +17,14 @@ from ctrlgen import Bundle, Control, InputError, Layout, State
 from ctrlgen.classifiers.charts import CHAIN, Chart, cross, phrase_label
 from ctrlgen.classifiers.parser import ChartParser
 from ctrlgen.controls.tree import Tree
+from ctrlgen.errors import unknown
 from ctrlgen.text.vocabulary import END, MARKS
-
-SUGGESTED: dict[str, dict[str, float]] = {
-    "default": {"best_of": 8, "steps": 24},
-    "paper": {"step_size": 0.15},
-}
 
 
 class Span(Control):
     """FIRST,LAST,LABEL: these tokens, counted from 1, form one phrase. Repeat it for several."""
 
+    purpose = "Syntax"
     example = "10,12,PP"
     say = 15.0  # one cell is cheap to make certain, and a likely one is often not enough
 
@@ -48,13 +45,12 @@ class Span(Control):
     def choices(cls, bundle: Bundle, name: str) -> Mapping[str, Sequence[str]]:
         return Tree.choices(bundle, name)
 
-    def suggest(self, preset: str) -> Mapping[str, float]:
-        return SUGGESTED.get(preset, {})
-
     def setup(self, bundle: Bundle) -> None:
         self.parser = ChartParser.load(bundle, "parser")
         self.scale = bundle.classifier_scale("parser")
-        self.parser.require([self.label])
+        self.known = self.parser.nearest(self.label)
+        if self.known not in self.parser.labels:
+            raise unknown("label (for this model)", self.label, self.parser.labels)
 
     def layout(self) -> Layout:
         """The last token is nearly always a full stop, which few phrases include."""
@@ -76,7 +72,7 @@ class Span(Control):
         return dict(enumerate(brackets[first - 1 :], first))
 
     def log_prob(self, state: State) -> Tensor:
-        phrase = self.parser.log_prob_of(state.classify(self.parser), self.span, self.label)
+        phrase = self.parser.log_prob_of(state.classify(self.parser), self.span, self.known)
         ended = (state.words == END).any(1)
         if ended.all():
             return phrase
@@ -85,7 +81,8 @@ class Span(Control):
 
     def hints(self, slots: int) -> Tensor:
         """Which words open such a phrase, and which close one."""
-        hints = self.parser.table.new_zeros(slots, len(self.parser.table))
-        for slot, lexicon in zip(self.span, self.parser.edge_lexicons(self.label), strict=True):
+        lexicons = self.parser.edge_lexicons(self.known)
+        hints = lexicons.new_zeros(slots, lexicons.shape[1])
+        for slot, lexicon in zip(self.span, lexicons, strict=True):
             hints[slot] += lexicon
         return hints

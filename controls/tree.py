@@ -10,12 +10,12 @@ from torch import Tensor
 from ctrlgen import Bundle, Control, Layout, State
 from ctrlgen.classifiers.charts import Chart
 from ctrlgen.classifiers.parser import ChartParser
-from ctrlgen.controls.syntax import FIXED_SYNTAX
 
 
 class Tree(Control):
     """A whole parse, with * for each token. A parser's output, with tags and words, works too."""
 
+    purpose = "Syntax"
     example = "(S (NP * *) (VP * (NP * *)) *)"
     say = 0.6  # a chart has hundreds of cells, and the last few are not worth broken grammar
 
@@ -28,15 +28,12 @@ class Tree(Control):
     def choices(cls, bundle: Bundle, name: str) -> Mapping[str, Sequence[str]]:
         return {"labels": ChartParser.load(bundle, "parser").labels}
 
-    def suggest(self, preset: str) -> Mapping[str, float]:
-        return FIXED_SYNTAX.get(preset, {}) | ({"tolerance": 7.0} if preset == "default" else {})
-
     def setup(self, bundle: Bundle) -> None:
         self.parser = ChartParser.load(bundle, "parser")
         self.scale = bundle.classifier_scale("parser")
-        self.parser.require(self.chart.labels.values())
+        labels = {span: self.parser.nearest(label) for span, label in self.chart.labels.items()}
         slots = max(bundle.max_length, self.chart.length) + 2
-        self.cells = self.parser.cells(self.chart, slots).to(bundle.device)
+        self.cells = self.parser.cells(self.chart._replace(labels=labels), slots).to(bundle.device)
 
     def layout(self) -> Layout:
         return Layout(self.chart.length, self.chart.length)
@@ -55,4 +52,4 @@ class Tree(Control):
 
     def hints(self, slots: int) -> Tensor:
         roles = self.parser.roles_of(self.cells[None, :slots, :slots])[0]
-        return self.parser.role_lexicon[roles]
+        return self.parser.by_word("role_lexicon", roles)

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from ctrlgen.errors import CtrlgenError, InputError
     from ctrlgen.layout import Gap, Layout
     from ctrlgen.lm import DiffusionLM
-    from ctrlgen.sample import Sample, Step
+    from ctrlgen.sample import Sample, Score, Step
     from ctrlgen.state import State
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "InputError",
     "Layout",
     "Sample",
+    "Score",
     "State",
     "Step",
     "check_control",

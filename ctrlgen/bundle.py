@@ -9,8 +9,8 @@ README.md                     the model card
 """
 
 import json
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self, cast
 
@@ -47,6 +47,10 @@ class Bundle:
     history: History = field(default_factory=History)  # the denoiser's
     card: str = ""
     classifiers: dict[str, Weights] = field(default_factory=dict)
+    base: "Bundle | None" = field(default=None, repr=False)  # what `for_request` made it from
+    named_words: frozenset[str] = frozenset()  # the `new_words` of the request's controls
+    wanted_words: frozenset[str] = frozenset()  # and their `wanted_words`
+    _last: tuple[Denoiser, Vocabulary] | None = field(default=None, repr=False, init=False)
     _built: dict[str, nn.Module] = field(default_factory=dict, repr=False)
 
     @property
@@ -57,6 +61,17 @@ class Bundle:
     def max_length(self) -> int:
         """The most tokens that a text can have."""
         return self.denoiser.config.slots - 2
+
+    def for_request(self, new: Sequence[str], wanted: Iterable[str] = ()) -> Self:
+        """A light view, whose vocabulary has the `new` words too."""
+        missing = tuple(word for word in dict.fromkeys(new) if word not in self.vocabulary)
+        view = replace(self, base=self, named_words=frozenset(new), wanted_words=frozenset(wanted))
+        if missing:
+            # The rows of a job often bring the same words, and can then share a batch.
+            if not self._last or self._last[1].new_words != missing:
+                self._last = self.denoiser.with_words(missing), self.vocabulary.extended(missing)
+            view.denoiser, view.vocabulary = self._last
+        return view
 
     def add_classifier(self, name: str, network: nn.Module, config: Config) -> None:
         """Attach a network that was trained on this denoiser's latents."""
@@ -92,7 +107,7 @@ class Bundle:
                     f"the {name} classifier was trained on other embeddings than this model's. "
                     "Train it again on this model."
                 )
-            network = build(saved.header["config"], self.denoiser)
+            network = build(saved.header["config"], (self.base or self).denoiser)
             self._built[name] = saved.load_into(network).to(self.device)
         return cast(Network, self._built[name])
 

@@ -2,50 +2,75 @@
 
 import copy
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import ClassVar, Self
 
-import torch
 from torch import Tensor
 
 from ctrlgen.bundle import Bundle
+from ctrlgen.constraints import Automaton
 from ctrlgen.errors import ControlError, CtrlgenError, InputError, quoted
 from ctrlgen.layout import Layout
 from ctrlgen.state import State
+from ctrlgen.text.tokens import text_of
 
 
-class Control(ABC):
-    """A requirement on text. Only `log_prob` must be written; the rest has defaults."""
+class Control:
+    """A requirement on text. Write any one of `log_prob`, `constraint`, `score` and `check`."""
 
     # A value for `ctrlgen controls` to show, as it would follow "NAME=".
     example: ClassVar[str] = ""
+    purpose: ClassVar[str] = "Other"  # the heading that it is listed under
     # The calibrated weight that gives this control its say in guidance, beside the others.
     scale: float = 1.0
-    # When finished texts are compared, the nats of fluency that one nat of `log_prob` is worth.
+    # When finished texts are compared, the nats of fluency that one nat of this control is worth.
     say: float = 3.0
-    # Without a `check`, the control counts as met when no term of `log_prob` is below this.
+    # With no exact verdict, the control counts as met when none of its terms is below this.
     threshold: float = math.log(0.5)
 
-    weight: float = 1.0  # the user's, which multiplies `scale` and `say`
+    weight: float = 1.0  # the user's, which multiplies `scale`, `say` and the hints
     value: str = ""  # the target, as it would be typed
     _name: str = ""
 
     def __init__(self, value: str = "") -> None:
         self.value = value
 
-    @abstractmethod
     def log_prob(self, state: State) -> Tensor:
         """log p(control | latents): differentiable, and summed rather than averaged.
 
         Return one number a sample, (batch,), or one a slot, (batch, slots). Per-slot scores tell
-        repair where to mend.
+        repair where to mend. Beside a `constraint`, it acts only when constraints are switched off.
         """
+        raise NotImplementedError
 
-    def suggest(self, preset: str) -> Mapping[str, float | str]:
-        """Sampler settings that suit this control. The user's own come first."""
-        return {}
+    def constraint(self) -> Automaton | Iterable[Automaton]:
+        """An automaton, or several. The sampler draws only texts that they all accept."""
+        return ()
+
+    def score(self, texts: Sequence[str]) -> Sequence[float]:
+        """log p(control | text) for finished texts, from any code. It ranks drafts and edits."""
+        raise NotImplementedError
+
+    def check(self, tokens: Sequence[str]) -> bool | None:
+        """Whether finished text meets the control, or None if only a classifier can tell.
+
+        A text that fails ranks below every text that passes.
+        """
+        automata = automata_of(self)
+        return all(a.accepts(text_of(tokens)) for a in automata) if automata else None
+
+    def wanted_words(self) -> Iterable[str]:
+        """The tokens that its constraint asks for. They are placed before the rest is written."""
+        return ()
+
+    def new_words(self) -> Iterable[str]:
+        """Tokens that join the request's vocabulary, if the model lacks them."""
+        return self.wanted_words()
+
+    def alone(self) -> "Control":
+        """What it means as the whole request."""
+        return self
 
     def setup(self, bundle: Bundle) -> None:
         """Load classifiers and look words up. Runs on a copy, before the methods below."""
@@ -62,16 +87,12 @@ class Control(ABC):
         """
         return None
 
-    def check(self, tokens: Sequence[str]) -> bool | None:
-        """Whether finished text meets the control, or None if only a classifier can tell."""
-        return None
-
     def required(self) -> Sequence[Sequence[str]]:
         """Runs of tokens that the text must hold, for other controls' `conflict` to look at."""
         return ()
 
     def conflict(self, other: "Control") -> str | None:
-        """Why no text can meet both this and `other`, where their layouts do not show it."""
+        """Why no text can meet both this and `other`, where their automata do not show it."""
         return None
 
     def choose(self, candidates: Sequence[Sequence[str]]) -> int | None:
@@ -140,72 +161,32 @@ class Composition(Control):
     def __mul__(self, weight: float) -> Self:
         return type(self)(part * weight for part in self.parts)
 
-    def setup(self, bundle: Bundle) -> None:
-        self._vocabulary_size = len(bundle.vocabulary)
-        self._parts = tuple(copy.copy(part) for part in self.parts)
-        for part in self.parts:
-            with blame(part):
-                part.setup(bundle)
 
-    def log_prob(self, state: State, scaled: bool = True) -> Tensor:
-        """The weighted sum, per slot. A per-sample term is spread evenly over its canvas.
-
-        The parts' scales are for gradients. Finished texts are compared by their says instead.
-        """
-        total = torch.zeros_like(state.mask, dtype=torch.float32)
-        for part in self.parts:
-            terms = checked_log_prob(part, state)
-            if terms.ndim == 1:
-                terms = terms[:, None] * state.mask / state.mask.sum(1, keepdim=True)
-            total = total + part.weight * (part.scale if scaled else part.say) * terms
-        return total
-
-    def hints(self, slots: int) -> Tensor | None:
-        total = None
-        for part in self.parts:
-            with blame(part):
-                hints = part.hints(slots)
-            if hints is None:
-                continue
-            if hints.shape != (slots, self._vocabulary_size) or not hints.isfinite().all():
-                raise ControlError(
-                    f"the {part.name} control's hints must be finite, and of shape (slots, "
-                    f"vocabulary), here ({slots}, {self._vocabulary_size})."
-                )
-            total = hints if total is None else total + hints
-        return total
+def writes(control: Control, method: str) -> bool:
+    """Whether a control has its own version of a method."""
+    return getattr(getattr(control, method), "__func__", None) is not getattr(Control, method)
 
 
-def checked_log_prob(control: Control, state: State) -> Tensor:
-    """`control.log_prob(state)`, held to the contract, and zero beyond each canvas."""
+def automata_of(control: Control) -> list[Automaton]:
     with blame(control):
-        terms = control.log_prob(state)
-    batch, slots = state.mask.shape
-    if not isinstance(terms, Tensor) or terms.shape not in ((batch,), (batch, slots)):
-        found = tuple(terms.shape) if isinstance(terms, Tensor) else type(terms).__name__
-        raise ControlError(
-            f"the {control.name} control's log_prob must return a tensor of shape (batch,) or "
-            f"(batch, slots), here ({batch},) or ({batch}, {slots}), not {found}."
-        )
-    if terms.ndim == 2:
-        terms = terms.masked_fill(~state.mask, 0)
-    if not terms.isfinite().all():
-        raise ControlError(
-            f"the {control.name} control's log_prob returned NaN or an infinity. "
-            "Clamp what it takes the log of."
-        )
-    return terms
+        found = control.constraint() if writes(control, "constraint") else None
+        automata = [found] if isinstance(found, Automaton) else list(found or ())
+    if not all(isinstance(automaton, Automaton) for automaton in automata):
+        raise ControlError(f"the {control.name} control's constraint must return an Automaton.")
+    return automata
 
 
 @contextmanager
-def blame(control: Control | str) -> Iterator[None]:
+def blame(control: Control | str, but: type[Exception] | tuple[()] = ()) -> Iterator[None]:
     """Put the control's name on whatever its code raises."""
-    name, spec = (control, control) if isinstance(control, str) else (control.name, control.spec)
     try:
         yield
+    except but:
+        raise
     except InputError as error:
-        raise InputError(f"{quoted(spec)}: {error}") from error
+        raise InputError(f"{quoted(getattr(control, 'spec', str(control)))}: {error}") from error
     except CtrlgenError:
         raise
     except Exception as error:
+        name = getattr(control, "name", control)
         raise ControlError(f"the {name} control failed: {error!r}") from error

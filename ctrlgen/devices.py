@@ -35,6 +35,12 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and probe is not None and bool(probe())
 
 
+def has_fast_int8(device: torch.device) -> bool:
+    """Whether torch multiplies int8 with the processor's own instructions for it."""
+    probe = getattr(torch.cpu, "_is_vnni_supported", None)
+    return device.type == "cpu" and probe is not None and bool(probe())
+
+
 def fast_precision(device: torch.device) -> torch.autocast:
     """A context in which matrix products use bfloat16, if that is the faster way here."""
     # No cache: a weight cast under `no_grad` must not be reused by a pass that needs gradients.

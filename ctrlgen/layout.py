@@ -12,6 +12,9 @@ class Gap:
     longest: int | None = None
 
 
+Template = tuple[str | Gap, ...]
+
+
 @dataclass(frozen=True)
 class Layout:
     """Lengths count the tokens of the whole text. Every field may be left out.
@@ -26,6 +29,8 @@ class Layout:
     # With one, a sample's candidates try different lengths.
     favour: Callable[[int], float] | None = None
     # The whole text as gaps and given pieces. A piece is printed as typed, whatever its words.
-    template: tuple[str | Gap, ...] | None = None
+    template: Template | None = None
     # Words never to be written, in any letter case.
     banned: frozenset[str] = frozenset()
+    # A text to start from and edit, in place of a blank canvas.
+    start: str | None = None

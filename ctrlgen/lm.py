@@ -10,16 +10,16 @@ from typing import Any, Self
 
 import torch
 
+from ctrlgen.appraisal import appraise
 from ctrlgen.bundle import Bundle
 from ctrlgen.control import Composition, Control
-from ctrlgen.devices import pick_device
+from ctrlgen.devices import has_fast_int8, pick_device
 from ctrlgen.errors import InputError
 from ctrlgen.registry import parse_control
-from ctrlgen.sample import Sample, StepCallback
-from ctrlgen.sampling.pipeline import fulfil
+from ctrlgen.sample import Sample, Score, StepCallback
+from ctrlgen.sampling.pipeline import sample
 from ctrlgen.sampling.plan import Plan
-from ctrlgen.sampling.processes import fulfil_together, leaders
-from ctrlgen.sampling.settings import resolve
+from ctrlgen.sampling.processes import sample_together, shared_seed
 from ctrlgen.sampling.sieve import Sieve, shortfall, sift
 
 # A control or a sum of them, a spec such as "length=20", a list of either, or nothing.
@@ -31,6 +31,7 @@ class DiffusionLM:
 
     def __init__(self, bundle: Bundle) -> None:
         self.bundle = bundle
+        bundle.denoiser.prepare_to_sample(has_fast_int8(bundle.device))
 
     @classmethod
     def from_pretrained(
@@ -84,19 +85,21 @@ class DiffusionLM:
         plans = {
             i: r if isinstance(r, Plan) else self.plan(r, preset, **settings) for i, r in placed
         }
-        make = partial(fulfil_together if distributed else fulfil, on_step=on_step)
-        seed = leaders(seed) if distributed else seed
+        make = partial(sample_together if distributed else sample, on_step=on_step)
+        seed = shared_seed(seed) if distributed else seed
         return sift(plans, n, seed, Sieve(strict, unique, novel), make)
+
+    def score(self, texts: str | Iterable[str], controls: Request = None) -> list[Score]:
+        """The model's fluency score and each control's verdict, for each of your own texts."""
+        texts = [texts] if isinstance(texts, str) else texts
+        return list(appraise(texts, _compose(controls, self.bundle), self.bundle))
 
     def plan(self, request: Request, preset: str = "default", **overrides: Any) -> Plan:
         """Check a request without generating. Raises InputError if it cannot be met.
 
         `stream` takes the result in place of the request, with these settings.
         """
-        control = _compose(request, self.bundle)
-        suggestions = [part.suggest(preset) for part in control.parts]
-        settings = resolve(preset, suggestions, overrides, self.bundle.denoiser.per_slot_noise)
-        return Plan(control, self.bundle, settings)
+        return Plan(_compose(request, self.bundle), self.bundle, preset, overrides)
 
 
 def fresh_seed() -> int:

@@ -9,7 +9,7 @@ from ctrlgen.errors import ControlError, CtrlgenError, InputError, quoted, unkno
 
 GROUP = "ctrlgen.controls"
 TRAINED_GROUP = "ctrlgen.trained_controls"  # classes that run a bundle's own named controls
-MAX_SPEC = 5000  # characters; far more than the longest canvas can need
+MAX_SPEC = 100_000  # characters: room for a list of ten thousand words
 
 
 @cache
@@ -52,7 +52,7 @@ def parse_control(spec: str, bundle: Bundle | None = None) -> Control:
     """A control from NAME=VALUE or NAME@WEIGHT=VALUE."""
     if len(spec) > MAX_SPEC:
         raise InputError(
-            f"{quoted(spec)} is too long: a control has at most {MAX_SPEC} characters."
+            f"{quoted(spec)} is too long: a control has at most {MAX_SPEC:,} characters."
         )
     head, equals, value = spec.partition("=")
     name, at, weight = (part.strip().lower() for part in head.partition("@"))

@@ -39,13 +39,31 @@ class Sample:
 
 
 @dataclass(frozen=True)
+class Score:
+    """What the model and the controls make of a text that the user brought."""
+
+    text: str
+    fluency: float  # the mean of its tokens' and its end's; at most 0, and higher is better
+    controls: list[Verdict]
+    tokens: list[str]
+    token_fluency: list[float]
+
+    @property
+    def satisfied(self) -> bool:
+        return all(verdict.satisfied for verdict in self.controls)
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@dataclass(frozen=True)
 class Step:
     """One candidate at one denoiser call. The lists have an item for each slot after START."""
 
     request: int
     draw: int
     candidate: int
-    stage: str  # "draft", "repair" or "swap"
+    stage: str  # "draft" or "repair"
     words: list[str]  # the likeliest word or mark
     confidence: list[float]  # its probability
     noise: list[float]  # from 0 (settled) to 1

@@ -35,23 +35,23 @@ class State:
         denoiser: Denoiser,
         latents: Latents,
         words: Tensor,
-        evaluations: Evaluations | None = None,
+        count: Callable[[str], None] = lambda network: None,
         expectation: Callable[[], Tensor] | None = None,
     ) -> None:
-        """`expectation` gives the logits that `beliefs` adds to each slot's own evidence."""
+        """`count` is told of each call, and `expectation` gives the context for `beliefs`."""
         self._denoiser, self._latents, self._words = denoiser, latents, words
-        self._evaluations = evaluations or Evaluations()
+        self._count = count
         self._expectation = expectation
         self._rows = slice(None)
         self._shared: dict[object, Any] = {}
 
     @classmethod
     def clean(
-        cls, denoiser: Denoiser, ids: Tensor, mask: Tensor, evaluations: Evaluations | None = None
+        cls, denoiser: Denoiser, ids: Tensor, mask: Tensor, *count: Callable[[str], None]
     ) -> Self:
         """The state of finished text."""
         latents = Latents(denoiser.embed(ids), torch.zeros_like(ids), mask)
-        return cls(denoiser, latents, ids, evaluations)
+        return cls(denoiser, latents, ids, *count)
 
     def rows(self, rows: slice) -> Self:
         """A view of some rows of the whole batch, which still shares its network calls."""
@@ -108,7 +108,7 @@ class State:
         """`classifier(latents)`, for a network that maps `Latents` to a tensor of rows."""
 
         def run() -> Tensor:
-            self._evaluations.classifier += 1
+            self._count("classifier")
             with fast_precision(self._words.device):
                 return classifier(self._latents).float()
 
@@ -120,7 +120,7 @@ class State:
         return self._shared[key]
 
     def _predict(self) -> Prediction:
-        self._evaluations.denoiser += 1
+        self._count("denoiser")
         with fast_precision(self._words.device):
             return self._denoiser(self._latents)
 

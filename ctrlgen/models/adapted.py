@@ -24,8 +24,10 @@ from torch.nn import functional as F
 from ctrlgen.models.backbone import ROBERTA, Backbone
 from ctrlgen.models.denoiser import Denoiser, DenoiserConfig, Latents, Prediction, belief
 from ctrlgen.models.lexicon import Lexicon
+from ctrlgen.models.merged import MergedBackbone
 from ctrlgen.models.reader import LEVEL_FEATURES, level_features, word_evidence
 from ctrlgen.models.spelling import Speller
+from ctrlgen.text.vocabulary import END, MARKS, START
 
 END_REACH = 16  # slots further from the end of the canvas share one vector
 DOUBT_SIZE = 128
@@ -60,6 +62,7 @@ class AdaptedDenoiser(Denoiser):
             nn.Linear(DOUBT_SIZE, hidden, bias=False),
         )
         nn.init.zeros_(self.doubt.get_parameter("2.weight"))
+        self.merged: MergedBackbone | None = None
 
     @property
     def table(self) -> Tensor:
@@ -73,6 +76,28 @@ class AdaptedDenoiser(Denoiser):
         view = copy.copy(self)
         view._modules = self._modules | {"lexicon": self.lexicon.with_words(words)}
         return view
+
+    @torch.no_grad()
+    def prepare_to_sample(self, int8: bool) -> None:
+        self.merged = MergedBackbone(self.backbone, self.lexicon.vectors, int8)
+        if int8:  # the first call sets the scales: random words, at every level of noise
+            generator = torch.Generator().manual_seed(0)
+            rows, slots = 8, min(16, self.config.slots)
+            ids = torch.multinomial(self.log_unigram.exp(), rows * slots, True, generator=generator)
+            ids = ids.view(rows, slots)
+            ids[:, 0], ids[:, -1] = START, END
+            t = (torch.rand(ids.shape, generator=generator) * 2 - 0.7).clamp(0, 1)
+            t = (t * self.schedule.steps).long() * (ids >= len(MARKS))
+            noise = torch.randn(rows, slots, self.config.dim, generator=generator)
+            self.predict(Latents(self.schedule.diffuse(self.embed(ids), t, noise), t, t >= 0))
+
+    def train(self, mode: bool = True) -> Self:
+        self.merged = None if mode else self.merged
+        return super().train(mode)
+
+    def _meanings(self, ids: Sequence[int] | None) -> Tensor:
+        words = torch.arange(len(self.log_unigram)) if ids is None else torch.tensor(ids)
+        return self.lexicon.look_up(words.to(self.device)).sub_(self.lexicon.centre)
 
     def _latent_space(self) -> bytes:
         """No word is part of it, so a classifier serves every model tuned from this one."""
@@ -94,16 +119,27 @@ class AdaptedDenoiser(Denoiser):
         self, latents: Latents, hints: Tensor | None = None, memory: Tensor | None = None
     ) -> Prediction:
         noisy, table = latents.noisy, self.table
-        evidence = word_evidence(latents.select(noisy), table, self.schedule)
+        some = latents.select(noisy)
+        sigma = self.schedule.sigma(some.t)
+        # Masked slots with no hints are all read alike, so one stands for them.
+        blank = hints is None and not self.training and not some.x.any()
+        blank = blank and bool((some.t == self.schedule.steps).all())
+        some, sigma = (some.select(slice(1)), sigma[:1]) if blank else (some, sigma)
+        evidence = word_evidence(some, table, self.schedule)
         if hints is not None:
-            evidence = evidence + hints
+            evidence = evidence.add_(hints)
         inputs = latents.x.new_zeros(*noisy.shape, self.from_end.shape[1])
         clean = latents.mask & ~noisy
         inputs[clean] = self.lexicon.look_up((latents.x[clean].detach() @ table.T).argmax(-1))
-        inputs[noisy] = self._read(evidence, self.schedule.sigma(latents.t[noisy])).float()
-        return Prediction(
-            self.lexicon.logits(self._context(inputs, latents.mask, noisy)) + evidence
-        )
+        inputs[noisy] = self._read(evidence, sigma).float()
+        slot = torch.arange(noisy.shape[1], device=noisy.device)
+        slots_left = (latents.mask.sum(1, keepdim=True) - 1 - slot).clamp(0, END_REACH)
+        inputs = inputs + INPUT_GAIN * F.embedding(slots_left, self.from_end)
+        if self.merged and not torch.is_grad_enabled():
+            h = self.merged(inputs, latents.mask, noisy)
+            return Prediction(self.lexicon.logits(h, self.merged.compare(h)).add_(evidence))
+        h = self._context(inputs, latents.mask, noisy)
+        return Prediction(self.lexicon.logits(h, h @ self.lexicon.vectors.T) + evidence)
 
     def _read(self, evidence: Tensor, sigma: Tensor) -> Tensor:
         """The input for each noisy slot, (slots, hidden)."""
@@ -117,8 +153,6 @@ class AdaptedDenoiser(Denoiser):
 
     def _context(self, inputs: Tensor, mask: Tensor, wanted: Tensor) -> Tensor:
         """The backbone's last state at the `wanted` slots, ready to compare with word vectors."""
-        slots_left = mask.sum(1, keepdim=True) - 1 - torch.arange(mask.shape[1], device=mask.device)
-        inputs = inputs + INPUT_GAIN * F.embedding(slots_left.clamp(0, END_REACH), self.from_end)
         h = self.backbone.roberta(inputs_embeds=inputs, attention_mask=mask).last_hidden_state
         head = self.backbone.lm_head
         return head.layer_norm(F.gelu(head.dense(h[wanted])))

@@ -3,7 +3,7 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple
 
 import torch
 from pydantic import Field, PositiveInt
@@ -11,8 +11,12 @@ from torch import Tensor, nn
 
 from ctrlgen.config import Config
 from ctrlgen.models.schedule import Schedule, ScheduleName
+from ctrlgen.text.vocabulary import UNK
 
 NEGLIGIBLE = 40.0  # nats below the likeliest word
+RELUCTANCE = (
+    12.0  # nats: a word that is read as unknown is written only where a constraint needs it
+)
 
 
 class Latents(NamedTuple):
@@ -48,6 +52,7 @@ def belief(logits: Tensor) -> Tensor:
 
 
 class DenoiserConfig(Config):
+    recipe: str
     dim: PositiveInt = 16
     slots: int = Field(64, ge=3)  # the widest canvas, START and END included
     schedule: ScheduleName = "sqrt"
@@ -58,8 +63,8 @@ class Denoiser(nn.Module, ABC):
     """An embedding table, a schedule, and a network that predicts the words behind latents."""
 
     # Whether it was trained on canvases of any width whose slots differ in noise level.
-    per_slot_noise: ClassVar[bool]
-    takes_new_words: ClassVar[bool] = False
+    per_slot_noise: bool
+    takes_new_words: ClassVar[bool] = False  # and reads them by their meaning
 
     def __init__(self, config: DenoiserConfig) -> None:
         super().__init__()
@@ -80,12 +85,31 @@ class Denoiser(nn.Module, ABC):
         """Each word's log-frequency in the corpus; all alike, if the recipe keeps no counts."""
         return self.table.new_zeros(len(self.table)).log_softmax(0)
 
-    def with_words(self, words: Sequence[str]) -> Self:
-        """If it `takes_new_words`: a light view that has these too, after its own."""
-        raise NotImplementedError
+    def with_words(self, words: Sequence[str]) -> "Denoiser":
+        """A light view that has these words too, after its own."""
+        return WithUnknownWords(self, len(words))
+
+    def prepare_to_sample(self, int8: bool) -> None:
+        """Make a faster copy of the weights, if the recipe has one. Training drops it."""
+        return None
 
     def embed(self, ids: Tensor) -> Tensor:
         return nn.functional.embedding(ids, self.table)
+
+    def likeness(self, ids: Sequence[int], others: Sequence[int] | None = None) -> Tensor:
+        """The cosine between each of some words and each of the `others`, or all words."""
+        one, other = (
+            nn.functional.normalize(self._meanings(part), dim=1) for part in (ids, others)
+        )
+        return one @ other.T
+
+    def _meanings(self, ids: Sequence[int] | None) -> Tensor:
+        return self.table if ids is None else self.table[list(ids)]
+
+    def masked(self, ids: Tensor, hidden: Tensor, mask: Tensor) -> Latents:
+        """Clean text, with nothing left of the words in the `hidden` slots."""
+        x = self.embed(ids.clamp(min=0)).masked_fill(hidden[..., None], 0)
+        return Latents(x, hidden * self.schedule.steps, mask)
 
     def estimate(self, prediction: Prediction) -> Tensor:
         """The expected clean latents, unclamped."""
@@ -123,6 +147,36 @@ class Denoiser(nn.Module, ABC):
             hints = hints.new_zeros(*noisy.shape, hints.shape[-1]).index_put_((noisy,), hints)
         logits, x_0, memory = self(latents, hints, memory)
         return Prediction(logits[noisy], None if x_0 is None else x_0[noisy], memory)
+
+
+class WithUnknownWords(Denoiser):
+    """A denoiser with a closed vocabulary, and more words, each of which it reads as unknown."""
+
+    def __init__(self, denoiser: Denoiser, count: int) -> None:
+        nn.Module.__init__(self)
+        self.inner, self.config, self.schedule = denoiser, denoiser.config, denoiser.schedule
+        self.per_slot_noise, self.known = denoiser.per_slot_noise, len(denoiser.table)
+        self.read_as = torch.tensor([*range(self.known), *[UNK] * count], device=denoiser.device)
+
+    @property
+    def table(self) -> Tensor:
+        return self.inner.table[self.read_as]
+
+    @property
+    def log_unigram(self) -> Tensor:
+        return self._widened(self.inner.log_unigram)
+
+    def _latent_space(self) -> bytes:
+        return self.inner._latent_space()
+
+    def forward(
+        self, latents: Latents, hints: Tensor | None = None, memory: Tensor | None = None
+    ) -> Prediction:
+        found = self.inner(latents, None if hints is None else hints[..., : self.known], memory)
+        return found._replace(logits=self._widened(found.logits))
+
+    def _widened(self, logits: Tensor) -> Tensor:
+        return torch.cat([logits, logits[..., self.read_as[self.known :]] - RELUCTANCE], -1)
 
 
 class EmbeddingDenoiser(Denoiser):

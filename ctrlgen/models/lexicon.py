@@ -103,9 +103,9 @@ class Lexicon(nn.Module):
         known = len(self.words)
         return weights[:, :known] @ self.vectors + weights[:, known:] @ self._new.vectors
 
-    def logits(self, h: Tensor) -> Tensor:
-        """How well each row of `h`, (rows, hidden), agrees with each word."""
-        logits = self._joined(h @ self.vectors.T, h @ self._new.vectors.T, 1).float()
+    def logits(self, h: Tensor, agreement: Tensor) -> Tensor:
+        """For every word, from `h`, (rows, hidden), and its products with `vectors`."""
+        logits = self._joined(agreement, h @ self._new.vectors.T, 1).float()
         logits[:, : len(MARKS)] += h @ self.mark_vectors.T
         return logits.add_(self.bias)
 

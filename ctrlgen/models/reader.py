@@ -55,8 +55,24 @@ class Reader(nn.Module):
     def set_prior(self, counts: Tensor) -> None:
         self.log_unigram.copy_(log_frequencies(counts))
 
-    def forward(self, evidence: Tensor, sigma: Tensor, mask: Tensor) -> Tensor:
-        words = belief(evidence + self.log_unigram) @ self.words
+    def take_words_from_outside(self, log_unigram: Tensor) -> None:
+        """Its owner is to fill in the word vectors, which are then neither trained nor saved."""
+        words = torch.zeros_like(self.words)
+        del self.words
+        self.register_buffer("words", words, persistent=False)
+        self.register_buffer("log_unigram", log_unigram.clone(), persistent=False)
+
+    def forward(
+        self,
+        evidence: Tensor,
+        sigma: Tensor,
+        mask: Tensor,
+        new: tuple[Tensor, Tensor] | None = None,
+    ) -> Tensor:
+        """`new` has the vectors and log-frequencies of any words after its own."""
+        vectors: Tensor = torch.cat([self.words, new[0]]) if new else self.words
+        log_unigram = torch.cat([self.log_unigram, new[1]]) if new else self.log_unigram
+        words = belief(evidence + log_unigram) @ vectors
         slot = torch.arange(mask.shape[1], device=mask.device)
         slots_left = (mask.sum(1, keepdim=True) - 1 - slot).clamp(min=0)
         place = self.from_start[: len(slot)] + nn.functional.embedding(slots_left, self.from_end)

@@ -9,11 +9,17 @@ current gradient alone, and every coordinate moves by the step size times the gr
 """
 
 from collections.abc import Callable
+from functools import cache
 
 import torch
 from torch import Tensor
 
+from ctrlgen.errors import ControlError
+from ctrlgen.models.denoiser import Latents
+from ctrlgen.models.reader import word_evidence
+from ctrlgen.sampling.batch import Batch
 from ctrlgen.sampling.settings import Settings
+from ctrlgen.state import OPEN, State
 
 ADAGRAD_EPSILON = 1e-10
 
@@ -21,13 +27,6 @@ ADAGRAD_EPSILON = 1e-10
 def sign_step(x: Tensor, gradient: Tensor, step_size: float) -> Tensor:
     """The first step of Adagrad, uphill."""
     return x + step_size * gradient / (gradient.abs() + ADAGRAD_EPSILON)
-
-
-def gradient_of(scores: Tensor, x: Tensor) -> Tensor:
-    """∇ Σ scores, which is zero if they do not depend on `x`."""
-    if not scores.requires_grad:
-        return torch.zeros_like(x)
-    return torch.autograd.grad(scores.sum(), x, retain_graph=True, materialize_grads=True)[0]
 
 
 def guide(
@@ -43,3 +42,38 @@ def guide(
         gradient = settings.fluency_weight * fluency_gradient + control_gradient(x)
         x = torch.where(std > 0, sign_step(x, gradient, settings.step_size), x)
     return x
+
+
+def control_gradient(
+    batch: Batch, start: Latents, words: Tensor, logits: Callable[[], Tensor]
+) -> Callable[[Tensor], Tensor]:
+    """∇ Σ log p(control | x), near `start`, where the denoiser gave the OPEN slots `logits`."""
+    denoiser, open_slots = batch.denoiser, words == OPEN
+
+    @cache
+    def context() -> Tensor:
+        own = word_evidence(start.select(open_slots), denoiser.table, denoiser.schedule)
+        return own.new_zeros(*words.shape, own.shape[1]).index_put_((open_slots,), logits() - own)
+
+    @torch.enable_grad()
+    def gradient(x: Tensor) -> Tensor:
+        x = x.detach().requires_grad_()
+        state = State(denoiser, start._replace(x=x), words, batch.count, context)
+        terms = [(p, p.weight * p.scale * found.sum()) for p, _, found in batch.terms(state)]
+        total = gradient_of(torch.stack([term for _, term in terms]), x)
+        if not total.isfinite().all():
+            names = {p.name for p, term in terms if not gradient_of(term, x).isfinite().all()}
+            raise ControlError(
+                f"the gradient of the {' and '.join(sorted(names)) or 'summed'} control is not "
+                "finite. Lower its weight, or look for a root or a log of zero in its log_prob."
+            )
+        return total
+
+    return gradient
+
+
+def gradient_of(scores: Tensor, x: Tensor) -> Tensor:
+    """∇ Σ scores, which is zero if they do not depend on `x`."""
+    if not scores.requires_grad:
+        return torch.zeros_like(x)
+    return torch.autograd.grad(scores.sum(), x, retain_graph=True, materialize_grads=True)[0]

@@ -1,135 +1,116 @@
-"""From checked requests to samples: draft, select, repair, swap, and give the verdicts."""
+"""From plans to samples: plan → draft → score → refine → filter. The middle three are here."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
 import torch
 
-from ctrlgen.control import Control, blame, checked_log_prob
+from ctrlgen.control import blame
 from ctrlgen.sample import Sample, StepCallback, Verdict
-from ctrlgen.sampling.decoding import decode
-from ctrlgen.sampling.drafts import Draft, jobs
+from ctrlgen.sampling.batch import Candidate
+from ctrlgen.sampling.calls import exact_verdict
+from ctrlgen.sampling.draft import draft
+from ctrlgen.sampling.edits import blame_by_word, opened
 from ctrlgen.sampling.plan import Plan
-from ctrlgen.sampling.repair import repair
-from ctrlgen.sampling.scoring import slot_scores
-from ctrlgen.sampling.streams import Key
-from ctrlgen.sampling.swapping import swap
-from ctrlgen.sampling.templates import render
-from ctrlgen.state import Evaluations, State
+from ctrlgen.sampling.refine import refine
+from ctrlgen.sampling.rng import Key
+from ctrlgen.sampling.score import Scored, score
+from ctrlgen.sampling.watch import watcher
+from ctrlgen.state import Evaluations
+from ctrlgen.text.tokens import tokenize
 
 
-class Order(NamedTuple):
+class Draw(NamedTuple):
     """One sample to make. These fields fix all its randomness."""
 
     plan: Plan
     seed: int
     request: int
-    draw: int
+    number: int
 
 
 @torch.no_grad()
-def fulfil(orders: Sequence[Order], on_step: StepCallback | None = None) -> Iterator[Sample]:
-    """A sample for each order, in order."""
-    pools = [_candidates(order) for order in orders]
-    while wave := [draft for pool in pools for draft in _next_wave(pool)]:
-        _write(wave, on_step)
-    chosen = [_select([draft for draft in pool if draft.ids]) for pool in pools]
-    for number in range(max((draft.plan.settings.repair for draft in chosen), default=0)):
-        flawed = [d for d in chosen if number < d.plan.settings.repair and not d.good_enough]
-        _repair(flawed, number, on_step)
-    _swap([draft for draft in chosen if draft.plan.settings.swap], on_step)
-    _judge(chosen)
-    for draft in chosen:
-        request, draw, candidate, seed = draft.key
-        text = render(draft.tokens, draft.sketch.placed)
-        yield Sample(
-            request,
-            draw,
-            text,
-            draft.tokens,
-            draft.verdicts,
-            draft.evaluations,
-            seed,
-            draw,
-            candidate,
-        )
+def sample(draws: Sequence[Draw], on_step: StepCallback | None = None) -> list[Sample]:
+    """A sample for each draw, in order."""
+    starts = {draw: _start(draw) for draw in draws if draw.plan.start}
+    sources = dict(zip(starts, score([*starts.values()]), strict=True))
+    done = {draw: _sample(source, draw.plan.start) for draw, source in sources.items()}
+    done = {draw: typed for draw, typed in done.items() if typed.satisfied}
+    rest = [draw for draw in draws if draw not in done]
+
+    blanks = [_blanks(draw, sources.get(draw)) for draw in rest]
+    pools: list[list[Scored]] = [[] for _ in rest]
+    while wave := [(p, c) for p, b in zip(pools, blanks, strict=True) for c in _next(p, b)]:
+        drafts = draft([blank for _, blank in wave], watcher(on_step, "draft"))
+        for (pool, _), scored in zip(wave, score(drafts), strict=True):
+            pool.append(scored)
+    refined = refine([_select(pool) for pool in pools], watcher(on_step, "repair"))
+    done.update(zip(rest, map(_sample, refined), strict=True))
+    return [done[draw] for draw in draws]
 
 
-def _candidates(order: Order) -> list[Draft]:
+def _start(draw: Draw) -> Candidate:
+    """The text that a request starts from. If it meets the controls, it comes back as typed."""
+    plan, key = draw.plan, Key(draw.request, draw.number, 0, draw.seed)
+    text = plan.bundle.vocabulary.encode(tokenize(plan.start or ""))
+    return Candidate(plan, key, Evaluations(), plan.canvas(text))
+
+
+def _blanks(draw: Draw, source: Scored | None) -> list[Candidate]:
     """Candidates share a length if they can, so that selection keeps the spread of lengths."""
-    plan, seed, request, draw = order
-    rng = np.random.default_rng([request, draw, seed])
-    length = plan.draw_length(rng)
-    keys = (Key(request, draw, candidate, seed) for candidate in range(plan.settings.best_of))
-    evaluations = Evaluations()
-    return [Draft(plan, key, plan.sketch(rng, length), evaluations) for key in keys]
+    plan, calls = draw.plan, Evaluations()
+    keys = [Key(draw.request, draw.number, i, draw.seed) for i in range(plan.settings.best_of)]
+    rng = keys[0].generator()
+    if source:
+        blame, text = blame_by_word(source), source.candidate.text
+        edits = ((key, plan.canvas(opened(plan, text, blame, rng))) for key in keys)
+        return [source.candidate._replace(key=key, ids=ids) for key, ids in edits]
+    lengths = [plan.draw_length(rng) for _ in keys]
+    if not plan.tries_lengths:
+        lengths = lengths[:1] * len(keys)
+    return [
+        Candidate(plan, k, calls, plan.blank(n, rng)) for k, n in zip(keys, lengths, strict=True)
+    ]
 
 
-def _next_wave(pool: list[Draft]) -> list[Draft]:
+def _next(pool: list[Scored], blanks: list[Candidate]) -> list[Candidate]:
     """As many candidates again as were written, until one is good enough.
 
     Stopping at the first sound text spends time on the hard samples, and costs far less variety
     than always taking the best. A control that picks among candidates gets them all.
     """
-    plan, done = pool[0].plan, sum(bool(draft.ids) for draft in pool)
-    if plan.picks or not plan.settings.tolerance:
-        return pool[done:]
-    return [] if any(draft.good_enough for draft in pool) else pool[done : max(1, 2 * done)]
+    plan, done = blanks[0].plan, len(pool)
+    if plan.choosers or plan.start or not plan.settings.tolerance:
+        return blanks[done:]
+    return [] if any(text.good_enough for text in pool) else blanks[done : max(1, 2 * done)]
 
 
-def _write(drafts: Sequence[Draft], on_step: StepCallback | None) -> None:
-    for batch, job in jobs(drafts, on_step):
-        ids = decode(job)
-        ranked = job.settings.best_of > 1 or job.settings.repair
-        _record(batch, ids, slot_scores(job, ids) if ranked else torch.zeros_like(ids))
-
-
-def _select(pool: list[Draft]) -> Draft:
-    """The best by score per token, since summed scores favour short text; or a control's pick."""
-    ranked = sorted(pool, key=lambda draft: -sum(draft.scores) / (len(draft.tokens) + 1))
-    ranked = ranked[: math.ceil(len(pool) * pool[0].plan.settings.shortlist)]
-    for part in pool[0].plan.control.parts:
+def _select(pool: list[Scored]) -> Scored:
+    """The best; or a control's pick among the best."""
+    ranked, plan = sorted(pool, key=lambda text: text.rank, reverse=True), pool[0].candidate.plan
+    best = ranked[: math.ceil(len(pool) * plan.settings.shortlist)]
+    best = [text for text in best if text.failures == best[0].failures]
+    for part in plan.choosers:
         with blame(part):
-            if (pick := part.choose([draft.tokens for draft in ranked])) is not None:
-                return ranked[pick]
-    return ranked[0]
+            pick = part.choose([plan.bundle.vocabulary.decode(text.candidate.ids) for text in best])
+            if pick is not None:
+                return best[pick]
+    return best[0]
 
 
-def _repair(drafts: Sequence[Draft], number: int, on_step: StepCallback | None) -> None:
-    for batch, job in jobs(drafts, on_step):
-        ids = job.sketch.new_tensor([draft.ids for draft in batch])
-        scores = torch.tensor([draft.scores for draft in batch], device=ids.device)
-        job.begin("repair", number)
-        _record(batch, *repair(job, ids, scores))
+def _sample(scored: Scored, typed: str | None = None) -> Sample:
+    plan, (request, draw, candidate, seed, _), calls, _ = scored.candidate
+    text = typed or plan.print(scored.candidate.text)
+    verdicts = verdicts_on(text, scored)
+    return Sample(request, draw, text, tokenize(text), verdicts, calls, seed, draw, candidate)
 
 
-def _swap(drafts: Sequence[Draft], on_step: StepCallback | None) -> None:
-    for batch, job in jobs(drafts, on_step):
-        job.begin("swap")
-        swapped = swap(job, job.sketch.new_tensor([draft.ids for draft in batch]))
-        for draft, ids in zip(batch, swapped.tolist(), strict=True):
-            draft.ids = ids
-
-
-def _judge(drafts: Sequence[Draft]) -> None:
-    for batch, job in jobs(drafts):
-        state = job.finished(job.sketch.new_tensor([draft.ids for draft in batch]))
-        for i, draft in enumerate(batch):
-            row = state.rows(slice(i, i + 1))
-            draft.verdicts = [_verdict(p, row, draft.tokens) for p in draft.plan.control.parts]
-
-
-def _verdict(control: Control, state: State, tokens: list[str]) -> Verdict:
-    with blame(control):
-        checked = control.check(tokens)
-    if checked is not None:
-        return Verdict(control.spec, bool(checked), exact=True)
-    likely = checked_log_prob(control, state).min() >= control.threshold
-    return Verdict(control.spec, bool(likely), exact=False)
-
-
-def _record(batch: Sequence[Draft], ids: torch.Tensor, scores: torch.Tensor) -> None:
-    for draft, row, row_scores in zip(batch, ids.tolist(), scores.tolist(), strict=True):
-        draft.ids, draft.scores = row, row_scores
+def verdicts_on(text: str, scored: Scored) -> list[Verdict]:
+    """Exact ones are taken from the text as it is printed."""
+    plan, verdicts = scored.candidate.plan, []
+    for part in plan.control.parts:
+        exact = exact_verdict(part, plan.automata[id(part)], text)
+        met = id(part) not in scored.doubted if exact is None else exact
+        verdicts.append(Verdict(part.spec, met, exact=exact is not None))
+    return verdicts

@@ -1,148 +1,206 @@
-"""Merging the layouts of a request's controls, and drawing canvases that fit them."""
+"""Plan: check a request, and settle all that can be settled before any word is drawn."""
 
-import math
-from itertools import permutations
-from typing import NamedTuple
+import copy
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from ctrlgen.bundle import Bundle
-from ctrlgen.control import Composition, Control, blame
-from ctrlgen.errors import InputError, quoted
-from ctrlgen.layout import Gap, Layout
-from ctrlgen.sampling.settings import Settings
-from ctrlgen.sampling.templates import Placed, given_tokens, length_bounds, place, tokenized
+from ctrlgen.constraints import Automaton, Printed, every_token, fits, token_count
+from ctrlgen.control import Composition, Control, automata_of, blame, writes
+from ctrlgen.errors import ControlError, InputError, quoted
+from ctrlgen.layout import Layout
+from ctrlgen.sampling.language import Language, Rule, language, refuse
+from ctrlgen.sampling.lattice import Lattice
+from ctrlgen.sampling.settings import resolve
+from ctrlgen.sampling.tabulate import TooLarge
+from ctrlgen.sampling.templates import given_tokens, render, with_gaps_of
 from ctrlgen.state import OPEN
+from ctrlgen.text.tokens import tokenize
 from ctrlgen.text.vocabulary import END, PAD, START
 
 SLACK = 6  # the most padding that a fitted canvas had in training
-PLACEMENT_TRIES = 200
+METHODS = ("log_prob", "constraint", "score", "check")
 
 Layouts = list[tuple[Control, Layout]]
 
 
-class Sketch(NamedTuple):
-    """A canvas before sampling."""
-
-    ids: list[int]  # OPEN where the model is to write
-    placed: list[Placed]
-
-
 class Plan:
-    """One request, checked: its controls bound to a model, with what they settle beforehand."""
+    """One request, checked: its controls bound to a model, and sorted by how they act."""
 
-    def __init__(self, control: Control, bundle: Bundle, settings: Settings) -> None:
-        self.bundle, self.settings = bundle, settings
-        self.control = Composition([control])
-        self.control.setup(bundle)
-        layouts = []
-        for part in self.control.parts:
-            with blame(part):
-                layouts.append((part, part.layout()))
-        for one, other in permutations(self.control.parts, 2):
-            with blame(one):
-                reason = one.conflict(other)
-            if reason:
-                raise _contradiction(one, other, reason)
+    def __init__(
+        self, control: Control, bundle: Bundle, preset: str, overrides: Mapping[str, Any]
+    ) -> None:
+        alone = len(control.parts) == 1
+        self.bundle, layouts = bind([p.alone() if alone else p for p in control.parts], bundle)
+        self.control = Composition(part for part, _ in layouts)
+        parts = self.control.parts
+        _check_parts(parts)
+        self.automata = {id(part): automata_of(part) for part in parts}
 
-        self.templates = [
-            (part, tokenized(a.template, settings.gap)) for part, a in layouts if a.template
-        ]
-        self.banned = self._banned_ids(layouts)
-        self.length_weights = self._length_weights(layouts)
-        self.tries_lengths = any(layout.favour for _, layout in layouts)
-        self.picks = any(type(part).choose is not Control.choose for part, _ in layouts)
+        exact = resolve(preset, overrides, bundle.denoiser, set()).constraints
+        held: list[Rule] = []
+        steered: list[Rule] = []
+        self.guides: list[Control] = []
+        for part in parts:
+            rules = [Rule(part, automaton) for automaton in self.automata[id(part)]]
+            guides = writes(part, "log_prob") and not (exact and rules)
+            (steered if guides else held).extend(rules)
+            self.guides += [part] * guides
+        self.scorers = [part for part in parts if writes(part, "score")]
+        self.hinters = [part for part in parts if writes(part, "hints")]
+        self.choosers = [part for part in parts if writes(part, "choose")]
+        self.checkers = [part for part in parts if writes(part, "check") or part in self.guides]
+        self.start = _start(layouts, bundle.max_length)
+        judged = self.scorers or [part for part in parts if _only_checks(part)]
+        present = {
+            "gradient": self.guides,
+            "choose": self.choosers,
+            "judged": judged,
+            "start": self.start,
+        }
+        kinds = {kind for kind, found in present.items() if found}
+        self.settings = settings = resolve(preset, overrides, bundle.denoiser, kinds)
+
+        self.room = settings.canvas - 1 if settings.canvas else bundle.max_length
+        self.templates = [with_gaps_of(a.template, settings.gap) for _, a in layouts if a.template]
+        self.rules = held + [Rule(p, a) for p, layout in layouts for a in self._automata_of(layout)]
+        self.length_weights = self._length_weights(layouts, self._check(steered))
+        self.shortest = int(self.length_weights.nonzero()[0][0])
+
+        printed = any(isinstance(rule.automaton, Printed) for rule in held)
+        self.tries_lengths = printed or any(layout.favour for _, layout in layouts)
         # On a canvas that the user sized, with nothing else said, the model ends where it likes.
-        bounded = any((layout.shortest, layout.longest) != (1, None) for _, layout in layouts)
-        self.pins_end = bool(self.templates) or (
-            settings.pin_end and (bounded or settings.canvas is None)
-        )
-        if len(self.templates) > 1:
-            self._fit_templates(np.random.default_rng(0))  # to refuse a misfit now, not midway
+        sized = settings.canvas and self.length_weights[1:].all()
+        self.pins_end = bool(held or self.templates or (settings.pin_end and not sized))
+        named = self.bundle.wanted_words if held or self.templates else ()
+        self.anchors = {i for word in named for i in self.bundle.vocabulary.spellings(word)}
+
+    @property
+    def lattice(self) -> Lattice:
+        return _language(self).lattice
 
     def draw_length(self, rng: np.random.Generator) -> int:
         return int(rng.choice(len(self.length_weights), p=self.length_weights))
 
-    def sketch(self, rng: np.random.Generator, length: int) -> Sketch:
-        """A canvas for `length` tokens; or, where controls care, for a length of its own to try."""
-        placed: list[Placed] = []
-        if self.templates:
-            length, placed = self._fit_templates(rng)
-        elif self.tries_lengths:
-            length = self.draw_length(rng)
-        if self.settings.canvas is not None:
-            width = self.settings.canvas + 1
-        elif self.settings.full_canvas:
-            width = self.bundle.max_length + 2
-        else:
-            slack = 0 if self.pins_end else int(rng.integers(SLACK + 1))
-            width = min(length + slack, self.bundle.max_length) + 2
-
-        ids = [START] + [OPEN] * (width - 1)
+    def blank(self, length: int, rng: np.random.Generator) -> list[int]:
+        """A canvas to write a text of about `length` tokens on."""
         if self.pins_end:
-            ids[length + 1 :] = [END] + [PAD] * (width - length - 2)
-        for i, token in given_tokens(placed).items():
-            (ids[i + 1],) = self.bundle.vocabulary.encode([token])
-        return Sketch(ids, placed)
+            return self.canvas([OPEN] * length)
+        return [START] + [OPEN] * (self._width(length + int(rng.integers(SLACK + 1))) - 1)
 
-    def _fit_templates(self, rng: np.random.Generator) -> tuple[int, list[Placed]]:
-        for _ in range(PLACEMENT_TRIES):
-            length = self.draw_length(rng)
-            placed: list[Placed] = []
-            for _, template in self.templates:
-                if (more := place(template, length, placed, rng)) is None:
-                    break
-                placed += more
-            else:
-                return length, placed
-        names = " and ".join(quoted(part.spec) for part, _ in self.templates)
-        raise InputError(f"the text given by {names} cannot be fitted together. Drop one of them.")
+    def canvas(self, text: Sequence[int]) -> list[int]:
+        padding = self._width(max(len(text), self.shortest)) - len(text) - 2
+        return [START, *text, END, *[PAD] * padding]
 
-    def _banned_ids(self, layouts: Layouts) -> list[int]:
-        banned = {word.casefold(): part for part, layout in layouts for word in layout.banned}
-        for part, template in self.templates:
-            for token in (t for item in template if not isinstance(item, Gap) for t in item.tokens):
-                if token.casefold() in banned:
-                    reason = f"one gives the word {token!r}, which the other bans"
-                    raise _contradiction(part, banned[token.casefold()], reason)
-        return [i for word in banned for i in self.bundle.vocabulary.spellings(word)]
+    def allows(self, text: Sequence[int]) -> bool:
+        """Whether a text meets the constraints; or, if it has OPEN slots, can be made to."""
+        fits = len(text) <= self.room and self.length_weights[len(text)] > 0
+        return bool(fits) and self.lattice.accepts(text)
 
-    def _length_weights(self, layouts: Layouts) -> np.ndarray:
-        """The chance of each length: the corpus's own spread, as far as the controls allow."""
-        shortest, longest = self._length_bounds(layouts)
-        weights = self.bundle.corpus.length_shares(longest)
-        weights[:shortest] = 0
+    def print(self, text: Sequence[int]) -> str:
+        return render(self.bundle.vocabulary.decode(text), self.templates)
+
+    def _width(self, length: int) -> int:
+        whole = self.settings.canvas or self.settings.full_canvas
+        return 2 + (self.room if whole else min(length, self.room))
+
+    def _automata_of(self, layout: Layout) -> list[Automaton]:
+        bounds = layout.shortest, layout.longest
+        automata = [] if bounds == (1, None) else [token_count(*bounds)]
+        if layout.template:
+            automata.append(fits(with_gaps_of(layout.template, self.settings.gap)))
+        if banned := {word.casefold() for word in layout.banned}:
+            automata.append(every_token(lambda token: token.casefold() not in banned))
+        return automata
+
+    def _check(self, steered: list[Rule]) -> np.ndarray:
+        """Refuse what no text can meet, even if only gradients are to bring it about."""
+        most, canvas = self.bundle.max_length, self.settings.canvas
+        if canvas and canvas > most + 1:
+            raise InputError(f"a canvas of {canvas} is too wide: this model has {most + 1}.")
+        limit = f"a canvas of {canvas} holds" if canvas else "this model writes at most"
+        context = (self.bundle, self.room)
+        rules = self.rules + steered
+        try:
+            if not (language(rules, *context) if steered else _language(self)).chances.any():
+                refuse(rules, *context, f"{limit} {self.room} tokens")
+        except TooLarge as error:
+            names = dict.fromkeys(quoted(rule.control.spec) for rule in rules)
+            raise InputError(
+                f"{' with '.join([*names][:5])} is too intricate: {error}. Ask for less."
+            ) from error
+        return _language(self).chances
+
+    def _length_weights(self, layouts: Layouts, chances: np.ndarray) -> np.ndarray:
+        """The corpus's own spread of lengths, given that the constraints are met."""
+        weights = self.bundle.corpus.length_shares(self.room) * (chances / chances.max())
+        possible = weights.nonzero()[0]
         for part, layout in layouts:
             if layout.favour:
                 with blame(part):
-                    favours = map(layout.favour, range(shortest, longest + 1))
-                    weights[shortest:] *= np.fromiter(favours, float).clip(min=1e-9)
+                    favours = np.fromiter(map(layout.favour, possible.tolist()), float)
+                weights[possible] *= favours.clip(min=1e-9 * favours.max() or 1)
         return weights / weights.sum()
 
-    def _length_bounds(self, layouts: Layouts) -> tuple[int, int]:
-        room, canvas = self.bundle.max_length, self.settings.canvas
-        limit = f"this model writes at most {room}. Ask for less"
-        if canvas is not None:
-            if canvas > room + 1:
-                raise InputError(f"a canvas of {canvas} is too wide: this model has {room + 1}.")
-            room = canvas - 1
-            limit = f"a canvas of {canvas} holds {room} and the end mark. Widen it, or ask for less"
-        bounds = [(part, a.shortest, a.longest or math.inf) for part, a in layouts]
-        bounds += [(part, *length_bounds(template)) for part, template in self.templates]
-        for part, shortest, _ in bounds:
-            if shortest > room:
-                raise InputError(f"{quoted(part.spec)} needs {shortest} tokens, but {limit}.")
-            for other, _, longest in bounds:
-                if longest < shortest:
-                    reason = f"one needs at least {shortest} tokens, the other at most {longest}"
-                    raise _contradiction(part, other, reason)
-        return (
-            max([1] + [shortest for _, shortest, _ in bounds]),
-            int(min([room] + [longest for _, _, longest in bounds])),
-        )
+
+@lru_cache(maxsize=128)  # tables can be large, and a job may hold thousands of plans
+def _language(plan: Plan) -> Language:
+    return language(plan.rules, plan.bundle, plan.room)
 
 
-def _contradiction(one: Control, other: Control, reason: str) -> InputError:
-    return InputError(
-        f"{quoted(one.spec)} contradicts {quoted(other.spec)}: {reason}. Change or drop one."
-    )
+def bind(parts: Sequence[Control], bundle: Bundle) -> tuple[Bundle, Layouts]:
+    """The model with the request's own words, and copies of its controls, set up on that."""
+    new: list[str] = []
+    wanted: set[str] = set()
+    for part in parts:
+        with blame(part):
+            new += part.new_words()
+            wanted.update(part.wanted_words())
+    while True:
+        view, layouts = bundle.for_request(new, wanted), []
+        for part in map(copy.copy, parts):
+            with blame(part):
+                part.setup(view)
+                layouts.append((part, part.layout()))
+        # A template is known only now. If it brings words of its own, set up again with them.
+        given = [token for _, a in layouts for token in given_tokens(a.template or ())]
+        if wanted.issuperset(given):
+            return view, layouts
+        new, wanted = new + given, wanted.union(given)
+
+
+def _start(layouts: Layouts, room: int) -> str | None:
+    starts = [(part, layout.start) for part, layout in layouts if layout.start]
+    if len(starts) > 1:
+        names = " and ".join(quoted(part.spec) for part, _ in starts)
+        raise InputError(f"{names} each give a text to start from. Drop one.")
+    for part, text in starts:
+        if (length := len(tokenize(text))) > room:
+            raise InputError(
+                f"{quoted(part.spec)} has {length} tokens, and this model reads at most {room}. "
+                "Give it a sentence at a time."
+            )
+        return text
+    return None
+
+
+def _only_checks(control: Control) -> bool:
+    return [method for method in METHODS if writes(control, method)] == ["check"]
+
+
+def _check_parts(parts: Sequence[Control]) -> None:
+    for part in parts:
+        if not any(writes(part, method) for method in METHODS):
+            raise ControlError(f"the {part.name} control must write one of {', '.join(METHODS)}.")
+    for one in (part for part in parts if writes(part, "conflict")):
+        with blame(one):
+            reasons = [(other, one.conflict(other)) for other in parts if other is not one]
+        for other, reason in reasons:
+            if reason:
+                raise InputError(
+                    f"{quoted(one.spec)} contradicts {quoted(other.spec)}: {reason}. "
+                    "Change or drop one."
+                )

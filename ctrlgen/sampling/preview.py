@@ -1,29 +1,19 @@
 """A few plain samples from a denoiser that is still in training."""
 
-import torch
-
+from ctrlgen.bundle import Bundle
 from ctrlgen.control import Composition
 from ctrlgen.models.denoiser import Denoiser
-from ctrlgen.sampling.decoding import decode
-from ctrlgen.sampling.job import Job
-from ctrlgen.sampling.settings import Settings
-from ctrlgen.sampling.streams import Key, Streams
-from ctrlgen.state import OPEN
-from ctrlgen.text.tokens import detokenize
-from ctrlgen.text.vocabulary import START, Vocabulary
+from ctrlgen.sampling.pipeline import Draw, sample
+from ctrlgen.sampling.plan import Plan
+from ctrlgen.text.corpus import CorpusSummary
+from ctrlgen.text.vocabulary import Vocabulary
 
 COUNT = 3
+PLAIN = {"best_of": 1, "repair": 0, "pin_end": False}
 
 
-@torch.no_grad()
 def preview(denoiser: Denoiser, vocabulary: Vocabulary, length: int) -> list[str]:
-    """Sentences of about `length` tokens, from the same noise every time, with no repair."""
-    slots = denoiser.config.slots
-    if denoiser.per_slot_noise:
-        slots = min(slots, length + 5)
-    settings = Settings(temperature=0, stop=0, variety=0)
-    streams = Streams([Key(0, draw, 0, 0) for draw in range(COUNT)], denoiser.table.device)
-    sketches = [[START] + [OPEN] * (slots - 1)] * COUNT
-    job = Job(denoiser, settings, streams, sketches, [Composition()] * COUNT, [[]] * COUNT, slots)
-    ids = decode(job)
-    return [detokenize(vocabulary.decode(row)) for row in ids.tolist()]
+    """Sentences of about `length` tokens, from the same noise every time."""
+    bundle = Bundle(denoiser, vocabulary, CorpusSummary.of([["."] * length] * 100))
+    plan = Plan(Composition(), bundle, "default", PLAIN)
+    return [found.text for found in sample([Draw(plan, 0, 0, i) for i in range(COUNT)])]

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from ctrlgen.devices import make_accelerator
 from ctrlgen.sample import Sample, StepCallback
-from ctrlgen.sampling.pipeline import Order, fulfil
+from ctrlgen.sampling.pipeline import Draw, sample
 
 
-def leaders(seed: int) -> int:
+def shared_seed(seed: int) -> int:
     """The first process's seed, since each may have drawn its own."""
     from accelerate.utils import broadcast_object_list
 
@@ -15,11 +15,11 @@ def leaders(seed: int) -> int:
     return broadcast_object_list([seed])[0]
 
 
-def fulfil_together(orders: Sequence[Order], on_step: StepCallback | None = None) -> list[Sample]:
+def sample_together(draws: Sequence[Draw], on_step: StepCallback | None = None) -> list[Sample]:
     """Each process makes its share, and all of them get every sample, in order."""
     from accelerate.utils import gather_object
 
     accelerator = make_accelerator()
     rank, ranks = accelerator.process_index, accelerator.num_processes
-    share = orders[rank * len(orders) // ranks : (rank + 1) * len(orders) // ranks]
-    return gather_object(list(fulfil(share, on_step)))
+    share = draws[rank * len(draws) // ranks : (rank + 1) * len(draws) // ranks]
+    return gather_object(sample(share, on_step))

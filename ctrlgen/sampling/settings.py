@@ -1,27 +1,28 @@
 """The sampler's settings, and the presets that give them defaults."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from collections.abc import Mapping, Set
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field, ValidationError
 
 from ctrlgen.config import Config
 from ctrlgen.errors import InputError, describe, unknown
 
+if TYPE_CHECKING:
+    from ctrlgen.models.denoiser import Denoiser
+
 
 class Settings(Config):
     """Each field is a keyword of `generate` and a flag of `ctrlgen generate`."""
 
     decoder: Literal["diffusion", "reveal"] = Field(
-        "diffusion", description="denoise every slot, or unmask the most confident ones"
+        "diffusion", description="denoise every slot, or unmask a few at a time"
     )
     block_size: int | None = Field(None, ge=1, description="decode this many slots at a time")
-    steps: int = Field(36, ge=1, le=100_000, description="denoiser calls, for each block")
+    steps: int = Field(24, ge=1, le=100_000, description="denoiser calls, for each block")
     stop: float = Field(0.55, ge=0, lt=1, description="t/T at which the words count as settled")
-    temperature: float = Field(0.15, ge=0, le=100, description="of the word that a step clamps to")
-    variety: float = Field(1.5, ge=0, le=100, description="strength of a sample's taste in words")
-    variety_until: float = Field(0.75, ge=0, lt=1, description="t/T by which the taste has faded")
-    variety_kept: float = Field(1.0, ge=0, le=1, description="its share for each further candidate")
+    temperature: float = Field(0.15, ge=0, le=100, description="of the words that a step draws")
+    variety: float = Field(1.5, ge=0, le=100, description="strength of a draft's random word bias")
     clamp: bool = Field(True, description="snap each step's estimate to word embeddings")
     fluency_weight: float = Field(0.01, ge=0, description="λ; lower lets controls push harder")
     step_size: float = Field(0.25, gt=0, le=100, description="how far each guidance step moves")
@@ -30,46 +31,72 @@ class Settings(Config):
         1.5, ge=0, description="skip guidance while no control costs the text this many nats"
     )
     hints: bool = Field(True, description="show the denoiser the controls' word-level evidence")
+    constraints: bool = Field(True, description="where a control has both, use no gradient")
     pin_end: bool = Field(True, description="fix the length first, instead of steering toward it")
-    repair: int = Field(3, ge=0, le=1000, description="most rounds of redrawing the worst words")
+    repair: int = Field(3, ge=0, le=1000, description="most rounds of editing the worst words")
+    edits: int = Field(1, ge=1, le=1000, description="edits tried in each round")
     best_of: int = Field(4, ge=1, le=1000, description="most candidates drawn for each sample")
     tolerance: float = Field(
         5.0, ge=0, description="stop drawing and repairing below this many nats of surprise"
     )
-    swap: float = Field(
-        0.0, ge=0, le=100, description="at the end, swap among words at most this many nats apart"
-    )
-    shortlist: float = Field(0.4, gt=0, le=1, description="share of them that a control picks from")
-    gap: int | None = Field(None, ge=1, description="tokens in each gap; by default, what fits")
+    shortlist: float = Field(0.7, gt=0, le=1, description="share of them that a control picks from")
+    gap: int | None = Field(None, ge=1, le=1000, description="tokens in each gap; or what fits")
     canvas: int | None = Field(None, ge=2, description="slots to decode; by default, what fits")
     full_canvas: bool = Field(False, description="without --canvas, decode all the model's slots")
 
 
-PRESETS: dict[str, dict[str, Any]] = {
-    "default": {},
-    "fast": {"steps": 16, "guidance_steps": 1, "variety": 0.5, "best_of": 1, "repair": 0},
-    "best": {"variety": 1.2, "best_of": 8, "repair": 5, "tolerance": 3.0},
+# A preset's values by the case that they hold in. Later cases override earlier ones.
+PRESETS: dict[str, dict[str, dict[str, Any]]] = {
+    "default": {
+        "reveal": {"temperature": 0.7},
+        "choose": {"best_of": 12},
+        "judged": {"best_of": 8, "repair": 4, "edits": 3},
+        "start": {"best_of": 16, "repair": 2, "edits": 4},
+    },
+    "fast": {
+        "any": {
+            "steps": 12,
+            "guidance_steps": 1,
+            "guidance_slack": 0,
+            "variety": 0.5,
+            "best_of": 1,
+            "repair": 0,
+        },
+        "reveal": {"temperature": 0.5},
+        "judged": {"best_of": 4},
+    },
+    "best": {
+        "any": {"steps": 36, "best_of": 8, "repair": 8, "tolerance": 3.0},
+        "reveal": {"temperature": 0.7},
+        "choose": {"best_of": 24},
+        "judged": {"best_of": 16, "edits": 4},
+        "start": {"best_of": 48, "repair": 4},
+    },
     # The published sampler.
     "paper": {
-        "steps": 200,
-        "stop": 0.0,
-        "temperature": 0.0,
-        "variety": 0.0,
-        "fluency_weight": 0.01,
-        "step_size": 0.1,
-        "guidance_slack": 0.0,
-        "hints": False,
-        "pin_end": False,
-        "repair": 0,
-        "best_of": 1,
-        "tolerance": 0.0,
-        "shortlist": 1.0,
-        "gap": 10,
-        "full_canvas": True,
+        "any": {
+            "decoder": "diffusion",
+            "steps": 200,
+            "stop": 0.0,
+            "temperature": 0.0,
+            "variety": 0.0,
+            "step_size": 0.1,
+            "guidance_slack": 0.0,
+            "hints": False,
+            "pin_end": False,
+            "repair": 0,
+            "best_of": 1,
+            "tolerance": 0.0,
+            "shortlist": 1.0,
+            "gap": 10,
+            "full_canvas": True,
+        },
+        "choose": {"best_of": 50},
     },
 }
 # Repair and fluency scores hide single words, which takes a model with per-slot noise.
 _UNIFORM_NOISE = {
+    "decoder": "diffusion",
     "repair": 0,
     "tolerance": 0.0,
     "shortlist": 1.0,
@@ -78,54 +105,33 @@ _UNIFORM_NOISE = {
     "temperature": 0.0,
     "variety": 0.0,
 }
-# Reveal and blockwise decoding commit to their words, so they take no taste, and repair and select
-# only where asked.
-_COMMITTED = {"repair": 0, "best_of": 1}
 
 
 def resolve(
-    preset: str,
-    suggestions: Iterable[Mapping[str, Any]],
-    overrides: Mapping[str, Any],
-    per_slot_noise: bool,
+    preset: str, overrides: Mapping[str, Any], denoiser: "Denoiser", kinds: Set[str]
 ) -> Settings:
-    """The preset, then the controls' suggestions, then the user's own."""
+    """The preset's values for this model and these `kinds` of control, then the user's own."""
     if preset not in PRESETS:
         raise unknown("preset", preset, PRESETS)
     for name in overrides.keys() - Settings.model_fields.keys():
         raise unknown("setting", name, Settings.model_fields)
     chosen = {name: value for name, value in overrides.items() if value is not None}
-    suggested = _merge(suggestions, chosen.get("decoder", None if per_slot_noise else "diffusion"))
-    limits = {} if per_slot_noise else _UNIFORM_NOISE
-    in_order = (suggested | chosen).get("decoder") == "reveal" or "block_size" in chosen
-    if in_order:
-        suggested = _COMMITTED | suggested | {"variety": 0.0}
-    defaults = PRESETS[preset] | suggested | limits
-    if (defaults | chosen).get("repair") == 0:  # swapping only gives back what repair takes
-        defaults["swap"] = 0.0
+    chosen = chosen if denoiser.per_slot_noise else _UNIFORM_NOISE | chosen
+    values: dict[str, Any] = {"decoder": "diffusion" if "gradient" in kinds else "reveal"}
+    for case, more in PRESETS[preset].items():
+        cases = {"any", (values | chosen)["decoder"], denoiser.config.recipe, *kinds}
+        values |= more if cases.issuperset(case.split()) else {}
+    values |= chosen
     try:
-        settings = Settings.model_validate(defaults | chosen)
+        settings = Settings.model_validate({"constraints": values.get("pin_end", True)} | values)
     except ValidationError as error:
         raise InputError(f"bad setting, {describe(error)}.") from error
-    hides_words = in_order or settings.repair or settings.swap
-    if not per_slot_noise and (hides_words or settings.canvas or not settings.full_canvas):
+    hides_words = (
+        "start" in kinds or settings.decoder == "reveal" or settings.block_size or settings.repair
+    )
+    if not denoiser.per_slot_noise and (hides_words or settings.canvas or not settings.full_canvas):
         raise InputError(
             "a model of the paper recipe has one noise level on a canvas of one width, so it "
-            "cannot repair, swap, reveal, decode in blocks or change its canvas. Leave that out."
+            "cannot rewrite, repair, reveal, decode in blocks or change its canvas. Leave that out."
         )
     return settings
-
-
-def _merge(suggestions: Iterable[Mapping[str, Any]], decoder: str | None) -> dict[str, Any]:
-    """The largest of each setting. A suggestion that names a decoder holds only under that one.
-
-    Unless the decoder is already settled, it is the one that all the suggestions name, if any.
-    """
-    made = [suggestion for suggestion in suggestions if suggestion]
-    named = {suggestion.get("decoder") for suggestion in made}
-    decoder = decoder or (named.pop() if len(named) == 1 else None) or "diffusion"
-    merged: dict[str, Any] = {}
-    for suggestion in made:
-        if suggestion.get("decoder", decoder) == decoder:
-            merged |= {k: max(v, merged.get(k, v)) for k, v in suggestion.items()}
-    return merged

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ctrlgen.sample import Sample
-from ctrlgen.sampling.pipeline import Order
+from ctrlgen.sampling.pipeline import Draw
 from ctrlgen.sampling.plan import Plan
 
 WINDOW = 128  # samples in flight: enough to fill batches, few enough to stream
 
-Maker = Callable[[Sequence[Order]], Iterable[Sample]]
+Maker = Callable[[Sequence[Draw]], Iterable[Sample]]
 
 
 def draw_limit(n: int) -> int:
@@ -65,14 +65,14 @@ def _rounds(
     tallies: dict[int, _Tally], n: int, seed: int, sieve: Sieve, make: Maker
 ) -> Iterator[Sample]:
     while True:
-        orders = []
+        draws = []
         for request, tally in tallies.items():
             end = min(tally.drawn + min(n - tally.passed, WINDOW), draw_limit(n))
-            orders += [Order(tally.plan, seed, request, i) for i in range(tally.drawn, end)]
+            draws += [Draw(tally.plan, seed, request, i) for i in range(tally.drawn, end)]
             tally.drawn = end
-        if not orders:
+        if not draws:
             return
-        for sample in make(orders):
+        for sample in make(draws):
             tally = tallies[sample.request]
             if tally.admit(sample, sieve):
                 yield replace(sample, index=tally.passed - 1)

@@ -5,7 +5,19 @@ from collections.abc import Sequence
 from ctrlgen.text.spacing import LINKS, Pen, shape
 from ctrlgen.text.splitting import tokenize
 
-__all__ = ["detokenize", "spaces", "tokenize"]
+__all__ = ["Tokens", "detokenize", "spaces", "text_of", "tokenize"]
+
+
+class Tokens(list[str]):
+    """A text's tokens, which remember how it was typed."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(tokenize(text))
+        self.text = text
+
+
+def text_of(tokens: Sequence[str]) -> str:
+    return tokens.text if isinstance(tokens, Tokens) else detokenize(tokens)
 
 
 def detokenize(tokens: Sequence[str]) -> str:

@@ -16,7 +16,7 @@ class Vocabulary:
 
     def __init__(self, words: Iterable[str]) -> None:
         self._tokens = (*MARKS, *words)
-        self._new: tuple[str, ...] = ()
+        self.new_words: tuple[str, ...] = ()  # those that `extended` added
         self._ids: ChainMap[str, int] = ChainMap()
         self._by_folded: ChainMap[str, list[int]] = ChainMap()
         self._index(self.words, len(MARKS))
@@ -28,13 +28,13 @@ class Vocabulary:
 
     @property
     def words(self) -> tuple[str, ...]:
-        return self._tokens[len(MARKS) :] + self._new
+        return self._tokens[len(MARKS) :] + self.new_words
 
     def extended(self, words: Iterable[str]) -> Self:
         """With those of `words` that it lacks at its end. The rest is shared, not copied."""
         new = tuple(word for word in dict.fromkeys(words) if word not in self)
         view = copy.copy(self)
-        view._new += new
+        view.new_words += new
         view._ids, view._by_folded = self._ids.new_child(), self._by_folded.new_child()
         view._index(new, len(self))
         return view
@@ -51,10 +51,10 @@ class Vocabulary:
         return cls(word for word in common if tokenize(word) == [word])
 
     def __len__(self) -> int:
-        return len(self._tokens) + len(self._new)
+        return len(self._tokens) + len(self.new_words)
 
     def __getitem__(self, i: int) -> str:
-        return self._tokens[i] if i < len(self._tokens) else self._new[i - len(self._tokens)]
+        return self._tokens[i] if i < len(self._tokens) else self.new_words[i - len(self._tokens)]
 
     def __contains__(self, word: str) -> bool:
         return word in self._ids

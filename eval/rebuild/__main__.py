@@ -9,6 +9,8 @@ from ctrlgen.eval.rebuild.shared import Build
 
 STEPS = {
     "english": everyday.denoiser,
+    "english-pos": everyday.pos,
+    "english-tree": everyday.tree,
     "e2e": restaurants.denoiser,
     "e2e-pos": restaurants.pos,
     "e2e-semantic": restaurants.semantic,

@@ -1,0 +1,13 @@
+"""chars=60 or chars=-90: the characters of the printed text, spaces included."""
+
+from ctrlgen.constraints import Automaton, Printed
+from ctrlgen.controls.count import CountControl
+
+
+class Chars(CountControl):
+    """The number of characters, spaces included: exactly, or as a range such as 40-60 or -90."""
+
+    example = "60"
+
+    def constraint(self) -> Automaton:
+        return Printed(0, lambda count, _: self.one_more(count), self.least.__le__, kind=bool)

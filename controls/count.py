@@ -1,0 +1,40 @@
+"""What `words` and `chars` share: a number, or a range that may be open at one end."""
+
+import re
+from numbers import Integral
+from types import EllipsisType
+from typing import Self
+
+from ctrlgen import Control, InputError
+
+_NUMBER = r"(\d{1,9})(?:[.,]0+(?<!000))?"  # a spreadsheet may have made 12 into 12.0
+_RANGE = re.compile(rf"(?:{_NUMBER})?\s*(-|–|\.\.|to)?\s*(?:{_NUMBER})?", re.IGNORECASE)
+
+
+class CountControl(Control):
+    purpose = "Size"
+
+    def __init__(self, least: int | None, most: int | EllipsisType | None = ...) -> None:
+        """Exactly `least`, or from `least` to `most`. None leaves that end open."""
+        most = least if most is ... else most
+        bounds = [bound for bound in (least, most) if bound is not None]
+        if not bounds or not all(isinstance(b, Integral) and b >= 1 for b in bounds):
+            raise InputError(f"give a whole number from 1 up, as in {self.name}={self.example}.")
+        if bounds != sorted(bounds):
+            raise InputError(f"the range runs backwards. Write {most}-{least}.")
+        super().__init__(str(least) if least == most else f"{least or ''}-{most or ''}")
+        self.least, self.most = least or 1, most
+
+    @classmethod
+    def parse(cls, value: str) -> Self:
+        match = _RANGE.fullmatch(value)
+        if not match or (match[3] and not match[2]):
+            raise InputError("give a number, such as 12, or a range, such as 8-12, 8- or -12.")
+        least, most = (int(number) if number else None for number in (match[1], match[3]))
+        return cls(least, most if match[2] else least)
+
+    def one_more(self, count: int) -> int | None:
+        """With no upper bound, counting can stop at the lower one."""
+        if self.most is None:
+            return min(count + 1, self.least)
+        return count + 1 if count < self.most else None

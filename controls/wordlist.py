@@ -1,0 +1,55 @@
+"""wordlist=basic.txt: only these words, their inflections, and what other controls require."""
+
+import os
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+
+from ctrlgen import Bundle, Control, InputError
+from ctrlgen.constraints import Automaton, every_token
+from ctrlgen.controls.inflection import forms
+from ctrlgen.text.decoding import read_bytes, recode
+from ctrlgen.text.tokens import tokenize
+
+MOST_WORDS = 50_000
+
+
+class Wordlist(Control):
+    """A file of the only words to use, in any inflection. Punctuation is free."""
+
+    purpose = "Words"
+
+    def __init__(self, words: str | os.PathLike[str] | Iterable[str]) -> None:
+        """A file, with spaces, commas or lines between its words; or the words themselves."""
+        if isinstance(words, str | os.PathLike):
+            super().__init__(os.fspath(words))
+            text = recode(read_bytes(Path(self.value).expanduser()), self.value)[0].decode()
+        else:
+            text = ",".join(words)
+            super().__init__(text)
+        self.wanted: set[str] = set()
+        self.words, self.allowed = _listed(text)
+
+    def new_words(self) -> Iterable[str]:
+        return self.words
+
+    def setup(self, bundle: Bundle) -> None:
+        self.wanted = {word.casefold() for word in bundle.wanted_words}
+
+    def constraint(self) -> Automaton:
+        def allowed(token: str) -> bool:
+            folded = token.casefold()
+            return (
+                folded in self.allowed or folded in self.wanted or not any(map(str.isalnum, token))
+            )
+
+        return every_token(allowed)
+
+
+@lru_cache(maxsize=4)  # a job gives the same list for each of its rows
+def _listed(text: str) -> tuple[list[str], frozenset[str]]:
+    tokens = dict.fromkeys(tokenize(text.replace(",", " ").replace(";", " ")))
+    words = [token for token in tokens if any(map(str.isalnum, token))]
+    if not 0 < len(words) <= MOST_WORDS:
+        raise InputError(f"a word list has 1 to {MOST_WORDS:,} words, and this has {len(words):,}.")
+    return words, frozenset(["'s", *(form.casefold() for word in words for form in forms(word))])

@@ -1,0 +1,143 @@
+"""Automata: how a control says exactly which texts it accepts."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from ctrlgen.layout import Template
+from ctrlgen.text.splitting import normalize
+from ctrlgen.text.tokens import tokenize
+
+Phrase = tuple[str, ...]
+_FOUND = "found"
+_ONE, _MAYBE, _MANY = range(3)  # in a template: any token, at most one, and any number
+
+
+@dataclass(frozen=True)
+class Automaton:
+    """Reads a text's tokens one by one. States and kinds are any hashable values but None."""
+
+    start: Hashable
+    # From a state and a token's kind to the next state, or to None if the text is lost.
+    step: Callable[[Any, Any], Hashable | None]
+    final: Callable[[Any], bool] = lambda state: True
+    # All that `step` needs to know of a token. The fewer kinds, the faster the sampler.
+    kind: Callable[[str], Hashable] = str
+
+    def symbols(self, text: str) -> Iterable[str]:
+        return tokenize(text)
+
+    def accepts(self, text: str) -> bool:
+        state = self.start
+        for symbol in self.symbols(text):
+            if (state := self.step(state, self.kind(symbol))) is None:
+                return False
+        return self.final(state)
+
+
+class Printed(Automaton):
+    """Reads the printed text's characters, spaces included, in place of its tokens."""
+
+    def symbols(self, text: str) -> Iterable[str]:
+        return normalize(text)
+
+
+def every_token(allowed: Callable[[str], bool]) -> Automaton:
+    """Each token, punctuation marks too, passes a test."""
+    return Automaton((), lambda state, fine: state if fine else None, kind=allowed)
+
+
+def token_count(shortest: int, longest: int | None) -> Automaton:
+    def final(count: int) -> bool:
+        return shortest <= count <= (longest or count)
+
+    return Automaton(0, lambda count, _: count + 1, final, kind=bool)
+
+
+def fits(template: Template) -> Automaton:
+    """The given pieces, with words in the gaps. A state is the places that the text may be at."""
+    cells: list[str | int] = []
+    for item in template:
+        if isinstance(item, str):
+            cells += tokenize(item)
+        else:
+            cells += [_ONE] * item.shortest
+            cells += [_MANY] if item.longest is None else [_MAYBE] * (item.longest - item.shortest)
+    given, end = set(cells), len(cells)
+
+    def onward(place: int) -> Iterator[int]:
+        yield place
+        while place < end and cells[place] in (_MAYBE, _MANY):
+            yield (place := place + 1)
+
+    def step(places: frozenset[int], token: str) -> frozenset[int] | None:
+        taking = (i for i in places if i < end and cells[i] in (token, _ONE, _MAYBE, _MANY))
+        return frozenset(j for i in taking for j in onward(i + (cells[i] != _MANY))) or None
+
+    start = frozenset(onward(0))
+    return Automaton(start, step, lambda at: end in at, lambda token: token * (token in given))
+
+
+def holds(phrases: Iterable[Sequence[str]], fold: Callable[[str], str] = str.casefold) -> Automaton:
+    """One of these runs of tokens appears; by default, in any letter case."""
+    search = _Search(tuple(map(fold, phrase)) for phrase in phrases)
+
+    def step(seen: Phrase | str, word: str) -> Phrase | str:
+        return _FOUND if isinstance(seen, str) else search.step(seen, word)
+
+    return Automaton((), step, lambda seen: seen == _FOUND, lambda t: search.known(fold(t)))
+
+
+class Avoids(Automaton):
+    """None of these runs appears, in any letter case, with spaces or hyphens between its words."""
+
+    phrases: list[Sequence[str]]
+
+    def __init__(self, phrases: Iterable[Sequence[str]]) -> None:
+        self.phrases = list(phrases)  # the sampler unites those of all controls in one automaton
+        self._search = _Search(_unhyphenated(*phrase) or ("-",) for phrase in self.phrases)
+        super().__init__((), self._step, kind=self._kind)
+
+    def _kind(self, token: str) -> Phrase:
+        if token == "-" and (token,) in self._search.phrases:
+            return (token,)
+        return tuple(map(self._search.known, _unhyphenated(token)))
+
+    def _step(self, seen: Phrase, words: Phrase) -> Phrase | None:
+        for word in words:
+            if isinstance(after := self._search.step(seen, word), str):
+                return None
+            seen = after
+        return seen
+
+    def accepts(self, text: str) -> bool:
+        return self._search.words.isdisjoint(_words_in(text)) or super().accepts(text)
+
+
+class _Search:
+    """Looks for many phrases at once. Its state is the longest beginning of one just read."""
+
+    def __init__(self, phrases: Iterable[Phrase]) -> None:
+        self.phrases = set(phrases)
+        self.words = {word for phrase in self.phrases for word in phrase}
+        self.beginnings = {phrase[:n] for phrase in self.phrases for n in range(len(phrase))} | {()}
+        # Phrases of one word all act alike, so this one stands for them.
+        self.single = min((phrase[0] for phrase in self.phrases if len(phrase) == 1), default="")
+
+    def known(self, word: str) -> str:
+        return self.single if (word,) in self.phrases else word if word in self.words else ""
+
+    def step(self, seen: Phrase, word: str) -> Phrase | str:
+        tails = [(*seen, word)[i:] for i in range(len(seen) + 2)]
+        found = not self.phrases.isdisjoint(tails)
+        return _FOUND if found else next(tail for tail in tails if tail in self.beginnings)
+
+
+def _unhyphenated(*tokens: str) -> Phrase:
+    return tuple(" ".join(tokens).casefold().replace("-", " ").split())
+
+
+@lru_cache(maxsize=1)  # each of a thousand bans asks about the same text
+def _words_in(text: str) -> frozenset[str]:
+    return frozenset(["-", *_unhyphenated(*tokenize(text))])

@@ -1,0 +1,84 @@
+"""The adapted backbone as sampling runs it: adapters merged, no padding, and int8 where it pays.
+
+Weights have a scale for each output, and activations one for each slot, so a sample does not
+depend on its batch. A few of RoBERTa's channels are a hundred times the rest, and would take up the
+whole range. So each channel is first centred and scaled, by its spread on a fixed batch, and the
+weights make up for it (after SmoothQuant, arXiv 2211.10438).
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+SMOOTHING = 0.5  # how much of a channel's spread moves into the weights
+
+
+class Linear:
+    """With `int8`, its first call runs in full precision, and sets the channels' scales."""
+
+    def __init__(self, weight: Tensor, bias: Tensor, int8: bool) -> None:
+        self.weight, self.bias, self.int8 = weight, bias, int8
+
+    def __call__(self, x: Tensor) -> Tensor:
+        if self.weight.dtype != torch.int8:
+            y = F.linear(x, self.weight, self.bias)
+            if self.int8:
+                self._quantise(x)
+            return y
+        x, scale = _rounded(torch.addcmul(self.shift, x, self.gain))
+        y = torch._int_mm(x, self.weight.T).float()
+        return torch.addcmul(self.bias, y.mul_(scale), self.scale, out=y)
+
+    def _quantise(self, x: Tensor) -> None:
+        centre, spread = x.mean(0), x.std(0)
+        spread = spread + spread.median()  # a channel that was quiet here may not always be
+        self.gain = (self.weight.norm(dim=0) / spread) ** SMOOTHING
+        self.shift, self.bias = -centre * self.gain, self.bias + self.weight @ centre
+        self.weight, scale = _rounded(self.weight / self.gain)
+        self.scale = scale.squeeze(1)
+
+
+def _rounded(rows: Tensor) -> tuple[Tensor, Tensor]:
+    scale = rows.abs().amax(1, keepdim=True).clamp_(min=1e-12) / 127
+    return rows.div_(scale).round_().to(torch.int8), scale
+
+
+class MergedBackbone:
+    """For inference only. It copies the weights, so it does not follow further training."""
+
+    def __init__(self, model: Any, vectors: Tensor, int8: bool) -> None:
+        def merged(*layers: Any) -> Linear:
+            weights = [a.base_layer.weight + a.get_delta_weight("default") for a in layers]
+            return Linear(torch.cat(weights), torch.cat([a.base_layer.bias for a in layers]), int8)
+
+        self.embeddings, self.heads = model.roberta.embeddings, model.config.num_attention_heads
+        self.layers: list[tuple[Linear, Linear, nn.Module, Linear, Linear, nn.Module]] = [
+            (
+                merged(*(getattr(a.attention.self, name) for name in ("query", "key", "value"))),
+                merged(a.attention.output.dense),
+                a.attention.output.LayerNorm,
+                merged(a.intermediate.dense),
+                merged(a.output.dense),
+                a.output.LayerNorm,
+            )
+            for a in model.roberta.encoder.layer
+        ]
+        self.dense, self.norm = merged(model.lm_head.dense), model.lm_head.layer_norm
+        self.compare = Linear(vectors, vectors.new_zeros(len(vectors)), int8)
+
+    def __call__(self, inputs: Tensor, mask: Tensor, wanted: Tensor) -> Tensor:
+        """The last state at the `wanted` slots, as `AdaptedDenoiser._context` gives it."""
+        h = self.embeddings(inputs_embeds=inputs)[mask]
+        slots = mask.flatten().nonzero().squeeze(1)
+        padded = h.new_zeros(mask.numel(), 3 * h.shape[1])
+        for number, (qkv, mix, attention_norm, up, down, feed_norm) in enumerate(self.layers, 1):
+            padded[slots] = qkv(h).float()
+            q, k, v = padded.view(*mask.shape, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
+            seen = F.scaled_dot_product_attention(q, k, v, mask[:, None, None]).transpose(1, 2)
+            if number == len(self.layers):
+                h, mask = h[wanted[mask]], wanted
+            h = attention_norm(h + mix(seen[mask].flatten(1).float()))
+            h = feed_norm(h + down(F.gelu(up(h)).float()))
+        return self.norm(F.gelu(self.dense(h)).float())

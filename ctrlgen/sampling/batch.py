@@ -1,0 +1,173 @@
+"""Candidates, and the batches in which the denoiser sees them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ctrlgen.control import Control
+from ctrlgen.devices import fast_precision
+from ctrlgen.models.denoiser import Latents, Prediction
+from ctrlgen.sampling.calls import checked_hints, checked_log_prob
+from ctrlgen.sampling.plan import Plan
+from ctrlgen.sampling.rng import Key, categorical, uniform
+from ctrlgen.state import OPEN, Evaluations, State
+from ctrlgen.text.vocabulary import END, MARKS, PAD, START, UNK
+
+BATCH_SLOTS = 1536  # larger batches fall out of the cache, and gain nothing
+BATCH_LOGITS = 12_000_000
+WIDTH_STEP = 4
+FORBIDDEN = -1e9  # a logit; finite, so that differences of logits stay numbers
+Result = TypeVar("Result")
+
+
+class Candidate(NamedTuple):
+    """One try at one sample."""
+
+    plan: Plan
+    key: Key
+    calls: Evaluations  # the sample's, which all its candidates add to
+    ids: list[int]  # its canvas, OPEN where it is still to be written
+
+    @property
+    def text(self) -> list[int]:
+        """What stands between START and END."""
+        return self.ids[1 : self.ids.index(END)]
+
+
+class Row(NamedTuple):
+    candidate: Candidate
+    rng: np.random.Generator
+    hints: Tensor | None  # (slots, vocabulary)
+
+
+class Batch:
+    """Canvases of one width, under one model, one set of settings and the same kinds of control."""
+
+    def __init__(self, rows: Sequence[Row], watch: "Watcher | None" = None) -> None:
+        self.rows, self.watch = rows, watch
+        self.plans = [row.candidate.plan for row in rows]
+        self.generators = [row.rng for row in rows]
+        self.denoiser, self.settings = self.plans[0].bundle.denoiser, self.plans[0].settings
+        canvases, slots = [row.candidate.ids for row in rows], _slots(rows[0].candidate)
+        device = self.denoiser.device
+        self.ids = torch.tensor([ids + [PAD] * (slots - len(ids)) for ids in canvases]).to(device)
+        self.mask = (torch.arange(slots) < torch.tensor([[len(c)] for c in canvases])).to(device)
+
+    def select(self, rows: Sequence[int]) -> "Batch":
+        return (
+            self if len(rows) == len(self.rows) else Batch([self.rows[i] for i in rows], self.watch)
+        )
+
+    def count(self, network: str) -> None:
+        """Charge a call to each sample that has a row here."""
+        for calls in {id(row.candidate.calls): row.candidate.calls for row in self.rows}.values():
+            setattr(calls, network, getattr(calls, network) + 1)
+
+    def terms(self, state: State) -> Iterator[tuple[Control, slice, Tensor]]:
+        """Each guiding control, the rows of its request, and its `log_prob` for them."""
+        end = 0
+        for plan, run in groupby(self.plans):
+            rows = slice(end, end := end + len(list(run)))
+            for part in plan.guides:
+                yield part, rows, checked_log_prob(part, state.rows(rows))
+
+    def predict(
+        self,
+        latents: Latents,
+        words: Tensor,
+        memory: Tensor | None = None,
+        bias: Tensor | None = None,
+    ) -> Prediction:
+        """For each OPEN slot, given the hints and a `bias`, less what may not be written."""
+        open_slots = words == OPEN
+        if self.rows[0].hints is not None:
+            pairs = zip(self.rows, open_slots, strict=True)
+            hints = torch.cat([row.hints[slots] for row, slots in pairs if row.hints is not None])
+            bias = hints if bias is None else hints.add_(bias)
+        self.count("denoiser")
+        with fast_precision(words.device):
+            prediction = self.denoiser.predict(latents, bias, memory)
+        logits = prediction.logits.float()
+        self._forbid(logits, open_slots)
+        if self.watch:
+            self.watch(self, latents, words, logits)
+        return prediction._replace(logits=logits)
+
+    def draw(self, words: Tensor, logits: Tensor, temperature: float) -> Tensor:
+        """`words` with every OPEN slot filled, so that each row's constraints accept it.
+
+        Most free draws are accepted as they are. Keeping those leaves the distribution exact.
+        """
+        open_slots = words == OPEN
+        chance = uniform(self.generators, words.shape[1]).to(words.device)[open_slots]
+        drawn = words.masked_scatter(open_slots, categorical(logits, temperature, chance))
+        own_logits = logits.split(open_slots.sum(1).tolist())
+        for i, (plan, ids) in enumerate(zip(self.plans, drawn.tolist(), strict=True)):
+            if plan.pins_end and not plan.lattice.accepts(ids[text := slice(1, ids.index(END))]):
+                sharp = (own_logits[i] / max(temperature, 1e-3)).cpu().numpy()
+                exact = plan.lattice.draw(words[i, text].tolist(), sharp, self.generators[i])
+                drawn[i, text] = drawn.new_tensor(exact)
+        return drawn
+
+    def _forbid(self, logits: Tensor, open_slots: Tensor) -> None:
+        """A text whose end is not pinned may end anywhere after its first word, and must end."""
+        row, slot = open_slots.nonzero(as_tuple=True)
+        no_end = (self.ids == END).any(1)[row] | (slot == 1)
+        logits[:, [UNK, START]] = FORBIDDEN
+        logits[:, [END, PAD]] = logits[:, [END, PAD]].masked_fill(no_end[:, None], FORBIDDEN)
+        logits[slot == self.mask.sum(1)[row] - 1, len(MARKS) :] = FORBIDDEN
+        for plan, own in zip(self.plans, logits.split(open_slots.sum(1).tolist()), strict=True):
+            if (banned := plan.lattice.banned[len(MARKS) :]).any():
+                own[:, len(MARKS) :].masked_fill_(
+                    torch.from_numpy(banned).to(own.device), FORBIDDEN
+                )
+
+
+# Shown a batch, its latents, its settled words and the logits of the others.
+Watcher = Callable[[Batch, Latents, Tensor, Tensor], None]
+
+
+def in_batches(
+    work: Callable[[Batch], Sequence[Result]],
+    candidates: Sequence[Candidate],
+    purpose: Sequence[int] = (),
+    watch: Watcher | None = None,
+) -> list[Result]:
+    """What `work` makes of each candidate. With a `purpose`, it is to write, and gets hints."""
+    groups: dict[object, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for i, candidate in enumerate(candidates):
+        plan = candidate.plan
+        kinds = [frozenset(map(type, parts)) for parts in (plan.guides, plan.hinters)]
+        alike = (plan.bundle.denoiser, plan.settings, _slots(candidate), *kinds)
+        groups[alike][id(candidate.calls)].append(i)
+    results: dict[int, Result] = {}
+    for by_sample in groups.values():
+        samples = list(by_sample.values())  # each stays in one batch, so its calls count the same
+        first = candidates[samples[0][0]]
+        room = min(BATCH_SLOTS, BATCH_LOGITS // len(first.plan.bundle.vocabulary))
+        count = min(len(samples), -(-sum(map(len, samples)) * _slots(first) // room))
+        for part in np.array_split(np.arange(len(samples)), count):
+            numbers = [i for sample in part for i in samples[sample]]
+            members = [candidates[i] for i in numbers]
+            plans = {c.plan for c in members if purpose and c.plan.settings.hints}
+            hints = {plan: _hints(plan, _slots(first)) for plan in plans}
+            rows = [Row(c, c.key.generator(*purpose), hints.get(c.plan)) for c in members]
+            results.update(zip(numbers, work(Batch(rows, watch)), strict=True))
+    return [results[i] for i in range(len(candidates))]
+
+
+def _hints(plan: Plan, slots: int) -> Tensor | None:
+    words, device = len(plan.bundle.vocabulary), plan.bundle.device
+    hints = [part.weight * checked_hints(part, slots, words).to(device) for part in plan.hinters]
+    return sum(hints[1:], hints[0]) if hints else None
+
+
+def _slots(candidate: Candidate) -> int:
+    """The width of its tensors. It depends on the candidate alone, and so does the arithmetic."""
+    rounded = -(-len(candidate.ids) // WIDTH_STEP) * WIDTH_STEP
+    return min(rounded, candidate.plan.bundle.denoiser.config.slots)

@@ -1,0 +1,42 @@
+"""Refine: write the stretch around a text's worst word anew, and keep it if the score rises."""
+
+from collections.abc import Sequence
+from itertools import count
+
+from ctrlgen.sampling.batch import Candidate, Watcher
+from ctrlgen.sampling.draft import draft
+from ctrlgen.sampling.edits import blame_by_word, opened
+from ctrlgen.sampling.score import Scored, score
+
+STEPS = 8
+
+
+def refine(texts: Sequence[Scored], watch: Watcher | None) -> list[Scored]:
+    best = list(texts)
+    for turn in count(1):
+        due = [
+            (i, text) for i, text in enumerate(best) if turn <= text.candidate.plan.settings.repair
+        ]
+        blanks = [(i, e) for i, text in due if not text.good_enough for e in _edits(text, turn)]
+        if not blanks:
+            break
+        edits = draft([blank for _, blank in blanks], watch, turn, STEPS)
+        new = {
+            (i, *edit.ids): edit._replace(key=best[i].candidate.key)
+            for (i, _), edit in zip(blanks, edits, strict=True)
+            if edit.ids != best[i].candidate.ids
+        }
+        for (i, *_), edit in zip(new, score([*new.values()]), strict=True):
+            best[i] = max(best[i], edit, key=lambda text: text.rank)
+    return best
+
+
+def _edits(scored: Scored, turn: int) -> list[Candidate]:
+    (plan, key, calls, _), text = scored.candidate, scored.candidate.text
+    blame, rng = blame_by_word(scored), key.generator(turn, 0)
+    return [
+        Candidate(
+            plan, key._replace(edit=number), calls, plan.canvas(opened(plan, text, blame, rng))
+        )
+        for number in range(plan.settings.edits)
+    ]
