@@ -46,7 +46,9 @@ class GoalTask(Task[GoalReader]):
     ) -> None:
         """For the training and the validation set: its canvases, and each sentence's goals."""
         super().__init__(network, sets[0], sets[1], EXACT)
-        kept = [[part[i] for i in rows.kept] for rows, part in zip(sets, goals, strict=True)]
+        kept = [
+            [part[i] for i in rows.kept.tolist()] for rows, part in zip(sets, goals, strict=True)
+        ]
         self.goals = lambda training: kept[not training]  # a function, so that copies share them
 
     def draw(self, rows: Tensor) -> list[Goal]:

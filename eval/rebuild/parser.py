@@ -33,7 +33,7 @@ class SpanTask(Task[Any]):
             # Batched by their count of word pieces, which is what they cost.
             pieces = [[""] * (len(encoded["input_ids"]) - 2) for encoded in inputs]
             sets.append(Canvases(pieces, Vocabulary([]), SLOTS))
-            examples.append([(part[i], inputs[i]) for i in sets[-1].kept])
+            examples.append([(part[i], inputs[i]) for i in sets[-1].kept.tolist()])
         super().__init__(network, sets[0], sets[1], EXACT)
         self.example = lambda training, row: examples[not training][row]
 
