@@ -1,3 +1,6 @@
+import errno
+import io
+
 import numpy as np
 import pytest
 import torch
@@ -92,6 +95,28 @@ def test_a_checkpoint_of_another_run_is_refused_and_kept(tmp_path):
     path.write_bytes(saved[:500])
     with pytest.raises(BundleError, match="damaged"):
         run(path)
+
+
+def test_a_checkpoint_holds_a_frozen_weight_once(tmp_path):
+    run(tmp_path / "run.pt", table_steps=0, stop_at=2)
+    state = torch.load(tmp_path / "run.pt")
+    once = {k for k, v in state["weights"].items() if v.is_set_to(state["average"][k])}
+    assert "network.embedding.weight" in once and "network.head.weight" not in once
+
+
+def test_a_full_disk_keeps_the_last_checkpoint(tmp_path, monkeypatch):
+    class Full(io.FileIO):
+        def write(self, data):
+            if self.tell() + len(data) > 5000:
+                raise OSError(errno.ENOSPC, "No space left")
+            return super().write(data)
+
+    run(path := tmp_path / "run.pt", stop_at=2)
+    saved = path.read_bytes()
+    with monkeypatch.context() as patch, pytest.raises(BundleError, match="No space left"):
+        patch.setattr(type(path), "open", lambda draft, mode: Full(draft, mode))
+        run(path)
+    assert path.read_bytes() == saved and list(tmp_path.iterdir()) == [path]
 
 
 def test_the_table_stops_moving_while_the_rest_learns():

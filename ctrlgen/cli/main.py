@@ -5,11 +5,13 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from importlib.metadata import version
 from typing import NoReturn
 
 from ctrlgen.cli import bench, controls, evaluate, generate, train, train_control
 from ctrlgen.errors import CtrlgenError, InputError
+from ctrlgen.terminal import Printable, say
 
 COMMANDS = {
     "generate": generate,
@@ -45,12 +47,27 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # whatever the locale
     try:
         args = build_parser().parse_args(argv)
-        return args.run(args)
+        with redirect_stdout(Printable(sys.stdout)):
+            status = args.run(args)
+            sys.stdout.flush()
+        return status
     except CtrlgenError as error:
-        print(f"ctrlgen: {error}", file=sys.stderr)
-        return 2
+        say(f"ctrlgen: {error}")
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:  # as in `ctrlgen generate | head`; keeps the final flush quiet too
+    except MemoryError:
+        say("ctrlgen: out of memory. Use a smaller file, or ask for less at once.")
+    except OSError as error:
+        _drop_unwritable_output()
+        if isinstance(error, BrokenPipeError):  # as in `ctrlgen generate | head`
+            return 141
+        say(f"ctrlgen: {error.filename or 'input or output failed'}: {error.strerror or error}.")
+    return 2
+
+
+def _drop_unwritable_output() -> None:
+    """Python would try it again at exit, and print a traceback."""
+    try:
+        sys.stdout.flush()
+    except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141

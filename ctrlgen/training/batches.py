@@ -50,7 +50,7 @@ class Canvases:
         self.lengths = lengths[self.kept]
         # Stored end to end: padded to the widest canvas, a large corpus would be mostly padding.
         id_of = {word: i for i, word in enumerate(vocabulary.words, len(MARKS))}.get
-        words = (id_of(token, UNK) for i in self.kept for token in sentences[i])
+        words = (id_of(token, UNK) for i in map(int, self.kept) for token in sentences[i])
         self._words = np.fromiter(words, np.int32, self.lengths.sum())
         self._starts = self.lengths.cumsum() - self.lengths
 

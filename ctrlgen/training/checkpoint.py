@@ -1,17 +1,17 @@
 """A training run's whole state in one file, from which it continues as if never stopped."""
 
 import hashlib
-import io
-import pickle
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import torch
 from torch import Tensor
 from torch.optim import Optimizer
 
 from ctrlgen.errors import BundleError
-from ctrlgen.files import write_atomically
+from ctrlgen.files import check_writable, write_atomically
 from ctrlgen.history import History
 from ctrlgen.training.average import Average
 from ctrlgen.training.task import Task, TrainConfig
@@ -52,27 +52,34 @@ class Checkpoint:
     def save(self) -> None:
         if self.path is None:
             return
+        weights = self.task.state_dict()
+        average = _shared(self.average.state_dict(), weights)
         state = {
             "format_version": FORMAT_VERSION,
             "identity": self.identity,
             "history": self.history.model_dump(),
-            "weights": self.task.state_dict(),
-            "average": self.average.state_dict(),
-            "best": self.best,
+            "weights": weights,
+            "average": average,
+            "best": _shared(self.best, average),
             "optimizers": [optimizer.state_dict() for optimizer in self.optimizers],
         }
-        buffer = io.BytesIO()
-        torch.save(state, buffer)
-        write_atomically({self.path: buffer.getvalue()})
+        write_atomically({self.path: partial(_write, state)})
 
     def restore(self) -> None:
-        """Take up the saved state, if there is one."""
-        if self.path is None or not self.path.exists():
+        """Take up the saved state, if there is one. Fail now if it could not be saved."""
+        if self.path is None:
+            return
+        check_writable(self.path)
+        if not self.path.exists():
             return
         try:
-            state = torch.load(self.path, map_location="cpu", weights_only=True)
-        except (RuntimeError, OSError, EOFError, pickle.UnpicklingError) as error:
+            self._take_up(torch.load(self.path, map_location="cpu", weights_only=True))
+        except (BundleError, PermissionError, MemoryError):
+            raise
+        except Exception as error:  # an unpickler can raise anything
             raise BundleError(f"{self.path} is damaged. Move it away to start again.") from error
+
+    def _take_up(self, state: dict[str, Any]) -> None:
         if state["format_version"] > FORMAT_VERSION:
             raise BundleError(f"{self.path} was written by a newer ctrlgen. Upgrade to resume it.")
         if changed := [k for k, v in state["identity"].items() if self.identity.get(k) != v]:
@@ -86,3 +93,15 @@ class Checkpoint:
         self.average.load_state_dict(state["average"])
         for optimizer, saved in zip(self.optimizers, state["optimizers"], strict=True):
             optimizer.load_state_dict(saved)
+
+
+def _shared(tensors: dict[str, Tensor], others: dict[str, Tensor]) -> dict[str, Tensor]:
+    """With equal tensors made one, which is saved once: a frozen weight is its own average."""
+    return {k: others[k] if torch.equal(v, others[k]) else v for k, v in tensors.items()}
+
+
+def _write(state: dict[str, Any], file: BinaryIO) -> None:
+    try:
+        torch.save(state, file)
+    except RuntimeError as error:  # its zip writer hides a full disk behind an error of its own
+        raise error.__context__ or error from None

@@ -16,6 +16,7 @@ from ctrlgen.devices import fast_precision, keep_freed_memory, make_accelerator
 from ctrlgen.errors import CtrlgenError
 from ctrlgen.history import History, Point
 from ctrlgen.models.trunk import Block
+from ctrlgen.terminal import printable
 from ctrlgen.training.checkpoint import Checkpoint
 from ctrlgen.training.muon import Muon
 from ctrlgen.training.task import Task, TrainConfig
@@ -154,5 +155,6 @@ def _review(run: Checkpoint, config: TrainConfig, device: torch.device, show: bo
     history.recent_losses.clear()
     if show:
         losses = f"train {point.train_loss:.4f}, validation {point.validation_loss:.4f}"
-        tqdm.write("\n  ".join([f"step {point.step}: {losses}", *task.preview()]), sys.stderr)
+        lines = "\n  ".join([f"step {point.step}: {losses}", *task.preview()])
+        tqdm.write(printable(lines), sys.stderr)
     task.train()
