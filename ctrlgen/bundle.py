@@ -1,6 +1,6 @@
 """A model as one folder. Nothing in it is unpickled.
 
-config.json                   format version and the denoiser's config
+config.json                   format version, the denoiser's config, the vocabulary's digest
 vocabulary.json               the words, in id order after the four marks
 denoiser.safetensors          with its training history in the header
 corpus.safetensors            sentence lengths and digests of the training text
@@ -8,33 +8,44 @@ classifiers/NAME.safetensors  each with its config and its embeddings' fingerpri
 README.md                     the model card
 """
 
+import hashlib
 import json
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self, cast
 
 import torch
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, FiniteFloat, TypeAdapter, ValidationError
 from torch import nn
 
 from ctrlgen.config import Config
 from ctrlgen.errors import BundleError, describe
-from ctrlgen.files import write_atomically
+from ctrlgen.files import home_path, write_atomically
 from ctrlgen.history import History
-from ctrlgen.locate import locate
+from ctrlgen.locate import locate, weight_files
 from ctrlgen.models.denoiser import Denoiser
 from ctrlgen.models.recipes import AnyDenoiserConfig, build_denoiser
 from ctrlgen.text.corpus import CorpusSummary
 from ctrlgen.text.vocabulary import Vocabulary
-from ctrlgen.weights import Network, Weights
+from ctrlgen.weights import Network, Weights, reading
 
-FORMAT_VERSION = 2  # 2 added the `adapted` recipe, whose config names its backbone
+FORMAT_VERSION = 2  # 2 added the `adapted` recipe, and the digest of the vocabulary
+CARD, CLASSIFIERS = "README.md", "classifiers/*.safetensors"
 
 
 class BundleConfig(Config):
     format_version: int = FORMAT_VERSION
     denoiser: AnyDenoiserConfig
+    vocabulary_digest: str | None = None
+
+
+class _ClassifierHeader(BaseModel):
+    config: dict[str, Any]
+    fingerprint: str
+    scale: FiniteFloat = 1.0
+    control: str = ""
 
 
 @dataclass(eq=False)
@@ -92,32 +103,34 @@ class Bundle:
                     f"the {name} classifier was trained on other embeddings than this model's. "
                     "Train it again on this model."
                 )
-            network = build(saved.header["config"], self.denoiser)
+            with reading(CLASSIFIERS.replace("*", name)):
+                network = build(saved.header["config"], self.denoiser)
             self._built[name] = saved.load_into(network).to(self.device)
         return cast(Network, self._built[name])
 
     @classmethod
     def load(cls, model: str | Path, device: torch.device | str = "cpu") -> Self:
         folder = locate(model)
-        config = _read_json(folder / "config.json", _parse_config)
-        words = _read_json(folder / "vocabulary.json", TypeAdapter(list[str]).validate_python)
-        vocabulary = Vocabulary(words)
-        denoiser = build_denoiser(config.denoiser, vocabulary)
-        corpus = Weights.read(folder / "corpus.safetensors").tensors
-        weights = Weights.read(folder / "denoiser.safetensors")
-        card = folder / "README.md"
-        return cls(
-            weights.load_into(denoiser).to(device),
-            vocabulary,
-            CorpusSummary(**{name: value.numpy() for name, value in corpus.items()}),
-            History.model_validate(weights.header),
-            card.read_text("utf-8", errors="replace") if card.exists() else "",
-            {p.stem: Weights.read(p) for p in sorted(folder.glob("classifiers/*.safetensors"))},
-        )
+        config = _read_config(folder / "config.json")
+        vocabulary = _read_vocabulary(folder / "vocabulary.json", config.vocabulary_digest)
+        with reading(folder / "config.json"):
+            denoiser = build_denoiser(config.denoiser, vocabulary)
+        with reading(path := folder / "denoiser.safetensors"):
+            weights = Weights.read(path)
+            history = History.model_validate(weights.header)
+        with reading(path := folder / "corpus.safetensors"):
+            corpus = CorpusSummary(**{k: v.numpy() for k, v in Weights.read(path).tensors.items()})
+        with reading(path := folder / CARD):
+            card = path.read_text("utf-8", errors="replace") if path.exists() else ""
+        classifiers = {p.stem: _read_classifier(p) for p in weight_files(folder, CLASSIFIERS)}
+        weights.load_into(denoiser).to(device)
+        return cls(denoiser, vocabulary, corpus, history, card, classifiers)
 
-    def save(self, folder: str | Path, overwrite: bool = False) -> None:
-        folder = Path(folder).expanduser()
-        config = BundleConfig.model_validate({"denoiser": self.denoiser.config})
+    def save(self, folder: str | Path, overwrite: bool = False, card_name: str = CARD) -> None:
+        folder = home_path(folder)
+        config = BundleConfig.model_validate(
+            {"denoiser": self.denoiser.config, "vocabulary_digest": _digest(self.vocabulary.words)}
+        )
         corpus = {name: torch.from_numpy(value) for name, value in vars(self.corpus).items()}
         files: dict[str, bytes | str] = {
             "vocabulary.json": json.dumps(self.vocabulary.words, ensure_ascii=False) + "\n",
@@ -125,31 +138,46 @@ class Bundle:
                 self.denoiser, **self.history.model_dump()
             ).to_bytes(),
             "corpus.safetensors": Weights(corpus, {}).to_bytes(),
-            **{f"classifiers/{n}.safetensors": w.to_bytes() for n, w in self.classifiers.items()},
-            "README.md": self.card,
+            **{CLASSIFIERS.replace("*", n): w.to_bytes() for n, w in self.classifiers.items()},
+            card_name: self.card,
             "config.json": config.model_dump_json(indent=2) + "\n",
         }
-        if not overwrite and (taken := [name for name in files if (folder / name).exists()]):
+        if not overwrite and (taken := [name for name in files if os.path.lexists(folder / name)]):
             raise BundleError(
                 f"{folder} already holds {taken[-1]}. Choose another folder, or ask to overwrite."
             )
         write_atomically({folder / name: content for name, content in files.items()})
 
 
-def _parse_config(fields: Any) -> BundleConfig:
+def _digest(words: Sequence[str]) -> str:
+    return hashlib.sha256(json.dumps(words).encode()).hexdigest()[:16]
+
+
+def _read_config(path: Path) -> BundleConfig:
+    with reading(path):
+        fields = json.loads(path.read_bytes())
     version = fields.get("format_version") if isinstance(fields, dict) else None
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise BundleError(
             f"this model has format version {version}, and this ctrlgen reads up to "
             f"{FORMAT_VERSION}. Upgrade ctrlgen."
         )
-    return BundleConfig.model_validate(fields)
-
-
-def _read_json(path: Path, parse: Callable[[Any], Any]) -> Any:
     try:
-        return parse(json.loads(path.read_bytes()))
+        return BundleConfig.model_validate(fields)
     except ValidationError as error:
         raise BundleError(f"{path} is not a ctrlgen model's: {describe(error)}.") from error
-    except (OSError, ValueError) as error:
-        raise BundleError(f"{path} is missing or damaged ({error}). Copy it again.") from error
+
+
+def _read_vocabulary(path: Path, digest: str | None) -> Vocabulary:
+    with reading(path):
+        words = TypeAdapter(list[str]).validate_python(json.loads(path.read_bytes()))
+        if digest not in (None, _digest(words)):
+            raise ValueError("its words or their order are not those that the model learnt")
+    return Vocabulary(words)
+
+
+def _read_classifier(path: Path) -> Weights:
+    with reading(path):
+        saved = Weights.read(path)
+        _ClassifierHeader.model_validate(saved.header)
+    return saved

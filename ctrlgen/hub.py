@@ -17,7 +17,7 @@ def cached(repository: str, revision: str | None, names: Sequence[str]) -> Path 
     from huggingface_hub import try_to_load_from_cache
 
     paths = [try_to_load_from_cache(repository, name, revision=revision) for name in names]
-    return Path(paths[0]).parent if all(isinstance(path, str) for path in paths) else None
+    return Path(str(paths[0])).parent if all(isinstance(path, str) for path in paths) else None
 
 
 def resolve(repository: str, revision: str | None) -> tuple[str, list[str]]:
@@ -29,6 +29,17 @@ def resolve(repository: str, revision: str | None) -> tuple[str, list[str]]:
     except Exception as error:  # the Hub's errors share no base class with its HTTP client's
         raise _refusal(repository, error) from error
     return str(info.sha), [file.rfilename for file in info.siblings or ()]
+
+
+def fetch(repository: str, revision: str | None, name: str) -> tuple[str, Path]:
+    """The commit that `revision` names, and one file of it. Offline, as the cache last saw them."""
+    from huggingface_hub import hf_hub_download
+
+    try:
+        path = Path(hf_hub_download(repository, name, revision=revision))
+    except Exception as error:
+        raise _refusal(repository, error) from error
+    return path.parent.name, path  # the cache names a snapshot's folder by its commit
 
 
 def download(repository: str, commit: str, names: Sequence[str]) -> Path:

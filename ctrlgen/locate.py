@@ -1,13 +1,17 @@
 """Finding a model's folder: by a shipped model's name, by path, or by Hugging Face id."""
 
 import hashlib
+import os
 import re
 from pathlib import Path
 
+from ctrlgen import hub
 from ctrlgen.errors import BundleError, quoted
+from ctrlgen.files import home_path
+from ctrlgen.terminal import say
 
 SHIPPED = Path(__file__).parent / "bundles"
-_HUB_ID = re.compile(r"(\w[\w.-]*)/\w[\w.-]*", re.ASCII)
+_HUB_ID = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:@(\w[\w./-]*))?", re.ASCII)
 _FILES = ["vocabulary.json", "README.md", "*.safetensors"]
 
 
@@ -17,35 +21,43 @@ def shipped_models() -> list[str]:
 
 def locate(model: str | Path) -> Path:
     """Only a string can name a shipped or a Hub model, and a local folder comes before the Hub."""
-    folder = SHIPPED / model if model in shipped_models() else Path(model).expanduser()
-    if (folder / "config.json").is_file():
+    folder = home_path(model)
+    is_local = os.path.isfile(folder / "config.json")  # noqa: PTH113, as Path's raises on long names
+    if model in shipped_models():
+        if is_local and not folder.samefile(SHIPPED / model):
+            say(f"Using the shipped model {model}. For the folder of that name, write ./{model}")
+        return SHIPPED / model
+    if is_local:
         return folder
     hub_id = _HUB_ID.fullmatch(model) if isinstance(model, str) else None
-    if hub_id and not Path(hub_id[1]).exists():
-        return _download(hub_id[0])
+    if hub_id and not os.path.lexists(folder):
+        return _download(hub_id[1], hub_id[2])
     raise BundleError(
         f"no model {quoted(str(model), 200)}. Name a shipped one ({', '.join(shipped_models())}), "
         "a folder that holds a config.json, or a Hugging Face id."
     )
 
 
+def weight_files(folder: Path, pattern: str = "**/*.safetensors") -> list[Path]:
+    """Less hidden ones, such as the ._NAME that macOS leaves beside each file on a foreign disk."""
+    return sorted(path for path in folder.glob(pattern) if not path.name.startswith("."))
+
+
 def weights_digest(model: str | Path) -> str:
     """Changes whenever a model's denoiser or any of its classifiers does."""
-    files = sorted(locate(model).rglob("*.safetensors"))
+    files = weight_files(locate(model))
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]
 
 
-def _download(hub_id: str) -> Path:
-    from huggingface_hub import hf_hub_download, snapshot_download
-
+def _download(repository: str, revision: str | None) -> Path:
     try:
         # The config first, so that another library's model is refused before its weights are.
-        config = Path(hf_hub_download(hub_id, "config.json"))
+        commit, config = hub.fetch(repository, revision, "config.json")
         if b'"denoiser"' in config.read_bytes():
-            return Path(snapshot_download(hub_id, allow_patterns=_FILES))
-    except Exception as error:  # the hub's errors share no base class with its HTTP client's
+            return hub.download(repository, commit, _FILES)
+    except hub.HubError as error:
         raise BundleError(
-            f"no folder {hub_id}, and Hugging Face did not supply it ({type(error).__name__}). "
+            f"there is no folder {quoted(repository, 200)}, and ctrlgen {error}. "
             "Check the name and your connection; a private model needs `hf auth login`."
         ) from error
-    raise BundleError(f"{hub_id} on Hugging Face is not a ctrlgen model. Check the id.")
+    raise BundleError(f"{repository} on Hugging Face is not a ctrlgen model. Check the id.")

@@ -4,9 +4,12 @@ import os
 import shutil
 
 import pytest
+import torch
 
 from ctrlgen import Bundle, DiffusionLM
 from ctrlgen.errors import BundleError
+from ctrlgen.locate import SHIPPED, locate, weights_digest
+from ctrlgen.weights import Weights
 
 
 @pytest.fixture
@@ -57,7 +60,7 @@ def test_a_truncated_file_is_named(folder, name):
 @pytest.mark.parametrize(
     ("change", "complaint"),
     [
-        ({"format_version": 2, "novelty": 1}, "Upgrade ctrlgen"),
+        ({"format_version": 99, "novelty": 1}, "Upgrade ctrlgen"),
         ({"model_type": "bert"}, "not a ctrlgen model"),
         ({"denoiser": {"recipe": "small"}}, "do not fit"),
     ],
@@ -82,20 +85,82 @@ def test_a_missing_classifier_is_named(folder):
         DiffusionLM.from_pretrained(folder).generate("pos=DET,...")
 
 
-def test_a_hugging_face_id_is_loaded_from_the_hubs_cache(toy_folder, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("name", "tensors", "header"),
+    [
+        ("denoiser", {"head.weight": torch.tensor([torch.nan])}, {}),
+        ("denoiser", {}, {"step": "last"}),
+        ("corpus", {"surplus": torch.zeros(1)}, {}),
+        ("corpus", {"length_counts": torch.tensor(3)}, {}),
+        ("classifiers/pos", {}, {"scale": "high"}),
+        ("classifiers/pos", {}, {"config": {}}),
+    ],
+)
+def test_a_file_with_the_wrong_contents_is_named(folder, name, tensors, header):
+    saved = Weights.read(path := folder / f"{name}.safetensors")
+    path.write_bytes(Weights(saved.tensors | tensors, saved.header | header).to_bytes())
+    with pytest.raises(BundleError, match=f"{name}.safetensors is missing or damaged"):
+        DiffusionLM.from_pretrained(folder).plan("pos=DET,...")
+
+
+def test_a_reordered_vocabulary_is_refused(folder, tmp_path):
+    for model in (folder, shutil.copytree(SHIPPED / "e2e", tmp_path / "e2e")):
+        words = json.loads((model / "vocabulary.json").read_bytes())
+        (model / "vocabulary.json").write_text(json.dumps(words, indent=1))
+        assert Bundle.load(model).vocabulary.words == tuple(words)
+        (model / "vocabulary.json").write_text(json.dumps(sorted(words)))
+        with pytest.raises(BundleError, match="their order"):
+            Bundle.load(model)
+
+
+def test_what_macos_leaves_beside_a_file_is_ignored(folder, toy_folder):
+    (folder / "classifiers/._pos.safetensors").write_bytes(b"\0\5\26\7")
+    assert set(Bundle.load(folder).classifiers) == {"pos", "semantic", "parser"}
+    assert weights_digest(folder) == weights_digest(toy_folder)
+
+
+def test_a_folder_with_a_shipped_models_name_is_pointed_out(folder, monkeypatch, capsys):
+    monkeypatch.chdir(folder.parent)
+    folder.rename("stories")
+    assert locate("stories") == SHIPPED / "stories" and "./stories" in capsys.readouterr().err
+    assert locate("./stories").samefile("stories") and not capsys.readouterr().err
+
+
+@pytest.fixture
+def hub(toy_folder, tmp_path, monkeypatch):
+    """An offline cache, in which a model's card names its commit."""
     from huggingface_hub import constants
 
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
-    for name in ("toy", "bert"):
-        repository = tmp_path / f"models--owner--{name}"
-        snapshot = shutil.copytree(toy_folder, repository / "snapshots" / ("a" * 40))
-        (repository / "refs").mkdir()
-        (repository / "refs" / "main").write_text("a" * 40)
+    repository = tmp_path / "models--owner--toy"
+    (repository / "refs").mkdir(parents=True)
+    for ref, letter in {"main": "a", "v1": "b", "bert": "c"}.items():
+        snapshot = shutil.copytree(toy_folder, repository / "snapshots" / (letter * 40))
+        (snapshot / "README.md").write_text(letter)
+        (repository / "refs" / ref).write_text(letter * 40)
     (snapshot / "config.json").write_text('{"model_type": "bert"}')
+    return repository
 
-    assert set(Bundle.load("owner/toy").classifiers) == {"pos", "semantic", "parser"}
+
+def test_a_hub_model_can_be_pinned_and_no_owners_folder_blocks_it(hub, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "owner").mkdir()
+    cards = [Bundle.load(f"owner/toy{pin}").card for pin in ("", "@v1", "@" + "b" * 40)]
+    assert cards == ["a", "b", "b"]
     with pytest.raises(BundleError, match="not a ctrlgen model"):
-        Bundle.load("owner/bert")
-    with pytest.raises(BundleError, match="Hugging Face did not supply it"):
+        Bundle.load("owner/toy@bert")
+    with pytest.raises(BundleError, match="no folder 'owner/absent', and ctrlgen cannot download"):
         Bundle.load("owner/absent")
+
+
+def test_a_push_between_two_downloads_mixes_nothing(hub, monkeypatch):
+    from huggingface_hub import hf_hub_download
+
+    def download_then_push(*args, **options):
+        path = hf_hub_download(*args, **options)
+        (hub / "refs" / "main").write_text("b" * 40)
+        return path
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download_then_push)
+    assert Bundle.load("owner/toy").card == "a"

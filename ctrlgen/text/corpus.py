@@ -19,11 +19,15 @@ class CorpusSummary:
     length_counts: np.ndarray  # how many sentences have 0, 1, 2… tokens
     digests: np.ndarray  # sorted
 
+    def __post_init__(self) -> None:
+        if self.length_counts.ndim != 1 or self.digests.ndim != 1 or (self.length_counts < 0).any():
+            raise ValueError("it needs a list of counts and a list of digests")
+
     @classmethod
     def of(cls, sentences: Sequence[Sequence[str]]) -> Self:
         return cls(
-            length_counts=np.bincount([len(tokens) for tokens in sentences]),
-            digests=np.unique(np.array([_digest(tokens) for tokens in sentences], np.int64)),
+            length_counts=np.bincount(np.fromiter(map(len, sentences), np.int64)),
+            digests=np.unique(np.fromiter(map(_digest, sentences), np.int64)),
         )
 
     def length_shares(self, longest: int) -> np.ndarray:
