@@ -1,39 +1,163 @@
 """Files of requests: JSON Lines of {"controls": [...]}, or a table with one column a control."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ctrlgen.bundle import Bundle
-from ctrlgen.errors import InputError
+from ctrlgen.errors import InputError, quoted, unknown
 from ctrlgen.registry import control_names
-from ctrlgen.text.tables import TEXT, fold, read_rows
+from ctrlgen.terminal import counted, say
+from ctrlgen.text.columns import place_of
+from ctrlgen.text.export import free_names
+from ctrlgen.text.rows import Row, Table, filled, fold
+from ctrlgen.text.tables import read_table
 
-_SPEC_COLUMNS = ("controls", "control", TEXT)  # their cells are whole specs
-_IGNORED = ("", "id", "#")
+_WHOLE = ("controls", "control")  # columns whose cells are whole specs
+_NEAR = 0.82  # "lenght" is taken for a slip, and "street" is not
 
 
-def read_requests(path: Path, bundle: Bundle | None = None) -> dict[str, list[str]]:
+class Request(NamedTuple):
+    place: str  # such as "line 7"
+    specs: list[str]
+    values: list[Any]  # the whole row
+    fault: str = ""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Requests, with the rows that they came from."""
+
+    name: str
+    columns: list[str]
+    unused: dict[str, int]  # the columns that are not controls: a name of its own, and its place
+    requests: list[Request]
+
+    def fields(self, request: Request) -> dict[str, Any]:
+        return {name: request.values[i] for name, i in self.unused.items()}
+
+    def refuse(self, faults: Sequence[tuple[Request, str]]) -> None:
+        """Raise one error for all of these, if there are any."""
+        lines = [f"{self.name}, {request.place}: {fault}" for request, fault in faults]
+        if len(lines) > 1:
+            lines.insert(0, f"{counted(len(lines), 'row')} cannot be run. Correct or remove them.")
+        if lines:
+            raise InputError("\n  ".join(lines))
+
+
+def read_sheet(
+    path: Path,
+    bundle: Bundle | None = None,
+    mapping: Sequence[str] = (),
+    encoding: str | None = None,
+) -> Sheet:
+    """`mapping` holds COLUMN=CONTROL; without it, columns are known by name. Says what it read."""
+    names = {fold(name): name for name in [*control_names(bundle), *_WHOLE]}
+    pairs = [_pair(item, names) for item in mapping]
+    if pairs:
+        known = {fold(column) for column, _ in pairs}.__contains__
+        table = read_table(path, known, encoding, named=True)
+        controls = [(place_of(table, column), control) for column, control in pairs]
+    else:
+        table = read_table(path, lambda name: bool(_control(name, names)), encoding, bare=_WHOLE[0])
+        controls = list(_named_controls(table, names))
+
+    requests = [_request(row, table, controls, names.values()) for row in table.all_rows()]
+    for i, _ in controls if pairs else ():
+        if not any(request.fault or filled(request.values[i]) for request in requests):
+            raise InputError(f"{table.name}: the column {quoted(table.columns[i])} is empty.")
+    kept = [
+        i
+        for i, name in enumerate(table.columns)
+        if i not in dict(controls) and (name or any(filled(r.values[i]) for r in requests))
+    ]
+    unused = dict(zip(free_names([], (table.columns[i] for i in kept)), kept, strict=True))
+    notes = {
+        "controls": [] if table.plain else [table.columns[i] for i in dict(controls)],
+        "not used as controls": [name or "a column with no name" for name in unused],
+    }
+    say(table.summary(len(requests), *(f"{k}: {', '.join(v)}" for k, v in notes.items() if v)))
+    return Sheet(table.name, table.columns, unused, requests)
+
+
+def read_requests(
+    path: Path, bundle: Bundle | None = None, encoding: str | None = None
+) -> dict[str, list[str]]:
     """Each request's specs, in order, under its place in the file."""
-    names = {*map(fold, control_names(bundle)), *_SPEC_COLUMNS}
-    requests: dict[str, list[str]] = {}
-    for where, cells in read_rows(path, lambda name: _control_of(name).partition("@")[0] in names):
-        while where in requests:  # several JSON objects on one line
-            where += "+"
-        requests[where] = [spec for name, value in cells for spec in _specs(name, value, where)]
-    return requests
+    sheet = read_sheet(path, bundle, encoding=encoding)
+    sheet.refuse([(request, request.fault) for request in sheet.requests if request.fault])
+    places = free_names([], (f"{sheet.name}, {request.place}" for request in sheet.requests))
+    return {place: request.specs for place, request in zip(places, sheet.requests, strict=True)}
 
 
-def _control_of(column: str) -> str:
-    """Without the number by which a program tells twin columns apart, as in "span.1"."""
-    return re.sub(r"^([^@]*?)[. ]\d+$", r"\1", column.strip())
+def _pair(item: str, names: dict[str, str]) -> tuple[str, str]:
+    column, equals, control = item.rpartition("=")
+    if not (equals and control):
+        raise InputError(f"--column {quoted(item)}: write COLUMN=CONTROL, as in mr=semantic.")
+    if not (found := _control(control, names)):
+        raise unknown("control", control, names.values())
+    return column, found
 
 
-def _specs(column: str, value: Any, where: str) -> Iterator[str]:
-    if fold(column) in _IGNORED:
-        return
-    for item in value if isinstance(value, list) else [value]:
-        if isinstance(item, bool) or not isinstance(item, str | int | float):
-            raise InputError(f'{where}: {column} must hold text, as in "controls": ["length=20"].')
-        yield str(item) if fold(column) in _SPEC_COLUMNS else f"{_control_of(column)}={item}"
+def _control(column: str, names: dict[str, str]) -> str | None:
+    """NAME or NAME@WEIGHT, less the number by which programs tell twins apart, as in "span.1"."""
+    name, at, weight = column.partition("@")
+    found = names.get(fold(name)) or names.get(re.sub(r"[. ]\d+$", "", fold(name)))
+    return found and f"{found}{at}{weight.strip()}"
+
+
+def _named_controls(table: Table, names: dict[str, str]) -> Iterator[tuple[int, str]]:
+    advice = "To say which columns are controls, pass --column COLUMN=CONTROL."
+    for i, column in enumerate(table.columns):
+        if control := _control(column, names):
+            yield i, control
+        elif near := get_close_matches(fold(column[:100].partition("@")[0]), names, 1, _NEAR):
+            raise InputError(
+                f"{table.name}: the column {quoted(column)} is not a control. "
+                f"Did you mean {names[near[0]]}? {advice}"
+            )
+        elif not column.strip():
+            cells = [str(row.values[i]) for row in table.all_rows() if filled(row.values[i])]
+            if cells and not (i == 0 and all(map(str.isdigit, cells))):  # a data frame's index
+                raise InputError(
+                    f"{table.name}: column {i + 1} has no name, and holds {quoted(cells[0])}. "
+                    "Name it in the header."
+                )
+    if table.columns and not any(_control(column, names) for column in table.columns):
+        listing = ", ".join(map(quoted, table.columns))
+        raise InputError(f"{table.name}: none of its columns ({listing}) is a control. {advice}")
+
+
+def _request(
+    row: Row, table: Table, controls: Iterable[tuple[int, str]], names: Collection[str]
+) -> Request:
+    try:
+        specs = [
+            spec
+            for i, control in controls
+            for spec in _specs(table.columns[i], control, row.values[i], names)
+        ]
+    except InputError as error:
+        return Request(row.place, [], row.values, row.fault or str(error))
+    return Request(row.place, specs, row.values, row.fault)
+
+
+def _specs(column: str, control: str, value: Any, names: Collection[str]) -> Iterator[str]:
+    for item in filter(filled, value if isinstance(value, list) else [value]):
+        if isinstance(item, list | dict):
+            raise InputError(f'{column} must hold text, as in "controls": ["length=20"].')
+        text = str(item).strip()
+        if control not in _WHOLE:
+            yield f"{control}={text}"
+            continue
+        # In a list each item is one control for certain, whatever its value holds.
+        later = [] if isinstance(value, list) else re.findall(r"[\s,;|]([\w-]+)(?:@\S+?)?=", text)
+        if "=" in text and any(name.lower() in names for name in later):
+            raise InputError(
+                f"{quoted(text)} looks like several controls. Give each a column of its own, "
+                'or write {"controls": ["…", "…"]}.'
+            )
+        yield text

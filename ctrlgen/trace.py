@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from ctrlgen.control import Control
-from ctrlgen.files import write_atomically
+from ctrlgen.errors import InputError
+from ctrlgen.files import check_writable, write_atomically
 from ctrlgen.sample import Sample, Step
 
 MAX_SAMPLES = 20
+_TITLE = b"<title>ctrlgen trace</title>"
 
 
 class Trace:
@@ -33,11 +35,21 @@ class Trace:
             marks = [marks for control in controls if (marks := dict(control.marks()))]
             self._samples.append(sample.to_dict() | {"steps": kept, "marks": marks})
 
-    def save(self, path: str | Path) -> None:
+    def save(self, path: str | Path, overwrite: bool = False) -> None:
+        check_page(Path(path), overwrite)
         # With no "<" in it, nothing that a user typed can end the data block or open a tag.
         data = json.dumps(self._samples, separators=(",", ":")).replace("<", "\\u003c")
         page = files("ctrlgen").joinpath("trace.html").read_text("utf-8")
         write_atomically({Path(path): page.replace("SAMPLES_GO_HERE", data)})
+
+
+def check_page(path: Path, overwrite: bool) -> None:
+    """Unasked, a trace replaces only an earlier trace."""
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"a trace is a page, and {path} does not end in .html.")
+    check_writable(path)
+    if path.exists() and not overwrite and _TITLE not in path.read_bytes()[:500]:
+        raise InputError(f"{path} is not a trace. Choose another name, or pass --overwrite.")
 
 
 def _rounded(step: Step) -> dict[str, Any]:

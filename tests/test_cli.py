@@ -57,6 +57,9 @@ def test_a_miss_is_noted_and_is_a_shortfall_under_strict(generate):
         (["--control", "semantic=plaice:home"], "Did you mean place"),
         (["--control", "span=1,2,ADJP"], "Choose from: NP, PP, S, VP"),
         (["--model", "nowhere"], "no model 'nowhere'"),
+        (["--model", "~nobody-here/m"], "no model '~nobody-here/m'"),
+        (["--model", "m" * 300], "no model 'mmm"),
+        (["--column", "a=length"], "a column of --requests"),
         (["--device", "abacus"], "device 'abacus' is not available"),
         (["--steps", "0"], "steps"),
         (["-n", "many"], "invalid int value"),
@@ -66,6 +69,12 @@ def test_bad_input_exits_2_with_one_message(generate, args, complaint):
     status, out, err = generate(*args)
     assert (status, out) == (2, "")
     assert complaint in err and len(err.splitlines()) == 1
+
+
+def test_escapes_in_users_text_are_shown_and_not_obeyed(generate):
+    _, out, _ = generate("--control=infill=two \x1b[2J ___", "-n1")
+    _, _, err = generate("--requests", "\x1b[2J.csv")
+    assert all("\\x1b[2J" in shown and "\x1b" not in shown for shown in (out, err))
 
 
 def test_help_does_not_import_torch():

@@ -1,13 +1,15 @@
 """`ctrlgen train`, from a file to controlled text."""
 
 import signal
+import tracemalloc
 
 import pytest
 import toy
 
-from ctrlgen import Bundle, InputError
-from ctrlgen.text.columns import read_texts
+from ctrlgen import Bundle
+from ctrlgen.text.columns import TextFile
 from ctrlgen.text.corpus import CorpusSummary
+from ctrlgen.text.tokens import tokenize
 from ctrlgen.training import loop
 from ctrlgen.training.health import symptoms
 from ctrlgen.training.sizing import prepare
@@ -21,11 +23,10 @@ def corpus(tmp_path):
     return path
 
 
-def test_ctrl_c_leaves_a_usable_model_and_the_same_command_resumes(
-    cli, corpus, tmp_path, monkeypatch
-):
-    out, update = tmp_path / "model", loop._update
-    command = ["train", corpus, "--out", out, "--minutes", 0.05]
+@pytest.fixture
+def train(cli, corpus, tmp_path, monkeypatch):
+    """The command, in a run that Ctrl-C stops at its first step."""
+    update = loop._update
 
     def interrupted_update(run, *args):
         if run.history.step == 0:
@@ -33,29 +34,56 @@ def test_ctrl_c_leaves_a_usable_model_and_the_same_command_resumes(
         update(run, *args)
 
     monkeypatch.setattr(loop, "_update", interrupted_update)
-    status, _, err = cli(*command)
+    return lambda minutes, out=tmp_path / "model": cli(
+        "train", corpus, "--out", out, "--minutes", minutes
+    )
+
+
+def test_ctrl_c_leaves_a_usable_model_which_resumes_under_any_budget(cli, train, tmp_path):
+    out = tmp_path / "model"
+    status, _, err = train(2)  # for which the network is wider than for the next budget
     assert status == 130 and Bundle.load(out).history.step == 1
-    assert "Read 201 rows. Left out 1 with no text" in err and "Training on 190 texts" in err
+    assert "Read 201 rows" in err and "'Blurb'; 1 with no text" in err and "on 190 texts" in err
     status, text, _ = cli("generate", "--model", out, "--control=infill=two ___", "-n1")
     assert status == 0 and text.startswith("two")
 
-    assert cli(*command)[0] == 0
+    assert train(Bundle.load(out).history.seconds / 60 + 0.01)[0] == 0
     assert Bundle.load(out).history.step > 1 and "100% of the way" in Bundle.load(out).card
-    status, _, err = cli(*command)
+    status, _, err = train(1)
     assert status == 2 and "Choose another --out" in err
 
 
-def test_an_ambiguous_text_column_must_be_named(tmp_path):
-    path = tmp_path / "pairs.csv"
-    path.write_text("Question,Reply\nis it far away,no it is near\n")
-    with pytest.raises(InputError, match="--column, one of: Question, Reply"):
-        read_texts(path)
-    with pytest.raises(InputError, match="Did you mean Reply"):
-        read_texts(path, "replies")
-    assert read_texts(path, "REPLY").texts == ["no it is near"]
-    path.write_text("id,Reply\n1,\n2,\n")
-    with pytest.raises(InputError, match="no column holds words"):
-        read_texts(path)
+def test_resuming_undoes_nothing_that_was_done_meanwhile(train, tmp_path):
+    out = tmp_path / "model"
+    train(1)
+    (out / "README.md").write_text("Our house style.")
+    (out / "classifiers").mkdir()
+    (out / "classifiers/tone.safetensors").touch()
+    before = (out / "denoiser.safetensors").read_bytes()
+    status, _, err = train(1e-6)
+    assert status == 2 and "classifiers (tone)" in err
+    assert (out / "denoiser.safetensors").read_bytes() == before
+
+    (out / "classifiers/tone.safetensors").unlink()
+    assert train(1e-6)[0] == 0 and Bundle.load(out).card == "Our house style."
+    assert "100% of the way" in (out / "README.generated.md").read_text()
+
+
+def test_an_unwritable_folder_is_found_first(train, corpus):
+    status, _, err = train(1, out=corpus / "model")
+    assert status == 2 and err.startswith("ctrlgen: cannot write")
+
+
+def test_a_corpus_takes_a_few_times_its_size_in_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr("ctrlgen.text.decoding.MAX_BYTES", 2**20)  # reserved, though not touched
+    (path := tmp_path / "a.txt").write_text("the old dog at home sleeps often .\n" * 20_000)
+    tokenize("the rules are loaded once")
+    tracemalloc.start()
+    try:
+        assert len(prepare(TextFile(path).texts(), minutes=1).sentences) == 19_000
+        assert tracemalloc.get_traced_memory()[1] < 6 * path.stat().st_size
+    finally:
+        tracemalloc.stop()
 
 
 def test_long_rows_are_split_at_sentence_ends_and_lose_nothing():

@@ -38,4 +38,6 @@ def test_they_print_the_samples_that_one_process_does(cli, toy_folder, tmp_path)
     command = ["generate", "--model", toy_folder, "--requests", tmp_path / "requests.txt"]
     command += ["-n3", "--seed=1", "--unique", "--json"]
     _, alone, _ = cli(*command)
-    assert torchrun("-m", "ctrlgen", *command) == alone and len(alone.splitlines()) == 9
+    out = tmp_path / "out.jsonl"
+    assert torchrun("-m", "ctrlgen", *command, "--out", out) == alone == out.read_text()
+    assert len(alone.splitlines()) == 9

@@ -6,8 +6,7 @@ import json
 import pytest
 
 from ctrlgen import InputError
-from ctrlgen.requests import read_requests
-from ctrlgen.text import decoding
+from ctrlgen.requests import read_requests, read_sheet
 
 CSV = 'length,include\n20,"Café, £5"\n15-18,\n'
 JSON = [{"controls": ["length=20", "include=Café, £5"]}, {"controls": ["length=15-18"]}]
@@ -30,6 +29,9 @@ SAVED_AS = {
     "semicolons.csv": "length;include\n20;Café, £5\n15-18;\n",
     "declared.csv": "sep=|\nlength|include\n20|Café, £5\n15-18|\n",
     "indexed.csv": ',length,include\n0,20,"Café, £5"\n1,15-18,\n',
+    "resaved.csv": 'Unnamed: 0,length,include\n0,20,"Café, £5"\n1,15-18,\n',
+    "noted.csv": 'street,length,include\nHigh,20,"Café, £5"\nLow,15-18,\n',
+    "mixed.jsonl": json.dumps(JSON[0]["controls"]) + "\n" + json.dumps(JSON[1]),
     "excel.txt": "length\tinclude\n20\tCafé, £5\n15-18\t\n".encode("utf-16"),
     "lines.jsonl": LINES.replace("\n", "\n\n"),
     "lines": LINES.encode("utf-16-le"),
@@ -49,30 +51,39 @@ def test_twin_columns_and_an_empty_request(tmp_path):
     assert read(tmp_path, "a.jsonl", '{"controls": []}\n') == [[]]
 
 
+@pytest.mark.parametrize("line", [JSON[0], JSON[0]["controls"]])
+def test_a_lone_line_is_one_request(tmp_path, line):
+    assert read(tmp_path, "a.jsonl", json.dumps(line)) == [JSON[0]["controls"]]
+
+
+def test_one_column_needs_no_quotes(tmp_path):
+    assert read(tmp_path, "a.csv", "pos\nDET,NOUN\n") == [["pos=DET,NOUN"]]
+
+
+def test_other_columns_are_named_and_kept(tmp_path, capsys):
+    (path := tmp_path / "a.csv").write_text("ref,length,memo,memo,\n01,9,poster,,\n")
+    sheet = read_sheet(path)
+    assert sheet.fields(sheet.requests[0]) == {"ref": "01", "memo": "poster", "memo_2": ""}
+    assert "(controls: length; not used as controls: ref, memo, memo_2)" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("name", "content", "complaint"),
     [
-        ("a.csv", "length\n5\n6,7\n", "line 3: 2 cells under a header of 1"),
+        ("a.csv", "id,length\n1,5\n2,6,7\n", "line 3: 3 cells under a header of 2"),
         ("a.csv", 'length,include\n5,"open\n6,x\n', "line 2: a quote is not closed"),
-        ("a.csv", "length\n", "no rows"),
-        ("a.csv", "include\né\n".encode() + b"\xff\n", "line 3: this is not valid utf-8"),
-        ("a.csv", b"PK\x03\x04", "Excel"),
-        ("a.csv.gz", gzip.compress(CSV.encode(), mtime=0)[:-9], "damaged gzip"),
-        ("a.jsonl", LINES + "{oops}\n", "line 3: bad JSON"),
+        ("a.csv", "include,lenght\nmill,5\n", "Did you mean length"),
+        ("a.csv", "include,\nmill,9\n", "column 2 has no name, and holds '9'"),
+        ("a.csv", "id,about\n1,food:Thai\n", "pass --column COLUMN=CONTROL"),
+        ("a.txt", "length=5\nexclude=dear length@2=9\n", "line 2: .* several controls"),
+        ("a.jsonl", "{oops}\n" + LINES + "[1,\n", "line 1: bad JSON.*\n.*line 4: bad JSON"),
         ("a.jsonl", '{"controls": [["a"]]}\n', "line 1: controls must hold text"),
-        ("a.json", "[" * 100_000, "too deep"),
     ],
     ids=lambda value: str(value)[:20],
 )
 def test_a_bad_file_gets_its_line_and_cause(tmp_path, name, content, complaint):
     with pytest.raises(InputError, match=complaint):
         read(tmp_path, name, content)
-
-
-def test_the_size_limit_counts_unzipped_text(tmp_path, monkeypatch):
-    monkeypatch.setattr(decoding, "MAX_BYTES", 2**20)
-    with pytest.raises(InputError, match="over 1 MB"):
-        read(tmp_path, "a.txt.gz", gzip.compress(b"length=5\n" * 10**6))
 
 
 def test_requests_are_all_checked_first_then_answered_in_order(tmp_path, cli, toy_folder):

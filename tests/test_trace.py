@@ -30,6 +30,14 @@ def test_the_page_holds_the_samples_as_data_and_needs_no_other_file(page):
     assert "<img" not in html and "http" not in html
 
 
+def test_unasked_it_replaces_only_an_earlier_trace(cli, toy_folder, page):
+    command = ["generate", "--model", toy_folder, "-n1", "--trace", page[0]]
+    assert cli(*command)[0] == 0
+    page[0].write_text("<p>My home page")
+    assert cli(*command)[:2] == (2, "") and page[0].read_text() == "<p>My home page"
+    assert cli(*command, "--overwrite")[0] == 0 and "My home" not in page[0].read_text("utf-8")
+
+
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_a_browser_draws_it_and_users_text_stays_text(page, tmp_path):
     flags = "--headless --disable-gpu --no-first-run --disable-background-networking --disable-sync"
@@ -45,7 +53,8 @@ def test_a_browser_draws_it_and_users_text_stays_text(page, tmp_path):
 def test_a_terminal_sees_the_sentence_form_and_a_mark_per_control(cli, toy_folder, monkeypatch):
     command = ["generate", "--model", toy_folder, "--control=length=5", "-n1", "--seed=0"]
     _, plain, _ = cli(*command)
+    monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     _, out, err = cli(*command)
-    assert out == plain and "0/1 draft: " in err and "✓" in err
+    assert out == plain and "draft: " in err and "✓" in err

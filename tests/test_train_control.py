@@ -1,14 +1,20 @@
 """`ctrlgen train-control`, from labelled rows to a control that steers."""
 
+import os
 import shutil
+from argparse import Namespace
 
 import pytest
+import torch
 import toy
+from accelerate.state import AcceleratorState, PartialState
 from toy import share
 
 from ctrlgen import Bundle, DiffusionLM, InputError, check_control
 from ctrlgen.calibration import sufficient_weight
+from ctrlgen.cli.flags import apply_training
 from ctrlgen.controls import Label, teaching
+from ctrlgen.devices import make_accelerator
 
 
 def tone(tokens):
@@ -36,9 +42,11 @@ def model(toy_folder, tmp_path, monkeypatch):
 
 def test_a_new_control_steers_and_leaves_the_denoiser_alone(cli, corpus, model):
     before = (model / "denoiser.safetensors").read_bytes()
+    (model / "README.md").write_bytes(card := b"Our caf\xe9\r\n")
     status, _, err = cli("train-control", "Tone", corpus, "--model", model)
     assert status == 0 and "1 with no label" in err and "100% at 0, " in err
     assert (model / "denoiser.safetensors").read_bytes() == before
+    assert (model / "README.md").read_bytes() == card
 
     _, out, _ = cli("generate", "--model", model, "--control", "tone=RUDE", "-n10", "--seed=0")
     assert share("badly" in line for line in out.splitlines()) >= 0.9
@@ -80,6 +88,8 @@ def test_built_in_controls_are_taught_into_a_copy(cli, corpus, model, name, colu
         (["pos", "--overwrite", "--label=tone"], ", line "),
         (["tone", "--model=e2e"], "Pass --out"),
         (["tone", "--minutes=0"], "above 0"),
+        (["tone", "--device=abacus"], "not available"),
+        (["tone", f"--out={__file__}/copy"], "cannot write"),
     ],
 )
 def test_bad_input_changes_nothing(cli, corpus, model, args, complaint):
@@ -87,6 +97,15 @@ def test_bad_input_changes_nothing(cli, corpus, model, args, complaint):
     status, _, err = cli("train-control", args[0], corpus, "--model", model, *args[1:])
     assert status == 2 and complaint in err
     assert {path: path.read_bytes() for path in model.rglob("*.*")} == files
+
+
+def test_the_device_flag_reaches_the_training_loop(monkeypatch):
+    monkeypatch.setattr(os, "environ", {})
+    monkeypatch.setattr("ctrlgen.devices.pick_device", lambda name="meta": torch.device(name))
+    for state in (AcceleratorState, PartialState):
+        monkeypatch.setattr(state, "_shared_state", {})
+    apply_training(Namespace(device="meta", minutes=1))
+    assert make_accelerator().device.type == "meta"
 
 
 def test_the_weight_is_the_smallest_that_gets_near_the_top():

@@ -1,25 +1,58 @@
-"""What `generate` prints: samples on stdout, and notes and a live line on stderr."""
+"""What `generate` prints: samples on stdout, and notes and live progress on stderr."""
 
-import json
-import shutil
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Self
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+from rich.text import Text
 
 from ctrlgen.sample import Sample, Step
+from ctrlgen.terminal import printable, say
 from ctrlgen.text.vocabulary import MARKS
 
-REFRESH_SECONDS = 0.05
-CLEAR_LINE = "\r\x1b[K"
+REFRESH_SECONDS = 0.1
+SPEED_SECONDS = 3600  # samples finish in bursts, so the speed is taken over a long time
 
 
 class Display:
-    def __init__(self, total: int, as_json: bool, several_requests: bool) -> None:
-        self.total, self.as_json, self.several_requests = total, as_json, several_requests
+    """On a terminal, a bar with the time left, above one candidate as it forms."""
+
+    def __init__(self, total: int, done: int = 0) -> None:
         self.live = sys.stderr.isatty()
-        self.done = 0
+        console = Console(stderr=True, force_terminal=self.live)
+        columns = (BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), "left")
+        self._bar = Progress(*columns, console=console, speed_estimate_period=SPEED_SECONDS)
+        self._task = self._bar.add_task("", total=total, completed=done)
+        self._bar.advance(self._task, 0)  # the speed is measured from here
+        self._forming = Text(style="dim", no_wrap=True, overflow="ellipsis")
         self._followed: tuple[int, int, int] | None = None
         self._seen: set[tuple[int, int, int]] = set()
         self._drawn = 0.0
+
+    def __enter__(self) -> Self:
+        # A new one each time: one that is restarted erases the line printed meanwhile.
+        self._screen = Live(
+            Group(self._bar, self._forming),
+            console=self._bar.console,
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,  # which would send the samples to stderr
+            redirect_stderr=False,
+        )
+        if self.live:
+            self._screen.start(refresh=True)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._screen.stop()
+
+    def advance(self, samples: int = 1) -> None:
+        self._bar.advance(self._task, samples)
 
     def step(self, step: Step) -> None:
         """Show one candidate forming, and move to another when its batch is over."""
@@ -34,26 +67,23 @@ class Display:
             return
         pairs = zip(step.words, step.confidence, strict=True)
         words = [word if sure > 0.5 else "·" for word, sure in pairs if word not in MARKS]
-        line = f"{self.done}/{self.total} {step.stage}: {' '.join(words)}"
-        line = "".join(filter(str.isprintable, line))[: shutil.get_terminal_size().columns - 1]
-        print(f"{CLEAR_LINE}\x1b[2m{line}\x1b[0m", end="", file=sys.stderr, flush=True)
+        self._forming.plain = printable(f"{step.stage}: {' '.join(words)}")
+        self._screen.refresh()
         self._drawn = time.monotonic()
 
-    def sample(self, sample: Sample) -> None:
-        self.done += 1
-        self.clear()
-        if self.live and sample.controls and sys.stdout.isatty() and not self.as_json:
-            marks = "".join("✓" if verdict.satisfied else "✗" for verdict in sample.controls)
-            print(marks, end=" ", file=sys.stderr, flush=True)
-        print(json.dumps(sample.to_dict()) if self.as_json else sample.text, flush=True)
-        for verdict in sample.controls:
-            if not verdict.satisfied:
-                missed = "missed" if verdict.exact else "probably missed"
-                self.note(sample.request, f"sample {sample.index} {missed} {verdict.spec}")
+    def sample(self, sample: Sample, line: str) -> None:
+        with self._aside():
+            if self.live and sample.controls and sys.stdout.isatty() and line == sample.text:
+                marks = "".join("✓" if verdict.satisfied else "✗" for verdict in sample.controls)
+                print(marks, end=" ", file=sys.stderr, flush=True)
+            print(line, flush=True)
 
-    def note(self, request: int, message: str) -> None:
-        print(f"request {request}: " * self.several_requests + message, file=sys.stderr)
+    def note(self, place: str, message: str) -> None:
+        with self._aside():
+            say(f"{place}: {message}" if place else message)
 
-    def clear(self) -> None:
-        if self.live:
-            print(CLEAR_LINE, end="", file=sys.stderr, flush=True)
+    @contextmanager
+    def _aside(self) -> Iterator[None]:
+        self.__exit__()
+        yield
+        self.__enter__()

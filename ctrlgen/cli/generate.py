@@ -2,13 +2,13 @@
 
 import argparse
 import os
-import sys
-from collections import Counter
 from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from pathlib import Path
 
-from ctrlgen.cli.options import add_model, add_settings, settings_of
+from ctrlgen.cli.flags import add_encoding
+from ctrlgen.cli.options import add_model, add_settings
 from ctrlgen.errors import InputError
+from ctrlgen.files import home_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,10 +25,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help='JSON Lines of {"controls": [...]}, or a table with one column a control',
     )
+    parser.add_argument(
+        "--column",
+        action="append",
+        default=[],
+        metavar="COLUMN=CONTROL",
+        help="take a control's values from this column, and carry the others through",
+    )
+    add_encoding(parser)
+    parser.add_argument(
+        "--out",
+        type=home_path,
+        metavar="FILE",
+        help="write .csv, .tsv, .xlsx, .jsonl or .txt; the same command continues a killed run",
+    )
+    parser.add_argument("--overwrite", action="store_true", help="replace --out or --trace")
     parser.add_argument("-n", type=int, help="samples a request (default: 5; 1 with --requests)")
     parser.add_argument("--seed", type=int, help="default: drawn, and noted on stderr")
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
-    parser.add_argument("--trace", type=Path, metavar="FILE.html", help="write a replay page")
+    parser.add_argument("--trace", type=home_path, metavar="FILE.html", help="write a replay page")
     sieve = parser.add_argument_group("redrawing", "Up to 5n + 20 draws; a shortfall exits with 1.")
     sieve.add_argument("--strict", action="store_true", help="only samples that meet the controls")
     sieve.add_argument("--unique", action="store_true", help="no text twice")
@@ -38,10 +53,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if int(os.environ.get("WORLD_SIZE", 1)) == 1:
-        return _generate(args, distributed=False)
-    from ctrlgen.devices import make_accelerator
+    if args.column and not args.requests:
+        raise InputError("--column names a column of --requests. Pass that file too.")
+    from ctrlgen.cli.job import Job
+    from ctrlgen.devices import keep_freed_memory, make_accelerator
 
+    keep_freed_memory()
+    if int(os.environ.get("WORLD_SIZE", 1)) == 1:
+        return Job(args).run()
     if args.trace:
         raise InputError("--trace follows one process. Run it without torchrun.")
     accelerator = make_accelerator()
@@ -52,56 +71,6 @@ def run(args: argparse.Namespace) -> int:
             silence = stack.enter_context(Path(os.devnull).open("w", encoding="utf-8"))
             stack.enter_context(redirect_stdout(silence))
             stack.enter_context(redirect_stderr(silence))
-        return _generate(args, distributed=True)
-
-
-def _generate(args: argparse.Namespace, distributed: bool) -> int:
-    from ctrlgen.cli.display import Display
-    from ctrlgen.devices import keep_freed_memory
-    from ctrlgen.lm import DiffusionLM, fresh_seed
-    from ctrlgen.requests import read_requests
-    from ctrlgen.sample import Step
-    from ctrlgen.sampling.sieve import shortfall
-    from ctrlgen.trace import Trace
-
-    keep_freed_memory()
-    n = args.n if args.n is not None else 1 if args.requests else 5
-    seed = fresh_seed() if args.seed is None else args.seed
-    if args.trace and args.trace.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"--trace writes a page, and {args.trace} does not end in .html.")
-    lm = DiffusionLM.from_pretrained(args.model, args.device)
-    requests = read_requests(args.requests, lm.bundle) if args.requests else {"": []}
-    lm.plan(args.control, **settings_of(args))  # so that a bad flag is not blamed on a request
-    plans = []
-    for where, specs in requests.items():
-        try:
-            plans.append(lm.plan([*specs, *args.control], **settings_of(args)))
-        except InputError as error:
-            raise InputError(f"{where}: {error}") from error
-
-    display, trace = Display(n * len(plans), args.json, bool(args.requests)), Trace()
-    watchers = [display.step] * display.live + [trace] * bool(args.trace)
-
-    def on_step(step: Step) -> None:
-        for watcher in watchers:
-            watcher(step)
-
-    options = {name: getattr(args, name) for name in ("strict", "unique", "novel")}
-    options |= {"on_step": on_step if watchers else None, "distributed": distributed}
-    samples = lm.stream(plans, n, seed, **options)
-    if args.seed is None:
-        print(f"seed {seed}", file=sys.stderr)
-    passed: Counter[int] = Counter()
-    try:
-        for sample in samples:
-            passed[sample.request] += 1
-            display.sample(sample)
-            trace.add(sample, plans[sample.request].control.parts)
-    finally:
-        display.clear()
-    if args.trace:
-        trace.save(args.trace)
-    short = [request for request in range(len(plans)) if passed[request] < n]
-    for request in short:
-        display.note(request, shortfall(passed[request], n))
-    return int(bool(short))
+        job = Job(args, distributed=True)
+        accelerator.wait_for_everyone()  # so that all have read the side file before it grows
+        return job.run(leads=accelerator.is_main_process)

@@ -3,16 +3,16 @@
 import argparse
 import random
 import re
-import sys
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ctrlgen.classifiers.charts import Chart
 from ctrlgen.classifiers.training import Examples
 from ctrlgen.classifiers.upos import PIPELINE, spacy_tags, universal_tag
 from ctrlgen.errors import InputError
-from ctrlgen.text.columns import Labelled, read_labelled
+from ctrlgen.terminal import say
+from ctrlgen.text.columns import Labelled, TextFile
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.training.sizing import MIN_SENTENCES, pieces
 
@@ -32,32 +32,43 @@ def labelled_examples(
         raise InputError("semantic needs labels. Pass --label COLUMN once for each field.")
     if args.name != "semantic" and len(columns) > 1:
         raise InputError(f"{args.name} takes one --label. For several fields, train semantic.")
-    rows, blank = read_labelled(args.corpus, args.column, columns)
-    kept = [row for row in rows if row.labels or not columns or args.name == "semantic"]
-    random.Random(0).shuffle(kept)
+    file = TextFile(args.corpus, args.column, columns, args.encoding)
+    optional = not columns or args.name == "semantic"
+    kept, usable = _drawn(row for row in file if row.text and (row.labels or optional))
+    say(file.summary())
 
     source = f"the column {' and '.join(columns)}"
     if args.name not in SYNTACTIC:
-        pairs = _sentence_labels(args.name, kept[:MAX_TEXTS], longest)
+        pairs = _sentence_labels(args.name, kept, longest)
     elif columns:
-        pairs = [_given_syntax(args.name, row) for row in kept[:MAX_TEXTS]]
+        pairs = [_given_syntax(args.name, row) for row in kept]
         pairs = [(tokens, label) for tokens, label in pairs if len(tokens) <= longest]
     else:
-        sentences = [p for row in kept[:MAX_TEXTS] for p in pieces(tokenize(row.text), longest)]
+        sentences = [p for row in kept for p in pieces(tokenize(row.text), longest)]
         pairs, source = _machine_labels(args.name, sentences)
     if len(pairs) < MIN_SENTENCES:
         raise InputError(
             f"{len(pairs)} labelled texts fit this model, and training needs {MIN_SENTENCES}."
         )
-    held = min(len(pairs) // 10, 1000)
-    print(
-        f"Read {len(rows) + blank:,} rows. Left out {blank:,} with no text and "
-        f"{len(rows) - len(kept):,} with no label; at most {MAX_TEXTS:,} are used.\n"
-        f"Training on {len(pairs) - held:,} texts, labelled by {source}; {held:,} are held out.",
-        file=sys.stderr,
+    held, unlabelled = min(len(pairs) // 10, 1000), file.rows - file.blank - usable
+    say(
+        f"Left out {unlabelled:,} with no label; at most {MAX_TEXTS:,} are used.\n"
+        f"Training on {len(pairs) - held:,} texts, labelled by {source}; {held:,} are held out."
     )
     train, held_out = (Examples(*zip(*part, strict=True)) for part in (pairs[held:], pairs[:held]))
     return train, held_out, source
+
+
+def _drawn(rows: Iterable[Labelled]) -> tuple[list[Labelled], int]:
+    """Up to MAX_TEXTS at random, without holding the rest; and how many there were."""
+    rng, kept, seen = random.Random(0), list[Labelled](), 0
+    for seen, row in enumerate(rows, 1):
+        if seen <= MAX_TEXTS:
+            kept.append(row)
+        elif (slot := rng.randrange(seen)) < MAX_TEXTS:
+            kept[slot] = row
+    rng.shuffle(kept)
+    return kept, seen
 
 
 def _sentence_labels(name: str, rows: Sequence[Labelled], longest: int) -> Pairs:
@@ -105,7 +116,7 @@ def _given_syntax(name: str, row: Labelled) -> tuple[list[str], Any]:
 
 
 def _machine_labels(name: str, sentences: list[list[str]]) -> tuple[Pairs, str]:
-    print(f"Labelling {len(sentences):,} texts…", file=sys.stderr)
+    say(f"Labelling {len(sentences):,} texts…")
     if name == "pos":
         return list(zip(sentences, spacy_tags(sentences), strict=True)), f"spaCy's {PIPELINE}"
     from ctrlgen.eval.standin import best_parser

@@ -1,4 +1,4 @@
-"""A file's text, however it was saved."""
+"""A file's bytes, and its text, however it was saved."""
 
 import codecs
 import gzip
@@ -7,35 +7,19 @@ import sys
 import zlib
 from pathlib import Path
 
-from ctrlgen.errors import InputError
+from charset_normalizer import from_bytes
+
+from ctrlgen.errors import InputError, quoted
 
 MAX_BYTES = 256 * 2**20  # after unzipping
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
-_OTHER_FORMATS = {b"PK\x03\x04": "a zip or Excel file", b"%PDF": "a PDF", b"PAR1": "a Parquet file"}
+MAX_ROWS = 10_000_000
+UTF_8 = "utf_8"
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_ADVICE = "Name its encoding, as in --encoding cp1251, or save it as UTF-8."
 
 
-def read_text(path: Path) -> str:
-    """Unzipped, decoded, and with plain line ends. The path "-" is standard input."""
-    content = _read_bytes(path)
-    for signature, kind in _OTHER_FORMATS.items():
-        if content.startswith(signature):
-            raise InputError(f"{path} is {kind}. Save it as text, CSV or JSON.")
-    text = _decode(content, path).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(
-            f"{path}, line {line}: a NUL byte is not text. Remove it, or save as text."
-        )
-    return text
-
-
-def _read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path) -> bytes:
+    """Unzipped. The path "-" is standard input."""
     try:
         with sys.stdin.buffer if str(path) == "-" else path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -45,22 +29,44 @@ def _read_bytes(path: Path) -> bytes:
         raise InputError(f"{path} is a damaged gzip file ({error}). Copy it again.") from error
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}.") from error
-    if len(content) > MAX_BYTES:
-        raise InputError(f"{path} holds over {MAX_BYTES >> 20} MB of text. Use a part of it.")
+    check_size(str(path), len(content))
     return content
 
 
-def _decode(content: bytes, path: Path) -> str:
-    encoding = next((e for mark, e in _BYTE_ORDER_MARKS.items() if content.startswith(mark)), None)
-    if encoding is None and content[:2].count(0) == 1:  # UTF-16 with no mark
-        encoding = "utf-16-le" if content[0] else "utf-16-be"
+def check_size(name: str, size: int, rows: int = 0) -> None:
+    if size > MAX_BYTES or rows > MAX_ROWS:
+        limit = f"{MAX_BYTES >> 20} MB of text" if size > MAX_BYTES else f"{MAX_ROWS:,} rows"
+        raise InputError(f"{name} holds over {limit}. Use a part of it.")
+
+
+def recode(content: bytes, name: str, encoding: str | None = None) -> tuple[bytes, str]:
+    """The text as UTF-8 with plain line ends, and the encoding that it had.
+
+    It stays bytes because one emoji makes a string take four bytes for every character.
+    """
+    encoding = encoding or _encoding_of(content, name)
     try:
-        return content.decode(encoding or "utf-8")
-    except UnicodeDecodeError as error:
-        # Windows-1252, unless the rest of the file shows that it is damaged UTF-8.
-        if encoding is None and content.decode("utf-8", "ignore").isascii():
-            return content.decode("cp1252", "replace")
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"{path}, line {line}: this is not valid {error.encoding}. Save the file as UTF-8."
-        ) from error
+        content = content.decode(encoding).encode()
+    except LookupError as error:
+        raise InputError(f"{quoted(encoding)} is not an encoding. {_ADVICE}") from error
+    except UnicodeError as error:
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(f"{name}, line {line}: this is not valid {encoding}. {_ADVICE}") from error
+    for saved, plain in ((codecs.BOM_UTF8, b""), (b"\r\n", b"\n"), (b"\r", b"\n")):
+        content = content.replace(saved, plain)
+    if b"\0" in content:
+        line = content.count(b"\n", 0, content.index(0)) + 1
+        raise InputError(f"{name}, line {line}: a NUL byte is not text. Remove it.")
+    check_size(name, 0, content.count(b"\n"))
+    return content.rstrip(b"\x1a"), encoding
+
+
+def _encoding_of(content: bytes, name: str) -> str:
+    # Given a free choice, the library takes UTF-8 that holds an odd character for Windows-1252,
+    # and short Windows-1252 for UTF-16. So it is asked only about what the bytes leave open.
+    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or 0 in content[:2]
+    if not wide and (content.isascii() or not content.decode(UTF_8, "ignore").isascii()):
+        return UTF_8
+    if match := from_bytes(content, cp_isolation=_WIDE if wide else ["cp1252"]).best():
+        return match.encoding
+    raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. {_ADVICE}")

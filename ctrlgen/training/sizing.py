@@ -1,8 +1,9 @@
 """Fitting the canvas, the vocabulary and the network to a corpus and a budget of time."""
 
 import random
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from ctrlgen.training.task import TrainConfig
 
 MIN_SENTENCES = 20
 MAX_TOKENS = 62  # in a text; longer rows are split
+_BLOCK = re.compile(r".{1,100000}\S*", re.DOTALL)  # a file may be one line
 _ENDLESS = 10**9  # steps: the clock ends the run
 
 
@@ -40,17 +42,24 @@ SIZES = [
 
 @dataclass(frozen=True)
 class Prepared:
-    sentences: list[list[str]]
-    held_out: list[list[str]]
+    sentences: list[Sequence[str]]
+    held_out: list[Sequence[str]]
     recipe: Recipe
     split_rows: int
     words: int
     unknown_share: float
 
 
-def prepare(texts: Sequence[str], minutes: float, paper: bool = False) -> Prepared:
-    rows = [tokens for tokens in map(tokenize, texts) if tokens]
-    sentences = [piece for tokens in rows for piece in pieces(tokens)]
+def prepare(
+    texts: Iterable[str], minutes: float, paper: bool = False, sized_for: float | None = None
+) -> Prepared:
+    """The size suits `sized_for` minutes, if that is given. No text is held once it is split."""
+    sentences: list[Sequence[str]] = []
+    split_rows = 0
+    for text in texts:
+        if tokens := [token for block in _BLOCK.findall(text) for token in tokenize(block)]:
+            sentences += map(tuple, pieces(tokens))  # a pointer a token, and no room to spare
+            split_rows += len(tokens) > MAX_TOKENS
     if len(sentences) < MIN_SENTENCES:
         raise InputError(
             f"the corpus has {len(sentences)} texts, and training needs at least {MIN_SENTENCES}. "
@@ -60,7 +69,7 @@ def prepare(texts: Sequence[str], minutes: float, paper: bool = False) -> Prepar
     held = min(len(sentences) // 20, 1000)
     held_out, sentences = sentences[:held], sentences[held:]
 
-    size = max(size for size in SIZES if size.minutes <= minutes)
+    size = max(size for size in SIZES if size.minutes <= (sized_for or minutes))
     counts = np.sort(list(Counter(token for s in sentences for token in s).values()))[::-1]
     # A word seen once cannot be learnt, and it teaches the model to read unknown words.
     min_count = max(2, int(counts[size.words]) + 1 if len(counts) > size.words else 0)
@@ -73,7 +82,7 @@ def prepare(texts: Sequence[str], minutes: float, paper: bool = False) -> Prepar
         sentences,
         held_out,
         _paper(minutes, min_count) if paper else _small(size, slots, minutes, min_count),
-        split_rows=sum(len(tokens) > MAX_TOKENS for tokens in rows),
+        split_rows=split_rows,
         words=int((counts >= min_count).sum()),
         unknown_share=float(counts[counts < min_count].sum() / counts.sum()),
     )
