@@ -11,8 +11,10 @@ from ctrlgen.eval.goals import CheckedGoal, Goal, Target, goal_of
 from ctrlgen.eval.markdown import escape, number, percent, table
 from ctrlgen.eval.measure import Result, measure
 from ctrlgen.eval.metrics import Tokens
-from ctrlgen.eval.report import control_table
 from ctrlgen.eval.teacher import FluencyJudge
+from ctrlgen.locate import locate
+from ctrlgen.text.corpus import CorpusSummary
+from ctrlgen.weights import Weights
 
 Judge = Callable[[str, Tokens], bool | None]
 RERANKED = 8  # unguided candidates for each sample
@@ -48,6 +50,12 @@ def target_of(specs: Sequence[str], judge: Judge | None, bundle: Bundle | None =
     return Target([goal(spec) for spec in specs])
 
 
+def training_text(model: str) -> CorpusSummary:
+    """Read apart from the rest of the bundle, whose denoiser may have a backbone to download."""
+    tensors = Weights.read(locate(model) / "corpus.safetensors").tensors
+    return CorpusSummary(**{name: tensor.numpy() for name, tensor in tensors.items()})
+
+
 def compare(
     lm: DiffusionLM, targets: Sequence[Target], n: int, seed: int, teacher: FluencyJudge | None
 ) -> dict[str, Result]:
@@ -58,6 +66,22 @@ def compare(
         "uncontrolled": generate(lm, [Target([])] * len(targets), n, seed),
     }
     return {name: measure(targets, run, teacher, lm.bundle.corpus) for name, run in runs.items()}
+
+
+def control_table(results: Mapping[str, Result], first_head: str = "Task") -> str:
+    heads = "Samples / targets|Success, % (95% interval)|Verdict agrees|Calls|Seconds"
+    rows = [
+        [
+            name,
+            f"{r.samples} / {r.targets}",
+            "; ".join(f"{measure} {score}" for measure, score in r.scores.items()) or "–",
+            percent(r.verdict_agreement),
+            "{:.0f} + {:.0f}".format(*r.calls) if any(r.calls) else "–",
+            number(r.seconds or None),
+        ]
+        for name, r in results.items()
+    ]
+    return table([first_head, *heads.split("|")], rows)
 
 
 def summary(results: Mapping[str, Result]) -> str:
@@ -74,4 +98,6 @@ def summary(results: Mapping[str, Result]) -> str:
     ]
     text = table(["", "Perplexity", "Distinct 4-grams", "Verbatim", "Length"], rows)
     credit = [escape(f"Judged by {' and '.join(judges)}.")] * bool(judges)
+    teachers = {result.teacher for result in results.values() if result.teacher}
+    credit += [escape(f"Perplexity is under {teacher}.") for teacher in teachers]
     return "\n\n".join([control_table(results, ""), text, *credit])

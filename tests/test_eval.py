@@ -1,21 +1,19 @@
 """Metrics on cases worked out by hand, and the teacher on the toy grammar."""
 
-import itertools
 import math
 import pickle
 
 import pytest
-import sacrebleu
 
-from ctrlgen.eval import labellers, story_quality
+from ctrlgen.eval import labellers
+from ctrlgen.eval.comparison import control_table
 from ctrlgen.eval.generations import generate
 from ctrlgen.eval.goals import PosGoal, SemanticGoal, Target, goal_of
 from ctrlgen.eval.meaning import expresses, welcomes_children
 from ctrlgen.eval.measure import Score, measure
 from ctrlgen.eval.metrics import bootstrap_interval, distinct_ngrams, tag_accuracy
-from ctrlgen.eval.overlap import bleu, cider, rouge_l
-from ctrlgen.eval.report import Report, control_table, readings, timing_notes
-from ctrlgen.eval.teacher import HubTeacher
+from ctrlgen.eval.quality import storytelling
+from ctrlgen.eval.quality.report import Report, readings, timing_notes
 from ctrlgen.text.tokens import tokenize
 
 
@@ -30,6 +28,10 @@ def test_tags_are_cut_or_padded_to_the_target():
 
 def test_the_bootstrap_matches_the_binomial_interval():
     assert bootstrap_interval([0, 1] * 50) == pytest.approx((0.40, 0.60), abs=0.015)
+
+
+def test_one_score_has_no_interval_and_equal_scores_have_a_point():
+    assert (str(Score.of([0.5])), str(Score.of([1, 1]))) == ("50.0", "100.0 (100–100)")
 
 
 @pytest.mark.parametrize(
@@ -57,10 +59,10 @@ def test_other_values_are_whole_tokens():
 
 def test_the_teachers_perplexity_nears_the_grammars_own(teacher):
     # "the cat sleeps ." has chance 1/2 · 1/2 · 1/3 · 1/2 · 1/2 · 1/2, over five predictions.
-    good, bad = ["the", "cat", "sleeps", "."], ["cat", "the", ".", "sleeps"]
+    good, bad = "the cat sleeps.", "cat the . sleeps"
     assert teacher.perplexity([good]) == pytest.approx(96 ** (1 / 5), rel=0.15)
     assert teacher.perplexity([bad]) > 20
-    assert teacher.perplexity([good, []]) == math.inf
+    assert teacher.perplexity([good, ""]) == math.inf
 
 
 def test_measuring_tells_steered_text_from_unsteered(lm, teacher):
@@ -80,55 +82,23 @@ def test_the_papers_substring_score_is_kept_beside_the_strict_one():
     assert scores == {"semantic": 0.5, "substring": 0.5}
 
 
-def test_overlap_with_references_by_hand():
-    assert bleu(["a b c d e"], [["a b c d x"]]).mean == pytest.approx((1 / 5) ** (1 / 4))
-    assert rouge_l(["a b c d"], [["x", "a c"]]).mean == pytest.approx(2 / 3)
-    # One exact match, worth 10, and a text whose only hit is one of two equally rare words.
-    texts, references = ["a b c d", "x q"], [["a b c d"], ["x y"]]
-    assert cider(texts, references).mean == pytest.approx((10 + 10 * (1 / 2) / 4) / 2)
-
-
-def test_bleu_is_the_corpus_score_with_an_interval_over_texts():
-    texts = ["a b c d e", "p q r s", "m n"]
-    references = [["a b c d e", "a b"], ["p q r x y z"], ["m o", "m n o p"]]
-    streams = list(itertools.zip_longest(*references))
-    score = bleu(texts, references)
-    assert 100 * score.mean == pytest.approx(sacrebleu.corpus_bleu(texts, streams).score)
-    # One draw in 27 is the exact match thrice, and one is the text with no 4-gram thrice.
-    assert score.interval == pytest.approx((0, 1))
-
-
 def test_answers_count_as_read_only_once_all_of_them_are(tmp_path):
-    answers = [("Ann ran.", "She *fell*.", "It hurt."), ("Bob ate.", "He sang.", "He was full.")]
+    answers = {"ann": "She *fell*.", "bob": "He sang."}
     overlaps = {"BLEU-4": Score(mean=0.0704, interval=(0.06, 0.08))}
-    report = story_quality.StoryReport(
-        model="m", machine="cpu", results={}, overlaps=overlaps, answers=answers
-    )
+    report = storytelling.StoryReport(model="m", machine="cpu", results={}, answers=answers)
     path = tmp_path / "readings.tsv"
-    path.write_text("grammatical\tfits\ttext\nyes\tyes\tAnn ran. She *fell*. It hurt.\n")
-    page = story_quality.markdown(report, readings(path))
-    assert "| 7.0 (6–8) | – | – |" in page
-    assert r"| Ann ran. | She \*fell\*. | It hurt. | yes | yes |" in page
-    path.write_text(path.read_text() + "yes\tno\tBob ate. He sang. He was full.\n")
-    assert "| 7.0 (6–8) | 100% | 50% |" in story_quality.markdown(report, readings(path))
+    rows = ["grammatical\tfits\tpair\tanswer", "yes\tyes\tann\tShe *fell*.", "no\tno\tbob\tHe."]
+    path.write_text("\n".join(rows))
+    page = storytelling.markdown(report, overlaps, readings(path))
+    assert "| 7.0 (6–8) | – | – |" in page and r"| ann | She \*fell\*. | yes | yes |" in page
+    path.write_text("\n".join([*rows, "yes\tno\tbob\tHe sang."]))
+    assert "| 7.0 (6–8) | 100% | 50% |" in storytelling.markdown(report, overlaps, readings(path))
 
 
 def test_each_dev_row_keeps_the_machine_that_timed_it():
     machines = {"pos": "1 thread", "span": "2 threads", "tree": "1 thread"}
     report = Report.model_construct(results=dict.fromkeys(machines), machines=machines)
     assert timing_notes(report) == "- pos, tree: 1 thread.\n- span: 2 threads."
-
-
-def test_any_causal_model_can_be_the_teacher(tmp_path):
-    from transformers import BertTokenizer, GPT2Config, GPT2LMHeadModel
-
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "b"]
-    tokenizer = BertTokenizer({word: i for i, word in enumerate(words)}, eos_token="[SEP]")
-    network = GPT2LMHeadModel(GPT2Config(vocab_size=7, n_embd=8, n_layer=1, n_head=1))
-    network.lm_head.weight.data.zero_()  # every word is as likely as any other
-    for part in (tokenizer, network):
-        part.save_pretrained(tmp_path)
-    assert HubTeacher(str(tmp_path)).perplexity([["a", "b"], ["a"]]) == pytest.approx(7)
 
 
 def test_a_goal_can_go_to_a_worker_with_its_judges():

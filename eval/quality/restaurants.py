@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 from ctrlgen import CtrlgenError, DiffusionLM
 from ctrlgen.devices import describe_machine
 from ctrlgen.errors import unknown
-from ctrlgen.eval import e2e, targets
+from ctrlgen.eval import e2e
 from ctrlgen.eval.generations import generate
 from ctrlgen.eval.goals import Target, goal_of
 from ctrlgen.eval.measure import VARIETY_SAMPLES, measure, measure_variety
-from ctrlgen.eval.report import READ, Report, markdown
+from ctrlgen.eval.quality import targets
+from ctrlgen.eval.quality.report import READ, Report, markdown
 from ctrlgen.eval.teacher import Teacher
 from ctrlgen.files import write_atomically
 from ctrlgen.locate import weights_digest
@@ -93,8 +94,8 @@ def _blank_report(model: str, teacher: Teacher) -> Report:
     return Report(
         model=weights_digest(model),
         human={
-            "train perplexity": teacher.perplexity(train[::8]),
-            "dev perplexity": teacher.perplexity(dev),
+            "train perplexity": teacher.perplexity(map(detokenize, train[::8])),
+            "dev perplexity": teacher.perplexity(map(detokenize, dev)),
             "length mean": fmean(map(len, train)),
             "length deviation": pstdev(map(len, train)),
         },
@@ -103,12 +104,12 @@ def _blank_report(model: str, teacher: Teacher) -> Report:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tasks", nargs="*", help=f"any of {', '.join(SUITES)}")
+    parser.add_argument("--tasks", default="", help=f"any of {', '.join(SUITES)}")
     parser.add_argument("--model", default="e2e")
-    parser.add_argument("--out", type=Path, default=Path(__file__).parent / "results")
+    parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "results")
     args = parser.parse_args()
     try:
-        print(run(args.tasks, args.model, args.out))
+        print(run(args.tasks.replace(",", " ").split(), args.model, args.out))
     except CtrlgenError as error:
         parser.exit(2, f"{error}\n")
 

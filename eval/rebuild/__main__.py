@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from ctrlgen import CtrlgenError
-from ctrlgen.eval.recipes import everyday, judges, restaurants, storytelling
-from ctrlgen.eval.recipes.shared import Build
+from ctrlgen.eval.rebuild import everyday, judges, restaurants, storytelling
+from ctrlgen.eval.rebuild.shared import Build
 
 STEPS = {
     "english": everyday.denoiser,
@@ -31,7 +31,7 @@ def main() -> None:
     args = parser.parse_args()
     try:
         for step in args.steps:
-            STEPS[step](Build(args.runs, args.models, args.start, args.stop_at))
+            STEPS[step](Build(args.runs.expanduser(), args.models, args.start, args.stop_at))
     except CtrlgenError as error:
         parser.exit(2, f"{error}\n")
 

@@ -1,11 +1,12 @@
 """The dev-set results as a Markdown page."""
 
 import csv
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import BaseModel
 
+from ctrlgen.eval.comparison import control_table
 from ctrlgen.eval.markdown import number, percent, table
 from ctrlgen.eval.measure import Result
 
@@ -22,36 +23,17 @@ class Report(BaseModel):
     sources: dict[str, list[str]] = {}  # the sentences that the first targets were made from
 
 
-def readings(path: Path) -> dict[str, dict[str, str]]:
-    """The labels of each text that has been read. Only a clone has any."""
-    if not path.exists():
-        return {}
+def readings(path: Path) -> list[dict[str, str]]:
+    """A row of labels for each text that has been read."""
     with path.open(encoding="utf-8", newline="") as file:
-        rows = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
-        return {row["text"]: row for row in rows}
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
 def grammatical_share(texts: Sequence[str]) -> float | None:
     """By the labels in readings.tsv, or None unless every one of the first 50 texts has one."""
-    labels = {text: row["grammatical"] == "yes" for text, row in readings(READINGS).items()}
+    labels = {row["text"]: row["grammatical"] == "yes" for row in readings(READINGS)}
     read = texts[:READ]
     return sum(labels[t] for t in read) / READ if sum(t in labels for t in read) == READ else None
-
-
-def control_table(results: Mapping[str, Result], first_head: str = "Task") -> str:
-    heads = "Samples / targets|Success, % (95% interval)|Verdict agrees|Calls|Seconds"
-    rows = [
-        [
-            name,
-            f"{r.samples} / {r.targets}",
-            "; ".join(f"{measure} {score}" for measure, score in r.scores.items()) or "–",
-            percent(r.verdict_agreement),
-            "{:.0f} + {:.0f}".format(*r.calls) if any(r.calls) else "–",
-            number(r.seconds or None),
-        ]
-        for name, r in results.items()
-    ]
-    return table([first_head, *heads.split("|")], rows)
 
 
 def timing_notes(report: Report) -> str:
