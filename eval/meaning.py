@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from ctrlgen.controls.phrase import occurs
 from ctrlgen.text.tokens import tokenize
 
 _CHILDREN = re.compile(r"famil\w+|kids?|child\w*")
@@ -41,3 +40,7 @@ def expresses(tokens: Sequence[str], field: str, value: str) -> bool:
 def expressed(tokens: Sequence[str], meaning: Mapping[str, str]) -> dict[str, str]:
     """The part of a meaning representation that its sentence really states."""
     return {field: value for field, value in meaning.items() if expresses(tokens, field, value)}
+
+
+def occurs(phrase: Sequence[str], tokens: Sequence[str]) -> bool:
+    return any(list(tokens[i : i + len(phrase)]) == list(phrase) for i in range(len(tokens)))
