@@ -18,7 +18,8 @@ from ctrlgen.weights import Weights
 
 Judge = Callable[[str, Tokens], bool | None]
 RERANKED = 8  # unguided candidates for each sample
-RERANKING = {"guidance_steps": 0, "hints": False, "repair": 0, "best_of": RERANKED, "tolerance": 0}
+UNSTEERED = {"guidance_steps": 0, "hints": False, "constraints": False, "repair": 0}
+RERANKING = UNSTEERED | {"best_of": RERANKED, "tolerance": 0}
 
 
 def load_judge(name: str | None) -> Judge | None:
@@ -59,7 +60,7 @@ def training_text(model: str) -> CorpusSummary:
 def compare(
     lm: DiffusionLM, targets: Sequence[Target], n: int, seed: int, teacher: FluencyJudge | None
 ) -> dict[str, Result]:
-    """Reranking keeps a control's layout and its say in selection, and nothing else of it."""
+    """Reranking keeps a control's layout and say, and its constraint if it has no gradient."""
     runs = {
         "guided": generate(lm, targets, n, seed),
         f"reranked, best of {RERANKED}": generate(lm, targets, n, seed, **RERANKING),

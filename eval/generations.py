@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from ctrlgen import DiffusionLM, InputError
 from ctrlgen.eval.goals import Target
 from ctrlgen.text.tables import fold, read_rows
-from ctrlgen.text.tokens import detokenize, tokenize
+from ctrlgen.text.tokens import Tokens, detokenize
 
 
 class Generation(BaseModel):
@@ -22,7 +22,7 @@ class Generation(BaseModel):
 
     @property
     def tokens(self) -> list[str]:
-        return tokenize(self.text)
+        return Tokens(self.text)  # so that characters are counted as they were written
 
 
 # From targets, the samples for each and a seed, to generations.

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ctrlgen import Bundle, Control, InputError, controls
 from ctrlgen.classifiers.charts import Chart, Span
+from ctrlgen.control import automata_of, writes
 from ctrlgen.controls.semantic import match_field, match_value
 from ctrlgen.eval import e2e
 from ctrlgen.eval.labellers import PARSER, TAGGER, Labeller
@@ -163,7 +164,7 @@ class InfillGoal(Goal):
         self.spec = f"infill={self.left} ___ {self.right}"
 
     def met(self, tokens: Tokens) -> bool:
-        return controls.Infill(f"{self.left} ___ {self.right}").check(tokens)
+        return bool(controls.Infill(f"{self.left} ___ {self.right}").check(tokens))
 
     def gap(self, text: str) -> str:
         return text.removeprefix(self.left).removesuffix(self.right).strip()
@@ -194,6 +195,6 @@ def _goal(control: Control) -> Goal:
         return SemanticGoal({f: match_value(value, f, e2e.values(f)) for f, value in pairs})
     if isinstance(control, controls.Length) and control.shortest == control.longest:
         return LengthGoal(control.shortest)
-    if type(control).check is Control.check:
+    if not (writes(control, "check") or automata_of(control)):
         raise InputError(f"the {control.name} control has no check of its own. Give it a judge.")
     return CheckedGoal(control.spec, control.check)

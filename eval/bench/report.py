@@ -33,7 +33,7 @@ class BenchReport(BaseModel):
         if self.entries:
             yield (
                 f"Seconds are for {self.samples} samples: the median and range of {self.repeats} "
-                "runs, after a warm-up. Calls are for one sample, counted by forward hooks."
+                "runs, after a warm-up. Calls are for one sample, counted at the networks."
             )
             yield self._entries()
             if self.teacher:

@@ -18,7 +18,7 @@ Options = Mapping[str, Any]
 class Entry(BaseModel):
     name: str
     options: dict[str, Any]
-    denoiser_calls: int  # for one sample alone, by forward hooks
+    denoiser_calls: int  # for one sample alone, counted at the networks
     classifier_calls: int
     seconds: Timing  # for all the samples
     success: float | None

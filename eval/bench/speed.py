@@ -15,8 +15,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from ctrlgen.eval.bench.timing import Timing, timed
 from ctrlgen.models.denoiser import Latents
 from ctrlgen.models.paper import PaperConfig, PaperDenoiser
-from ctrlgen.sampling.chain import UNGUIDED_SHARE
-from ctrlgen.sampling.settings import PRESETS, Settings
+from ctrlgen.sampling.diffusion import UNGUIDED_SHARE
+from ctrlgen.sampling.settings import resolve
 
 PAPER_ROWS = 10  # enough to reach the full matrix rate; its cost is linear in rows from there
 PAPER_WORDS = 821
@@ -46,7 +46,7 @@ def paper_seconds(device: torch.device, n: int, config: PaperConfig | None = Non
         torch.autograd.grad(network.regress(moved, t[:, :1]).sum(), moved)
 
     guide()
-    settings = Settings(**PRESETS["paper"])
+    settings = resolve("paper", {}, network, {"gradient"})
     guidance = (1 - UNGUIDED_SHARE) * settings.guidance_steps * timed(guide, device, 3).median
     return settings.steps * (timed(denoise, device, 3).median + guidance) * n / PAPER_ROWS
 

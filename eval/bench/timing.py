@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from statistics import median
 from typing import Any, Self
+from unittest.mock import patch
 
 import torch
 from pydantic import BaseModel
@@ -13,7 +14,8 @@ from torch import nn
 from torch.nn.modules.module import register_module_forward_hook
 
 from ctrlgen.classifiers.base import LatentClassifier
-from ctrlgen.models.denoiser import Denoiser
+from ctrlgen.models.adapted import AdaptedDenoiser
+from ctrlgen.models.denoiser import EmbeddingDenoiser, Prediction
 
 
 class Timing(BaseModel):
@@ -49,14 +51,20 @@ def _synchronize(device: torch.device) -> None:
 
 @contextmanager
 def counted() -> Iterator[Counter[str]]:
-    """Forward calls of any denoiser and any classifier, by those names."""
+    """Calls of any denoiser and any classifier, by those names."""
     calls: Counter[str] = Counter()
+    original = AdaptedDenoiser.predict
 
     def count(module: nn.Module, *_: Any) -> None:
-        calls["denoiser"] += isinstance(module, Denoiser)
+        calls["denoiser"] += isinstance(module, EmbeddingDenoiser)
         calls["classifier"] += isinstance(module, LatentClassifier)
 
-    with register_module_forward_hook(count):
+    def predict(*args: Any, **kwargs: Any) -> Prediction:
+        """The adapted recipe does its work here, where no forward hook sees it."""
+        calls["denoiser"] += 1
+        return original(*args, **kwargs)
+
+    with register_module_forward_hook(count), patch.object(AdaptedDenoiser, "predict", predict):
         yield calls
 
 

@@ -25,13 +25,14 @@ from ctrlgen.text.tokens import detokenize
 SINGLE = ("semantic", "pos", "tree", "span", "length")
 COMPOSED = ("semantic-tree", "semantic-pos")
 GUIDANCE_ONLY: dict[str, Any] = {
+    "decoder": "diffusion",
     "guidance_slack": 0.0,
     "hints": False,
-    "pin_end": False,
+    "pin_end": False,  # which switches constraints off too
     "full_canvas": True,
     "repair": 0,
     "best_of": 1,
-    # With nothing else to help it, guidance needs a longer chain, and no taste to fight.
+    # With nothing else to help it, guidance needs a longer chain, and no word bias to fight.
     "variety": 0.0,
     "steps": 72,
     "stop": 0.4,
@@ -42,6 +43,13 @@ GUIDANCE_BY_TASK: dict[str, dict[str, Any]] = {
     "tree": {"clamp": False, "stop": 0.5, "fluency_weight": 0.004},
     "span": {"stop": 0.5, "fluency_weight": 0.01},
     "length": {"steps": 24, "stop": 0.55, "step_size": 0.4, "fluency_weight": 0.01},
+}
+# The paper tunes these for each task. Over 200 steps, larger ones push the latents off the words.
+_PAPER_SYNTAX = {"step_size": 0.06, "fluency_weight": 0.0005}
+PAPER_BY_TASK: dict[str, dict[str, Any]] = {
+    **dict.fromkeys(("pos", "tree", *COMPOSED), _PAPER_SYNTAX),
+    "span": {"step_size": 0.15},
+    "length": {"step_size": 0.2},
 }
 TUNING_TARGETS = 30
 TUNING_PAIRS = 150  # BLEU is too noisy on fewer
@@ -108,6 +116,10 @@ def _ours(models: Models, task: str, **options: Any) -> Method:
 
 def _guidance(models: Models, task: str) -> Method:
     return _ours(models, task, **GUIDANCE_ONLY | GUIDANCE_BY_TASK.get(task, {}))
+
+
+def _paper(models: Models, task: str) -> Method:
+    return _ours(models, task, preset="paper", **PAPER_BY_TASK.get(task, {}))
 
 
 def _uncontrolled(models: Models, task: str) -> Method:
@@ -186,14 +198,14 @@ def _infiller(sees_right: bool, models: Models, task: str) -> Method:
 
 
 _ALL, _CONTROLS = (*SINGLE, *COMPOSED, INFILL), (*SINGLE, *COMPOSED)
-_BEST, _PAPER = partial(_ours, preset="best"), partial(_ours, preset="paper")
+_BEST = partial(_ours, preset="best")
 _FUDGE = partial(_tuned, writers.with_fudge, (1, 2, 4, 8, 20, 50, 120))
 _PPLM = partial(_tuned, writers.with_pplm, (0.04, 0.15, 0.6))
 ROWS = {
     "default": Row("ours", "ctrlgen default †", _ALL, _ours, 0.6),
     "best": Row("ours", "ctrlgen best †", _ALL, _BEST, 2.5, 40, pair_seconds=2),
     "guidance": Row("ours", "ctrlgen guidance only", _CONTROLS, _guidance, 1.2, 100),
-    "paper": Row("ours", "ctrlgen, the paper's sampler", _ALL, _PAPER, 5, 20, pair_seconds=100),
+    "paper": Row("ours", "ctrlgen, the paper's sampler", _ALL, _paper, 5, 20, pair_seconds=100),
     "uncontrolled": Row("ours", "ctrlgen, uncontrolled", _CONTROLS, _uncontrolled, 0.3, 50),
     "human": Row("human", "Human text", _CONTROLS, _human, 0, repeats=False),
     "fudge": Row("baseline", "FUDGE", _CONTROLS, _FUDGE, 0.03),

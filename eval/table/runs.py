@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 from pydantic import BaseModel, TypeAdapter
 from tqdm import tqdm
 
+import ctrlgen.constraints
 import ctrlgen.controls
 import ctrlgen.eval.baselines
 import ctrlgen.sampling
@@ -148,4 +149,5 @@ def _code() -> str:
     """A digest of the samplers' source, whose constants are settings too."""
     packages = (ctrlgen.sampling, ctrlgen.controls, ctrlgen.eval.baselines)
     files = [path for p in packages for path in sorted(Path(p.__path__[0]).glob("*.py"))]
+    files.append(Path(ctrlgen.constraints.__file__))
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()

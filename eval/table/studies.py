@@ -22,6 +22,7 @@ from ctrlgen.training.task import TrainConfig
 
 BOUND_TEXTS = 1000
 PLAIN: dict[str, Any] = {
+    "decoder": "diffusion",
     "steps": 50,
     "stop": 0.0,
     "temperature": 0.0,
