@@ -19,10 +19,10 @@ class Spelling(Control):
 
     def __init__(self, pattern: str) -> None:
         super().__init__(pattern)
-        compiled(pattern)
+        compiled(pattern, any_case=True)
 
     def constraint(self) -> Automaton:
-        word = compiled(f"(?i){self.value}")[0]
+        word = compiled(self.value, any_case=True)[0]
 
         def step(place: Place, character: tuple[str, Hashable]) -> Place | None:
             kind, symbol = character

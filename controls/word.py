@@ -11,6 +11,7 @@ from ctrlgen.controls.words import LETTER, MARK, SPACE, kind_of
 from ctrlgen.text.splitting import normalize
 from ctrlgen.text.tokens import tokenize
 
+FURTHEST_BACK = 10  # each word counted from the end doubles the automaton
 OTHER = -1  # in place of the number of characters matched: this is another word
 # How many words have passed, or whether each of the last few was the one; and the match so far.
 Place = tuple[int | tuple[bool, ...], int]
@@ -25,8 +26,8 @@ class Word(Control):
     def __init__(self, position: int, word: str) -> None:
         self.position, self.word = position, normalize(word).strip()
         self.letters = re.sub(r"^[\W_]+|[\W_]+$", "", self.word).lower()
-        if not isinstance(position, Integral) or position == 0:
-            raise InputError("positions count from 1, or back from -1.")
+        if not isinstance(position, Integral) or position == 0 or position < -FURTHEST_BACK:
+            raise InputError(f"positions count from 1, or back from -1 to -{FURTHEST_BACK}.")
         if len(self.letters.split()) != 1:
             raise InputError("give one word, as in 4:river. Repeat the control for more.")
         super().__init__(f"{position}:{self.word}")

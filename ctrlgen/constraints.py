@@ -55,12 +55,12 @@ def token_count(shortest: int, longest: int | None) -> Automaton:
     return Automaton(0, lambda count, _: count + 1, final, kind=bool)
 
 
-def fits(template: Template) -> Automaton:
+def fits(template: Template, split: Callable[[str], Iterable[str]] = tokenize) -> Automaton:
     """The given pieces, with words in the gaps. A state is the places that the text may be at."""
     cells: list[str | int] = []
     for item in template:
         if isinstance(item, str):
-            cells += tokenize(item)
+            cells += split(item)
         else:
             cells += [_ONE] * item.shortest
             cells += [_MANY] if item.longest is None else [_MAYBE] * (item.longest - item.shortest)
@@ -73,7 +73,10 @@ def fits(template: Template) -> Automaton:
 
     def step(places: frozenset[int], token: str) -> frozenset[int] | None:
         taking = (i for i in places if i < end and cells[i] in (token, _ONE, _MAYBE, _MANY))
-        return frozenset(j for i in taking for j in onward(i + (cells[i] != _MANY))) or None
+        after = [j for i in taking for j in onward(i + (cells[i] != _MANY))]
+        # A gap of any length can take whatever the places before it could.
+        last_gap = max((j for j in after if j < end and cells[j] == _MANY), default=0)
+        return frozenset(j for j in after if j >= last_gap) or None
 
     start = frozenset(onward(0))
     return Automaton(start, step, lambda at: end in at, lambda token: token * (token in given))

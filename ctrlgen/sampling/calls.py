@@ -38,12 +38,13 @@ def checked_log_prob(control: Control, state: State) -> Tensor:
 def checked_hints(control: Control, slots: int, words: int) -> Tensor:
     with blame(control):
         hints = control.hints(slots)
-    if hints is not None and (hints.shape != (slots, words) or not hints.isfinite().all()):
+    hints = torch.zeros(slots, words) if hints is None else hints
+    if not (isinstance(hints, Tensor) and hints.shape == (slots, words) and hints.isfinite().all()):
         raise ControlError(
-            f"the {control.name} control's hints must be finite, and of shape (slots, "
+            f"the {control.name} control's hints must be a finite tensor of shape (slots, "
             f"vocabulary), here ({slots}, {words})."
         )
-    return torch.zeros(slots, words) if hints is None else hints
+    return hints
 
 
 def checked_score(control: Control, texts: Sequence[str]) -> Tensor:

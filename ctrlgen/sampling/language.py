@@ -39,14 +39,14 @@ def language(rules: Sequence[Rule], bundle: Bundle, room: int) -> Language:
     left_out = COSTLY_MARKS - bundle.named_words if printed else set()
     words = [None if word in left_out else word for word in bundle.vocabulary.words]
 
-    usual = bundle.denoiser.log_unigram.double().exp().cpu().numpy()
+    usual = bundle.denoiser.log_unigram.cpu().double().exp().numpy()
     last = usual * (1 - STOP_SHARE)
     last[bundle.vocabulary.spellings(".")] += STOP_SHARE
     lattices, possible = [tabulate(every_token(bool), words, room)], np.ones(room + 1, bool)
     for control, automaton in rules:
         with blame(control, but=TooLarge):
             lattice = tabulate(automaton, words, room)
-        if len(lattice.moves) == 2 and not lattice.banned[-len(words) :].any():
+        if len(lattice.moves) == 2 and np.array_equal(lattice.banned, lattices[0].banned):
             # It only counts tokens, which the choice of a canvas settles for nothing.
             possible &= lattice.length_chances(usual, last, room) > 0
         else:

@@ -77,6 +77,7 @@ class Lattice:
         for frequencies in [last, *[usual] * (longest - 1)]:
             masses = np.bincount(self.classes, frequencies * ~self.banned)
             accepted = (masses / (masses.sum() or 1)).clip(min=1e-4) @ accepted.take(self.moves)
+            accepted = accepted.clip(min=1e-250) * (accepted > 0)  # a long text must not underflow
             chances.append(accepted[FIRST])
         return np.array(chances)
 

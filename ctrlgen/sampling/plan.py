@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ctrlgen.bundle import Bundle
-from ctrlgen.constraints import Automaton, Printed, every_token, fits, token_count
+from ctrlgen.constraints import Printed, every_token, fits, token_count
 from ctrlgen.control import Composition, Control, automata_of, blame, writes
 from ctrlgen.errors import ControlError, InputError, quoted
 from ctrlgen.layout import Layout
@@ -16,9 +16,10 @@ from ctrlgen.sampling.language import Language, Rule, language, refuse
 from ctrlgen.sampling.lattice import Lattice
 from ctrlgen.sampling.settings import resolve
 from ctrlgen.sampling.tabulate import TooLarge
-from ctrlgen.sampling.templates import given_tokens, render, with_gaps_of
+from ctrlgen.sampling.templates import given_tokens, render, spaced_as_typed, with_gaps_of
 from ctrlgen.state import OPEN
-from ctrlgen.text.tokens import tokenize
+from ctrlgen.text.splitting import normalize
+from ctrlgen.text.tokens import detokenize, tokenize
 from ctrlgen.text.vocabulary import END, PAD, START
 
 SLACK = 6  # the most padding that a fitted canvas had in training
@@ -52,7 +53,8 @@ class Plan:
         self.scorers = [part for part in parts if writes(part, "score")]
         self.hinters = [part for part in parts if writes(part, "hints")]
         self.choosers = [part for part in parts if writes(part, "choose")]
-        self.checkers = [part for part in parts if writes(part, "check") or part in self.guides]
+        guiding = set(map(id, self.guides))
+        self.checkers = [part for part in parts if writes(part, "check") or id(part) in guiding]
         self.start = _start(layouts, bundle.max_length)
         judged = self.scorers or [part for part in parts if _only_checks(part)]
         present = {
@@ -66,12 +68,12 @@ class Plan:
 
         self.room = settings.canvas - 1 if settings.canvas else bundle.max_length
         self.templates = [with_gaps_of(a.template, settings.gap) for _, a in layouts if a.template]
-        self.rules = held + [Rule(p, a) for p, layout in layouts for a in self._automata_of(layout)]
+        self.printed = any(isinstance(rule.automaton, Printed) for rule in held)
+        self.rules = held + [rule for pair in layouts for rule in self._rules_of(*pair)]
         self.length_weights = self._length_weights(layouts, self._check(steered))
         self.shortest = int(self.length_weights.nonzero()[0][0])
 
-        printed = any(isinstance(rule.automaton, Printed) for rule in held)
-        self.tries_lengths = printed or any(layout.favour for _, layout in layouts)
+        self.tries_lengths = self.printed or any(layout.favour for _, layout in layouts)
         # On a canvas that the user sized, with nothing else said, the model ends where it likes.
         sized = settings.canvas and self.length_weights[1:].all()
         self.pins_end = bool(held or self.templates or (settings.pin_end and not sized))
@@ -101,20 +103,24 @@ class Plan:
         return bool(fits) and self.lattice.accepts(text)
 
     def print(self, text: Sequence[int]) -> str:
-        return render(self.bundle.vocabulary.decode(text), self.templates)
+        tokens = self.bundle.vocabulary.decode(text)
+        typed, usual = render(tokens, self.templates), detokenize(tokens)
+        return usual if self.printed and normalize(typed) != usual else typed
 
     def _width(self, length: int) -> int:
         whole = self.settings.canvas or self.settings.full_canvas
         return 2 + (self.room if whole else min(length, self.room))
 
-    def _automata_of(self, layout: Layout) -> list[Automaton]:
+    def _rules_of(self, part: Control, layout: Layout) -> list[Rule]:
         bounds = layout.shortest, layout.longest
         automata = [] if bounds == (1, None) else [token_count(*bounds)]
         if layout.template:
             automata.append(fits(with_gaps_of(layout.template, self.settings.gap)))
+            with blame(part):
+                automata += [spaced_as_typed(layout.template)] if self.printed else []
         if banned := {word.casefold() for word in layout.banned}:
             automata.append(every_token(lambda token: token.casefold() not in banned))
-        return automata
+        return [Rule(part, automaton) for automaton in automata]
 
     def _check(self, steered: list[Rule]) -> np.ndarray:
         """Refuse what no text can meet, even if only gradients are to bring it about."""

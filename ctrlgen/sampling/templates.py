@@ -3,8 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from ctrlgen.constraints import Printed, fits
+from ctrlgen.errors import InputError, quoted
 from ctrlgen.layout import Gap, Template
-from ctrlgen.text.tokens import spaces, tokenize
+from ctrlgen.text.splitting import normalize
+from ctrlgen.text.tokens import detokenize, spaces, tokenize
 
 
 def with_gaps_of(template: Template, length: int | None) -> Template:
@@ -17,6 +20,23 @@ def with_gaps_of(template: Template, length: int | None) -> Template:
 
 def given_tokens(template: Template) -> list[str]:
     return [token for item in template if isinstance(item, str) for token in tokenize(item)]
+
+
+def spaced_as_typed(template: Template) -> Printed:
+    """The texts in which the printer's own rule spaces the given pieces as they were typed.
+
+    Automata over characters know only that rule, so beside one no other text may be drawn.
+    """
+    for word in ("10", "something"):  # "___%" is closed up after a number only
+        filled = (i if isinstance(i, str) else f" {word} " * i.shortest for i in template)
+        tokens = tokenize(" ".join(filled))
+        if normalize(render(tokens, [template])) == (usual := detokenize(tokens)):
+            pieces = (normalize(i).strip() if isinstance(i, str) else Gap(0) for i in template)
+            return Printed(**vars(fits(tuple(pieces), split=list)))
+    raise InputError(
+        "beside a control of words or characters, given text must be spaced as ctrlgen prints it: "
+        f"{quoted(usual.replace(word, '___'), 200)}. Type it so, or drop that control."
+    )
 
 
 def render(tokens: Sequence[str], templates: Sequence[Template]) -> str:
