@@ -20,7 +20,7 @@ from ctrlgen.text.vocabulary import END, MARKS, PAD, START, UNK
 
 BATCH_SLOTS = 1536  # larger batches fall out of the cache, and gain nothing
 BATCH_LOGITS = 12_000_000
-WIDTH_STEP = 4
+WIDTH_STEP = 8
 FORBIDDEN = -1e9  # a logit; finite, so that differences of logits stay numbers
 Result = TypeVar("Result")
 
@@ -159,6 +159,12 @@ def in_batches(
             rows = [Row(c, c.key.generator(*purpose), hints.get(c.plan)) for c in members]
             results.update(zip(numbers, work(Batch(rows, watch)), strict=True))
     return [results[i] for i in range(len(candidates))]
+
+
+def close(ids: Tensor) -> Tensor:
+    """Make each row's first END or PAD its END, and all that follows it padding."""
+    ends = ((ids == END) | (ids == PAD)).cumsum(1).clamp(max=1).cumsum(1)
+    return ids.masked_fill(ends == 1, END).masked_fill(ends > 1, PAD)
 
 
 def _hints(plan: Plan, slots: int) -> Tensor | None:

@@ -10,10 +10,10 @@ from torch import Tensor
 
 from ctrlgen.models.denoiser import Latents, Prediction
 from ctrlgen.sampling.batch import Batch
-from ctrlgen.sampling.guidance import control_gradient, guide
+from ctrlgen.sampling.guidance import control_gradient, falling_short, guide
 from ctrlgen.sampling.rng import normal
-from ctrlgen.state import OPEN, State
-from ctrlgen.text.vocabulary import END, MARKS, PAD
+from ctrlgen.state import OPEN
+from ctrlgen.text.vocabulary import MARKS
 
 UNGUIDED_SHARE = 0.05  # the last steps run free, so that the latents settle on real words
 # The commonest words, up to the first share of the corpus, get no bias; past the second, all of it.
@@ -21,8 +21,8 @@ SPARED, CONTENT = 0.3, 0.7
 BIAS_UNTIL = 0.75  # t/T
 
 
-def reverse_chain(batch: Batch, words: Tensor, active: Tensor, steps: int) -> Tensor:
-    """Write the `active` slots of `words`, from pure noise, in `steps` denoiser calls.
+def reverse_chain(batch: Batch, words: Tensor, active: Tensor, temperature: float) -> Tensor:
+    """Write the `active` slots of `words`, from pure noise, in `--steps` denoiser calls.
 
     Other OPEN slots wait as pure noise. The rest hold their clean embeddings throughout.
     """
@@ -38,29 +38,26 @@ def reverse_chain(batch: Batch, words: Tensor, active: Tensor, steps: int) -> Te
         return batch.predict(Latents(x, t, batch.mask), words, memory, faded)
 
     # The last call gives the words themselves, so no draw is needed at the grid's final point.
-    times = schedule.respace(steps, stop=settings.stop)[:-1] or [schedule.steps]
+    times = schedule.respace(settings.steps, stop=settings.stop)[:-1] or [schedule.steps]
     t = open_slots * schedule.steps
     prediction = predict(x, t, schedule.steps, None)
     for k, time in enumerate(times[1:], 1):
         s = t.masked_fill(active, time)
         posterior = schedule.posterior(t, s)
-        mean = posterior.mean(clean_estimate(batch, words, prediction), x)
+        mean = posterior.mean(clean_estimate(batch, words, prediction, temperature), x)
         x = mean + posterior.std * normal(batch.generators, *x.shape[1:]).to(x)
-        if (
-            settings.guidance_steps
-            and batch.plans[0].guides
-            and k <= len(times) * (1 - UNGUIDED_SHARE)
-        ):
-            x = _guided(
-                batch, Latents(x, s, batch.mask), mean, posterior.std, words, prediction.logits
-            )
+        if k <= len(times) * (1 - UNGUIDED_SHARE):
+            draw = Latents(x, s, batch.mask)
+            x = _guided(batch, draw, mean, posterior.std, words, prediction.logits)
         t, prediction = s, predict(x, s, time, prediction.memory)
     return torch.where(active, batch.draw(words, prediction.logits, temperature=0), words)
 
 
-def clean_estimate(batch: Batch, words: Tensor, prediction: Prediction) -> Tensor:
+def clean_estimate(
+    batch: Batch, words: Tensor, prediction: Prediction, temperature: float
+) -> Tensor:
     """The x_0 that a step heads for. Clamped at temperature 0, it is the nearest embedding."""
-    denoiser, temperature = batch.denoiser, batch.settings.temperature
+    denoiser = batch.denoiser
     if batch.settings.clamp:
         return denoiser.embed(batch.draw(words, prediction.logits, temperature))
     sharpened = prediction._replace(logits=prediction.logits / (temperature or 1))
@@ -68,37 +65,16 @@ def clean_estimate(batch: Batch, words: Tensor, prediction: Prediction) -> Tenso
     return x_0.index_put_((words == OPEN,), denoiser.estimate(sharpened).float())
 
 
-def close(ids: Tensor) -> Tensor:
-    """Make each row's first END or PAD its END, and all that follows it padding."""
-    ends = ((ids == END) | (ids == PAD)).cumsum(1).clamp(max=1).cumsum(1)
-    return ids.masked_fill(ends == 1, END).masked_fill(ends > 1, PAD)
-
-
 def _guided(
     batch: Batch, draw: Latents, mean: Tensor, std: Tensor, words: Tensor, logits: Tensor
 ) -> Tensor:
-    """The draw, guided in the rows whose likeliest words do not yet meet their controls.
-
-    In the others the fluency term would act alone. It would pull the noise out of every step, and
-    with it the variety.
-    """
-    open_slots, slack = words == OPEN, batch.settings.guidance_slack
-    short = torch.full((len(words),), not slack, device=words.device)
-    if slack:
-        likeliest = close(words.masked_scatter(open_slots, logits.argmax(-1)))
-        state = State.clean(batch.denoiser, likeliest, batch.mask, batch.count)
-        for part, rows, terms in batch.terms(state):
-            short[rows] |= (
-                part.weight * part.say * terms.abs().view(len(terms), -1).amax(1) >= slack
-            )
-    if not short.any():
+    rows, slots = falling_short(batch, words, logits)
+    if not rows:
         return draw.x
-    start, theirs = draw.select(short), short[open_slots.nonzero()[:, 0]]
-    rest = batch.select(short.nonzero().flatten().tolist())
-    gradient = control_gradient(rest, start, words[short], lambda: logits[theirs])
-    return draw.x.index_put(
-        (short,), guide(start.x, mean[short], std[short], gradient, batch.settings)
-    )
+    start, x = draw.select(rows), draw.x.clone()
+    gradient = control_gradient(batch.select(rows), start, words[rows], lambda: logits[slots])
+    x[rows] = guide(start.x, mean[rows], std[rows], gradient, batch.settings)
+    return x
 
 
 def _word_bias(batch: Batch) -> Tensor:

@@ -1,41 +1,47 @@
 """Draft: write a canvas's OPEN slots, at once or block by block, with either decoder."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import torch
 from torch import Tensor
 
-from ctrlgen.sampling.batch import Batch, Candidate, Watcher, in_batches
-from ctrlgen.sampling.diffusion import close, reverse_chain
+from ctrlgen.sampling.batch import Batch, Candidate, Watcher, close, in_batches
+from ctrlgen.sampling.diffusion import reverse_chain
 from ctrlgen.sampling.unmask import unmask
 from ctrlgen.state import OPEN
 from ctrlgen.text.vocabulary import END
 
 DECODERS = {"diffusion": reverse_chain, "reveal": unmask}
+EDIT_TEMPERATURE = 0.6  # much lower, and an edit would only write the same words again
 FEW = 24  # a slot with no more choices than this holds a required word, in some form and case
 
 
-def draft(
-    candidates: Sequence[Candidate], watch: Watcher | None, turn: int = 0, steps: int | None = None
-) -> list[Candidate]:
-    """The candidates, written. Each `turn` of one candidate has randomness of its own."""
-    texts = in_batches(partial(_write, steps=steps), candidates, (turn,), watch)
+def draft(candidates: Sequence[Candidate], watch: Watcher | None, turn: int = 0) -> list[Candidate]:
+    """The candidates, written. A `turn` after the first is an edit, with randomness of its own."""
+    texts = in_batches(_edit if turn else _write, candidates, (turn,), watch)
     pairs = zip(candidates, texts, strict=True)
-    return [candidate._replace(ids=candidate.plan.canvas(text)) for candidate, text in pairs]
+    return [
+        candidate._replace(ids=candidate.plan.canvas(ids[1 : ids.index(END)]))
+        for candidate, ids in pairs
+    ]
 
 
-def _write(batch: Batch, steps: int | None) -> list[list[int]]:
+def _write(batch: Batch) -> list[list[int]]:
     """The denoiser sees the whole canvas, but only the active block changes."""
     words, settings = _anchored(batch), batch.settings
-    unwritten = words == OPEN
+    unwritten, decode = words == OPEN, DECODERS[settings.decoder]
     block = (unwritten.cumsum(1) - 1) // (settings.block_size or words.shape[1])
     for number in range(int(block.max()) + 1):
         active = unwritten & (block == number)
         rows = active.any(1).nonzero().flatten().tolist()
-        decode = DECODERS[settings.decoder]
-        words[rows] = decode(batch.select(rows), words[rows], active[rows], steps or settings.steps)
-    return [ids[1 : ids.index(END)] for ids in close(words).tolist()]
+        words[rows] = decode(batch.select(rows), words[rows], active[rows], settings.temperature)
+    return close(words).tolist()
+
+
+def _edit(batch: Batch) -> list[list[int]]:
+    """A few slots take fewer calls to unmask than a chain has steps."""
+    words = _anchored(batch)
+    return unmask(batch, words, words == OPEN, EDIT_TEMPERATURE).tolist()
 
 
 def _anchored(batch: Batch) -> Tensor:

@@ -17,7 +17,7 @@ from torch import Tensor
 from ctrlgen.errors import ControlError
 from ctrlgen.models.denoiser import Latents
 from ctrlgen.models.reader import word_evidence
-from ctrlgen.sampling.batch import Batch
+from ctrlgen.sampling.batch import Batch, close
 from ctrlgen.sampling.settings import Settings
 from ctrlgen.state import OPEN, State
 
@@ -42,6 +42,24 @@ def guide(
         gradient = settings.fluency_weight * fluency_gradient + control_gradient(x)
         x = torch.where(std > 0, sign_step(x, gradient, settings.step_size), x)
     return x
+
+
+def falling_short(batch: Batch, words: Tensor, logits: Tensor) -> tuple[list[int], Tensor]:
+    """The rows whose likeliest words do not yet meet their controls, and their rows of `logits`.
+
+    In the others the fluency term would act alone. It would pull the noise out of every step, and
+    with it the variety.
+    """
+    open_slots, slack = words == OPEN, batch.settings.guidance_slack
+    guided = bool(batch.settings.guidance_steps and batch.plans[0].guides)
+    short = torch.full((len(words),), guided and not slack, device=words.device)
+    if guided and slack:
+        likeliest = close(words.masked_scatter(open_slots, logits.argmax(-1)))
+        state = State.clean(batch.denoiser, likeliest, batch.mask, batch.count)
+        for part, rows, terms in batch.terms(state):
+            worst = terms.abs().view(len(terms), -1).amax(1)
+            short[rows] |= part.weight * part.say * worst >= slack
+    return short.nonzero().flatten().tolist(), short[open_slots.nonzero()[:, 0]]
 
 
 def control_gradient(

@@ -8,8 +8,6 @@ from ctrlgen.sampling.draft import draft
 from ctrlgen.sampling.edits import blame_by_word, opened
 from ctrlgen.sampling.score import Scored, score
 
-STEPS = 8
-
 
 def refine(texts: Sequence[Scored], watch: Watcher | None) -> list[Scored]:
     best = list(texts)
@@ -20,7 +18,7 @@ def refine(texts: Sequence[Scored], watch: Watcher | None) -> list[Scored]:
         blanks = [(i, e) for i, text in due if not text.good_enough for e in _edits(text, turn)]
         if not blanks:
             break
-        edits = draft([blank for _, blank in blanks], watch, turn, STEPS)
+        edits = draft([blank for _, blank in blanks], watch, turn)
         new = {
             (i, *edit.ids): edit._replace(key=best[i].candidate.key)
             for (i, _), edit in zip(blanks, edits, strict=True)

@@ -6,20 +6,25 @@ It is compared per token, since a sum favours short text, and a failed check ran
 No judge is asked.
 """
 
+import math
 from collections.abc import Sequence
 from itertools import compress, groupby
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from ctrlgen.devices import fast_precision
 from ctrlgen.models.denoiser import Denoiser
 from ctrlgen.sampling.batch import Batch, Candidate, in_batches
 from ctrlgen.sampling.calls import checked_score, exact_verdict
 from ctrlgen.state import State
+from ctrlgen.text.vocabulary import MARKS, START
 
 PASSES = 4  # each hides every fourth slot
+REPEAT = 4.0  # nats
+RARE = 0.001  # of the corpus
 
 
 class Scored(NamedTuple):
@@ -75,26 +80,39 @@ def _score(batch: Batch) -> list[Scored]:
     return [Scored(c, terms, failures(c, text), met) for c, terms, text, met in rows_found]
 
 
-def hidden_word_logits(denoiser: Denoiser, ids: Tensor, mask: Tensor, turn: Tensor) -> Tensor:
-    """The logits of each slot after START with its own word hidden, from one stacked call."""
-    hidden = (turn[:, None] == torch.arange(PASSES, device=ids.device)[:, None]) & mask[:, None]
-    hidden[..., 0] = False
-    stacked = (part.repeat_interleave(PASSES, 0) for part in (ids, mask))
-    with fast_precision(ids.device):
-        logits = denoiser.predict(
-            denoiser.masked(next(stacked), hidden.flatten(0, 1), next(stacked))
-        ).logits
-    row, _, slot = hidden.nonzero(as_tuple=True)
-    return logits.float()[(row * ids.shape[1] + slot).argsort()]
-
-
 def fluency(denoiser: Denoiser, ids: Tensor, mask: Tensor) -> Tensor:
-    """(batch, slots)."""
-    slot = torch.arange(ids.shape[1], device=ids.device)
-    words = mask & (slot > 0)
-    log_probs = hidden_word_logits(denoiser, ids, mask, (slot % PASSES).expand_as(ids)).log_softmax(
-        -1
-    )
+    """Each word's log-probability with that word hidden, weighted, (batch, slots).
+
+    A surprising "is" or comma is an error, and a surprising name or dish is only a choice. So
+    common words weigh most: one with a frequency of about 2% weighs 1. Repeating itself is how a
+    model fills a canvas that is too wide, and since each copy gives the other away, that would
+    score well. So a repeat pays a price.
+    """
+    log_unigram, words = denoiser.log_unigram[ids], mask & (ids != START)
+    log_probs = hidden_word_logits(denoiser, ids, mask).log_softmax(-1)
     own = log_probs.gather(1, ids[words][:, None]).squeeze(1)
-    weights = (4 / denoiser.log_unigram.clamp(max=-3)).square()[ids[words]]
-    return torch.zeros(ids.shape, device=ids.device).masked_scatter(words, weights * own)
+    weights = (4 / log_unigram.clamp(max=-3)).square()
+    scores = weights * torch.zeros_like(weights).masked_scatter(words, own)
+    return scores - REPEAT * (repeats(ids, log_unigram < math.log(RARE)) & (ids >= len(MARKS)))
+
+
+def hidden_word_logits(denoiser: Denoiser, ids: Tensor, mask: Tensor) -> Tensor:
+    """The logits of each slot after START with its own word hidden, from one stacked call."""
+    slot = torch.arange(ids.shape[1], device=ids.device)
+    hidden = (slot % PASSES == slot[:PASSES, None]) & (slot > 0) & mask[:, None]
+    stacked, stacked_mask = (part.repeat_interleave(hidden.shape[1], 0) for part in (ids, mask))
+    latents = denoiser.masked(stacked, hidden.flatten(0, 1), stacked_mask)
+    with fast_precision(ids.device):
+        logits = denoiser.predict(latents).logits
+    row, _, place = hidden.nonzero(as_tuple=True)
+    return logits.float()[(row * len(slot) + place).argsort()]
+
+
+def repeats(ids: Tensor, rare: Tensor) -> Tensor:
+    """Where a repeat ends: of one or two words at once, or of a `rare` word or four anywhere."""
+    slot = torch.arange(ids.shape[1], device=ids.device)
+    back = slot[:, None] - slot
+    one = (ids[:, :, None] == ids[:, None]) & (back > 0)
+    two = one & F.pad(one, (1, -1, 1, -1))
+    four = two & F.pad(two, (2, -2, 2, -2))
+    return ((one & ((back == 1) | rare[..., None])) | (two & (back == 2)) | four).any(-1)

@@ -20,13 +20,13 @@ class Settings(Config):
     )
     block_size: int | None = Field(None, ge=1, description="decode this many slots at a time")
     steps: int = Field(24, ge=1, le=100_000, description="denoiser calls, for each block")
-    stop: float = Field(0.55, ge=0, lt=1, description="t/T at which the words count as settled")
+    stop: float = Field(0.6, ge=0, lt=1, description="t/T at which the words count as settled")
     temperature: float = Field(0.15, ge=0, le=100, description="of the words that a step draws")
     variety: float = Field(1.5, ge=0, le=100, description="strength of a draft's random word bias")
     clamp: bool = Field(True, description="snap each step's estimate to word embeddings")
     fluency_weight: float = Field(0.01, ge=0, description="λ; lower lets controls push harder")
     step_size: float = Field(0.25, gt=0, le=100, description="how far each guidance step moves")
-    guidance_steps: int = Field(3, ge=0, le=1000, description="sign steps in each reverse step")
+    guidance_steps: int = Field(1, ge=0, le=1000, description="sign steps in each reverse step")
     guidance_slack: float = Field(
         1.5, ge=0, description="skip guidance while no control costs the text this many nats"
     )
@@ -49,6 +49,7 @@ class Settings(Config):
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "default": {
         "reveal": {"temperature": 0.7},
+        "diffusion": {"steps": 14},
         "choose": {"best_of": 12},
         "judged": {"best_of": 8, "repair": 4, "edits": 3},
         "start": {"best_of": 16, "repair": 2, "edits": 4},
@@ -81,6 +82,7 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
             "temperature": 0.0,
             "variety": 0.0,
             "step_size": 0.1,
+            "guidance_steps": 3,
             "guidance_slack": 0.0,
             "hints": False,
             "pin_end": False,
