@@ -48,9 +48,9 @@ class Span(Control):
     def setup(self, bundle: Bundle) -> None:
         self.parser = ChartParser.load(bundle, "parser")
         self.scale = bundle.classifier_scale("parser")
-        self.known = self.parser.nearest(self.label)
-        if self.known not in self.parser.labels:
+        if set(self.label.split(CHAIN)).isdisjoint(CHAIN.join(self.parser.labels).split(CHAIN)):
             raise unknown("label (for this model)", self.label, self.parser.labels)
+        self.known = self.parser.nearest(self.label)
 
     def layout(self) -> Layout:
         """The last token is nearly always a full stop, which few phrases include."""

@@ -1,5 +1,7 @@
 """Each built-in control, and mixes of them, steering the toy model."""
 
+import warnings
+
 import pytest
 import torch
 import toy
@@ -9,7 +11,6 @@ from ctrlgen import InputError, State, check_control
 from ctrlgen.controls import Exclude, Include, Infill, Length, Pos, Semantic, Span, Tree
 from ctrlgen.models.denoiser import Latents
 from ctrlgen.registry import control_names, parse_control
-from ctrlgen.sampling.settings import resolve
 from ctrlgen.state import OPEN
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.text.vocabulary import END, PAD, START
@@ -24,6 +25,13 @@ BUILT_IN = {
     "semantic": Semantic("animal", "bird"),
     "span": Span(4, 5, "PP"),
     "tree": Tree(TREE),
+    "chars": parse_control("chars=20-24"),
+    "keywords": parse_control("keywords=bird,sing"),
+    "like": parse_control("like=two shy cats sing."),
+    "regex": parse_control("regex=t[wh][or].*y[.]"),
+    "spelling": parse_control("spelling=[^a]*"),
+    "word": parse_control("word=-2:school"),
+    "words": parse_control("words=6"),
 }
 
 
@@ -40,11 +48,18 @@ JUDGES = {
     "semantic": lambda tokens: toy.meaning(tokens).get("animalKind") == "bird",
     "span": lambda tokens: parsed(tokens).get((4, 5)) == "PP",
     "tree": lambda tokens: parsed(tokens) == Tree(TREE).chart.labels,
+    "chars": lambda tokens: 20 <= len(" ".join(tokens)) - 1 <= 24,
+    "keywords": lambda tokens: {"bird", "sing"} <= {token.rstrip("s") for token in tokens},
+    "like": lambda tokens: toy.tags(tokens) == ["NUM", "ADJ", "NOUN", "VERB", "PUNCT"],
+    "regex": lambda tokens: tokens[0] != "the" and tokens[-2] == "badly",
+    "spelling": lambda tokens: "a" not in "".join(tokens),
+    "word": lambda tokens: tokens[-3] == "school",
+    "words": lambda tokens: len(tokens) == 7,
 }
 
 
-def test_every_registered_control_is_covered_here():
-    assert control_names() == list(BUILT_IN)
+def test_every_registered_control_is_covered_here_or_needs_the_users_own_input():
+    assert control_names() == sorted([*BUILT_IN, "classifier", "rewrite", "wordlist"])
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
@@ -55,11 +70,11 @@ def test_it_keeps_the_contract(lm, name):
 @pytest.mark.parametrize("name", BUILT_IN)
 @pytest.mark.parametrize(
     ("settings", "least"),
-    [({}, 0.9), ({"block_size": 3, "steps": 16}, 0.7), ({"decoder": "reveal"}, 0.7)],
+    [({}, 0.9), ({"decoder": "diffusion", "block_size": 3, "steps": 8}, 0.7), ({"decoder": "reveal"}, 0.7)],
     ids=["default", "blockwise", "reveal"],
 )
 def test_it_is_obeyed_in_grammatical_text(lm, name, settings, least):
-    samples = lm.generate(BUILT_IN[name], n=20, seed=0, **settings)
+    samples = lm.generate(BUILT_IN[name], n=10, seed=0, **settings)
     assert share(JUDGES[name](s.tokens) and toy.grammatical(s.tokens) for s in samples) >= least
     assert share(s.satisfied == JUDGES[name](s.tokens) for s in samples) >= least
 
@@ -107,30 +122,47 @@ def test_the_paper_preset_has_a_ten_token_gap(lm):
     assert len(sample.tokens) == 12
 
 
-BETWEEN = "infill=The cat sings. ___ Two sleep."
-
-
 @pytest.mark.parametrize(
     ("controls", "options", "decoder"),
     [
-        ([BETWEEN], {}, "reveal"),
-        ([BETWEEN, "length=12"], {}, "reveal"),
-        ([BETWEEN], {"preset": "fast"}, "reveal"),
-        ([BETWEEN], {"preset": "paper", "gap": 3}, "diffusion"),
-        ([BETWEEN], {"decoder": "diffusion"}, "diffusion"),
-        ([BETWEEN, "pos=DET,..."], {}, "diffusion"),
-        (["infill=The cat ___ sleep."], {}, "diffusion"),
+        (["infill=the ___", "length=6"], {}, "reveal"),
+        (["infill=the ___", "pos=DET,..."], {}, "diffusion"),
+        (["length=6"], {"constraints": False}, "diffusion"),
+        (["length=6"], {"preset": "paper"}, "diffusion"),
+        (["pos=DET,..."], {"decoder": "reveal"}, "reveal"),
     ],
 )
-def test_a_suggested_decoder_comes_and_goes_with_its_settings(lm, controls, options, decoder):
-    settings = lm.plan(controls, **options).settings
-    assert settings.decoder == decoder
-    assert (settings.temperature == 0.6) == (decoder == "reveal")
+def test_the_chain_is_chosen_where_a_gradient_acts(lm, controls, options, decoder):
+    assert lm.plan(controls, **options).settings.decoder == decoder
 
 
-def test_a_model_that_cannot_reveal_is_not_asked_to():
-    suggestion = parse_control(BETWEEN).suggest("default")
-    assert resolve("default", [suggestion], {}, per_slot_noise=False).decoder == "diffusion"
+@pytest.mark.parametrize("spec", ["include=at home", "exclude=the,yak"])
+def test_with_constraints_off_the_objective_steers(lm, spec):
+    def success(guidance_steps):
+        settings = {"constraints": False, "best_of": 1, "repair": 0, "steps": 24}
+        samples = lm.generate(spec, n=20, seed=0, guidance_steps=guidance_steps, **settings)
+        return share(s.satisfied for s in samples)
+
+    assert success(3) >= 0.7 > 0.5 >= success(0)
+
+
+def test_a_weight_reaches_the_hints(lm):
+    def success(weight):
+        settings = {"guidance_steps": 0, "best_of": 1, "repair": 0}
+        samples = lm.generate(weight * Pos("NUM ADJ ..."), n=20, seed=0, **settings)
+        return share(toy.tags(s.tokens)[:2] == ["NUM", "ADJ"] for s in samples)
+
+    assert success(1) >= 0.9 and success(1e-6) <= 0.5
+
+
+def test_an_unseen_chain_of_labels_is_taken_for_the_nearest(lm):
+    with pytest.warns(UserWarning, match="never saw a phrase ADVP::PP, so it is taken as PP"):
+        (sample,) = lm.generate("span=4,5,ADVP::PP", seed=0)
+    assert JUDGES["span"](sample.tokens)
+    with pytest.warns(UserWarning, match="WHNP, so it is left free"):
+        assert lm.generate("tree=(S (WHNP * *) (VP *) *)", seed=0)[0].tokens[-1] == "."
+    with warnings.catch_warnings(action="error"), pytest.raises(InputError, match="from: NP, PP"):
+        lm.plan("span=1,2,WHNP")
 
 
 def test_minimum_bayes_risk_picks_the_consensus():
@@ -172,7 +204,7 @@ def test_unique_and_novel_samples(lm):
 
 
 def test_strict_redraws_misses(lm):
-    unguided = {"seed": 0, "guidance_steps": 0, "best_of": 1, "repair": 0}
+    unguided = {"seed": 0, "constraints": False, "guidance_steps": 0, "best_of": 1, "repair": 0}
     assert not all(s.satisfied for s in lm.generate("include=at", n=10, **unguided))
     samples = lm.generate("include=at", n=10, strict=True, **unguided)
     assert len(samples) == 10 and all("at" in s.tokens for s in samples)

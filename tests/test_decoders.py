@@ -4,6 +4,8 @@ import pytest
 
 from ctrlgen.controls import Pos
 
+DRAFT = {"seed": 0, "repair": 0, "best_of": 1}
+
 
 @pytest.mark.parametrize(
     ("settings", "expected"),
@@ -13,21 +15,21 @@ from ctrlgen.controls import Pos
         ({"decoder": "reveal", "steps": 8}, 8),
         ({"decoder": "reveal", "steps": 40}, 12),
         ({"decoder": "reveal", "steps": 3, "block_size": 5}, 8),
-        ({"steps": 2, "block_size": 3}, 8),
-        ({"steps": 7, "repair": 0, "best_of": 1}, 7),
+        ({"decoder": "diffusion", "steps": 2, "block_size": 3}, 8),
+        ({"decoder": "diffusion", "steps": 7}, 7),
     ],
 )
 def test_calls_on_twelve_slots(lm, settings, expected):
     calls = []
     with lm.bundle.denoiser.register_forward_hook(lambda *_: calls.append(1)):
-        (sample,) = lm.generate(seed=0, canvas=12, **settings)
+        (sample,) = lm.generate(canvas=12, **DRAFT, **settings)
     assert len(calls) == sample.evaluations.denoiser == expected
 
 
 def test_rows_of_different_lengths_share_their_reveal_calls(lm):
     calls = []
     with lm.bundle.denoiser.register_forward_hook(lambda *_: calls.append(1)):
-        list(lm.stream(["length=7", "length=9"], seed=0, decoder="reveal", canvas=12))
+        list(lm.stream(["length=7", "length=9"], decoder="reveal", steps=12, canvas=12, **DRAFT))
     assert len(calls) == 9
 
 
@@ -35,7 +37,7 @@ def test_rows_of_different_lengths_share_their_reveal_calls(lm):
 def test_only_the_active_block_changes(lm, decoder):
     steps = []
     settings = {"decoder": decoder, "block_size": 3, "steps": 3, "on_step": steps.append}
-    (sample,) = lm.generate("length=8", seed=0, **settings)
+    (sample,) = lm.generate("length=8", **DRAFT, **settings)
     assert len(steps) == (9 if decoder == "diffusion" else 8)
     for number, step in enumerate(steps):
         done = number // 3 * 3
@@ -43,7 +45,7 @@ def test_only_the_active_block_changes(lm, decoder):
         assert all(level > 0.999 for level in step.noise[done + 3 : 8])
 
 
-@pytest.mark.parametrize("settings", [{"decoder": "reveal", "steps": 5}, {"block_size": 2}])
+@pytest.mark.parametrize("settings", [{"decoder": "reveal", "steps": 5}, {"decoder": "diffusion", "steps": 3, "block_size": 2}])
 def test_a_sample_does_not_depend_on_its_neighbours_blocks(lm, settings):
     alone = lm.generate("length=4", n=6, seed=0, temperature=1, **settings)
     mixed = lm.stream(["length=4", "length=6"], n=6, seed=0, temperature=1, **settings)

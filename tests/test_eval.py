@@ -5,9 +5,10 @@ import pickle
 
 import pytest
 
+from ctrlgen import InputError
 from ctrlgen.eval import labellers
 from ctrlgen.eval.comparison import control_table
-from ctrlgen.eval.generations import generate
+from ctrlgen.eval.generations import Generation, generate
 from ctrlgen.eval.goals import PosGoal, SemanticGoal, Target, goal_of
 from ctrlgen.eval.meaning import expresses, welcomes_children
 from ctrlgen.eval.measure import Score, measure
@@ -69,12 +70,19 @@ def test_measuring_tells_steered_text_from_unsteered(lm, teacher):
     targets = [Target([goal_of(f"length={n}"), goal_of("include=shy")]) for n in (5, 7)]
     steered, unsteered = (
         measure(targets, generate(lm, targets, 5, 0, **settings), teacher)
-        for settings in ({}, {"guidance_steps": 0, "best_of": 1, "repair": 0})
+        for settings in ({}, {"constraints": False, "guidance_steps": 0, "best_of": 1, "repair": 0})
     )
     assert steered.scores["include"].mean == steered.scores["length"].mean == 1
     assert unsteered.scores["include"].mean < 0.7
     assert (steered.length_mean, steered.length_deviation, steered.verdict_agreement) == (6, 1, 1)
     assert "| mix | 10 / 2 | length 100.0 (100–100);" in control_table({"mix": steered})
+
+
+def test_characters_are_judged_as_they_were_written():
+    tokens = Generation(target=0, text="a  cat .").tokens
+    assert goal_of("chars=8").met(tokens) and not goal_of("chars=6").met(tokens)
+    with pytest.raises(InputError, match="no check of its own"):
+        goal_of("rewrite=a cat.")
 
 
 def test_the_papers_substring_score_is_kept_beside_the_strict_one():

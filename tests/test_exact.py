@@ -6,10 +6,11 @@ import re
 import numpy as np
 import pytest
 
-from ctrlgen import InputError
+from ctrlgen import Gap, InputError
 from ctrlgen.controls import Exclude, Include, Keywords, Wordlist
 from ctrlgen.registry import parse_control
 from ctrlgen.sampling import language, tabulate
+from ctrlgen.sampling.templates import render
 from ctrlgen.state import OPEN
 from ctrlgen.text.tokens import tokenize
 
@@ -102,12 +103,18 @@ def test_not_even_a_jumble_of_marks_misses(e2e, count, other):
     assert not misses([count], texts) and not misses([other], texts)
 
 
-@pytest.mark.parametrize("text", ["the  cat ___", "the cat is ___—and old.", "___ cat , old"])
+@pytest.mark.parametrize("text", ["the  cat ___", "the ___—cat sleeps.", "___ cat , old"])
 def test_spacing_of_its_own_is_kept_or_else_refused_beside_a_count(lm, text):
-    (sample,) = lm.generate(f"infill={text}", seed=0, best_of=1)
+    (sample,) = lm.generate(f"infill={text}", seed=0, best_of=1, gap=1)
     assert re.fullmatch(re.escape(text).replace("___", r"\S(.*\S)?"), sample.text)
     with pytest.raises(InputError, match="must be spaced as ctrlgen prints it: '.*___"):
         lm.plan([f"infill={text}", "chars=40"])
+
+
+def test_a_dash_stands_off_only_where_it_would_fuse_with_the_gap():
+    template = ("It is ", Gap(), "—and it isn’t.")
+    texts = (render(tokenize(f"It is {gap} — and it isn't."), [template]) for gap in ("new", "new."))
+    assert [*texts] == ["It is new—and it isn’t.", "It is new. —and it isn’t."]
 
 
 @pytest.mark.parametrize("text", ["The Mill serves Ital___", "The ___ly cat."])

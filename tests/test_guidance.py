@@ -1,12 +1,13 @@
 import pytest
 import torch
 
-from ctrlgen.control import Composition
 from ctrlgen.controls import Length, Pos
 from ctrlgen.models.denoiser import Latents
-from ctrlgen.sampling.guidance import gradient_of, guide
+from ctrlgen.sampling.batch import Batch, Candidate, Row
+from ctrlgen.sampling.guidance import control_gradient, guide
+from ctrlgen.sampling.rng import Key
 from ctrlgen.sampling.settings import Settings
-from ctrlgen.state import OPEN, State
+from ctrlgen.state import OPEN, Evaluations
 
 
 @pytest.fixture(autouse=True)
@@ -39,14 +40,14 @@ def test_pinned_slots_do_not_move():
 
 
 def test_composed_gradients_are_the_weighted_sum_of_the_parts(lm):
-    x = torch.randn(3, 10, 8, requires_grad=True)
-    t = torch.full((3, 10), 900)
+    x = torch.randn(3, 12, 8)
+    t = torch.full((3, 12), 900)
 
     def gradient(control):
-        control = Composition([control])
-        control.setup(lm.bundle)
-        state = State(lm.bundle.denoiser, Latents(x, t, t > 0), torch.full_like(t, OPEN))
-        return gradient_of(control.log_prob(state), x)
+        plan = lm.plan(control, constraints=False)
+        candidate = Candidate(plan, Key(0, 0, 0, 0), Evaluations(), [OPEN] * 12)
+        batch = Batch([Row(candidate, None, None)] * 3)
+        return control_gradient(batch, Latents(x, t, t > 0), batch.ids, logits=None)(x)
 
     pos, length = gradient(Pos("NUM ADJ ...")), gradient(Length(6))
     assert pos.abs().sum() > 0 and length.abs().sum() > 0

@@ -31,7 +31,7 @@ LANGUAGES = {
 }
 MIXES = [
     *LANGUAGES,
-    "holds+avoids",
+    "holds+open gaps",
     "template+each+holds",
     "overlapping+avoids",  # which nothing meets
 ]

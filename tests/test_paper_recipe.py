@@ -78,5 +78,14 @@ def test_it_learns_the_toy_grammar_and_obeys_a_length(paper_lm):
 
 def test_it_runs_under_the_default_preset_but_refuses_repair(paper_lm):
     assert len(paper_lm.generate("length=6", seed=0)[0].tokens) == 6
-    with pytest.raises(InputError, match="cannot repair"):
+    with pytest.raises(InputError, match="cannot rewrite, repair"):
         paper_lm.generate(repair=1)
+    with pytest.raises(InputError, match="cannot rewrite"):
+        paper_lm.generate("rewrite=the cat sleeps.")
+    with pytest.raises(InputError, match="cannot score"):
+        paper_lm.score("the cat sleeps.")
+
+
+def test_exact_controls_hold_under_it_too(paper_lm):
+    (sample,) = paper_lm.generate(["words=5", "include=Yak"], seed=0, steps=8)
+    assert sample.satisfied and "Yak" in sample.text

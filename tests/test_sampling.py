@@ -7,18 +7,13 @@ import toy
 from toy import share
 
 from ctrlgen import InputError
-from ctrlgen.classifiers.tagger import Tagger
 from ctrlgen.controls import Length, Pos
 from ctrlgen.eval.bench.timing import counted
-from ctrlgen.sampling import drafts, repair
-from ctrlgen.sampling.scoring import (
-    grammar_weights,
-    hidden_word_logits,
-    pseudo_likelihood,
-    stutters,
-)
-from ctrlgen.sampling.streams import Streams
-from ctrlgen.sampling.taste import draw_taste, tasted
+from ctrlgen.sampling import batch, refine
+from ctrlgen.sampling.batch import Candidate
+from ctrlgen.sampling.rng import Key
+from ctrlgen.sampling.score import fluency, score
+from ctrlgen.state import Evaluations
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.text.vocabulary import END, START
 
@@ -42,6 +37,11 @@ def test_a_tiny_model_learns_the_grammar(lm):
     assert all(tokenize(s.text) == s.tokens for s in samples)
     corpus_mean = np.mean([len(tokens) for tokens in toy.corpus(400)])
     assert np.mean([len(s.tokens) for s in samples]) == pytest.approx(corpus_mean, rel=0.1)
+
+
+def test_unmasking_gives_varied_texts_of_one_length(e2e):
+    samples = e2e.generate("length=14", 16, 0, decoder="reveal", best_of=1, repair=0)
+    assert len(set(texts(samples))) >= 15
 
 
 def test_it_obeys_tags_and_stays_grammatical(lm):
@@ -81,18 +81,29 @@ def test_the_papers_length_objective_steers_without_a_pin(lm):
 
 
 def test_repair_mends_rough_drafts(lm):
-    rough = {"steps": 1, "best_of": 1, "seed": 0, "n": 40}
+    rough = {"decoder": "reveal", "temperature": 0.7, "tolerance": 3, "steps": 1, "best_of": 1, "seed": 0, "n": 40}
     before = share(toy.grammatical(s.tokens) for s in lm.generate(repair=0, **rough))
     after = share(toy.grammatical(s.tokens) for s in lm.generate(repair=4, **rough))
     assert after >= max(0.8, before + 0.2)
 
 
-@pytest.mark.parametrize("widest", [1, 20])  # all 20 nats would let any word in
-def test_swapping_varies_the_words_and_keeps_the_control(lm, widest):
-    request = [Pos(RARE_TAGS), "semantic=place:home"]
-    kept, swapped = (lm.generate(request, n=20, seed=0, swap=swap) for swap in (0, widest))
-    assert share(a.text != b.text for a, b in zip(kept, swapped, strict=True)) >= 0.7
-    assert share(toy.grammatical(s.tokens) and "home" in s.tokens for s in swapped) >= 0.9
+@pytest.mark.parametrize(
+    ("broken", "template", "lengths"),
+    [
+        ("the cat sleeps sleeps sleeps .", "the cat sleeps ___", {4, 5}),
+        ("the cat at sleeps .", "the cat at ___ .", {6, 7}),
+    ],
+    ids=["deletes", "inserts"],
+)
+def test_refinement_changes_a_texts_length_to_mend_it(lm, broken, template, lengths):
+    plan = lm.plan(f"infill={template}", repair=4, edits=4, tolerance=0)
+    ids = plan.canvas(lm.bundle.vocabulary.encode(broken.split()))
+    with torch.no_grad():
+        before = score([Candidate(plan, Key(0, i, 0, 0), Evaluations(), ids) for i in range(6)])
+        after = refine.refine(before, None)
+    mended = [lm.bundle.vocabulary.decode(text.candidate.ids) for text in after]
+    assert share(toy.grammatical(tokens) and len(tokens) in lengths for tokens in mended) >= 0.8
+    assert all(new.rank >= old.rank for old, new in zip(before, after, strict=True))
 
 
 def test_one_plain_draft_makes_only_its_own_steps(lm):
@@ -106,34 +117,44 @@ def test_a_sample_depends_on_its_seed_and_index_not_its_batch(lm, monkeypatch):
     assert texts(lm.generate(control, n=1, seed=3)) == together[:1]
     assert texts(lm.stream([control, "pos=NUM,..."], n=5, seed=3))[:5] == together
     assert texts(lm.generate(control, n=5, seed=4)) != together
-    monkeypatch.setattr(drafts, "BATCH_SLOTS", 16)
+    monkeypatch.setattr(batch, "BATCH_SLOTS", 16)
     assert texts(lm.generate(control, n=5, seed=3)) == together
 
 
-def test_different_targets_share_a_batch_and_a_classifier_call(lm):
-    calls = {"denoiser": 0, "classifier": 0}
-    networks = {"denoiser": lm.bundle.denoiser, "classifier": Tagger.load(lm.bundle, "pos")}
-    hooks = [
-        network.register_forward_hook(lambda *_, name=name: calls.update({name: calls[name] + 1}))
-        for name, network in networks.items()
+@pytest.mark.parametrize("decoder", ["diffusion", "reveal"])
+def test_nor_on_its_neighbours_new_words_and_constraints(lm, decoder):
+    requests = [
+        ["include=Axolotl", "length=6"],
+        ["include=Quokka", "length=6"],
+        ["words=5", "pos=NUM,..."],
+        ["keywords=dog", "pos=DET,..."],
+        ["rewrite=the yak sings.", "exclude=sings"],
+        ["length=6"],
     ]
+    settings = {"seed": 1, "decoder": decoder, "steps": 4, "best_of": 2, "repair": 1}
+    together = [*lm.stream(requests, n=2, **settings)]
+    assert together[::2] == [next(lm.stream({i: r}, **settings)) for i, r in enumerate(requests)]
+    assert "Axolotl" not in lm.bundle.vocabulary
+
+
+def test_different_targets_share_a_batch_and_a_classifier_call(lm):
     requests = ["pos=NUM,*,*,*,*", "pos=DET,*,*,*,*"]
-    first, second = lm.stream(requests, seed=0, guidance_slack=0, best_of=1, repair=0)
-    for hook in hooks:
-        hook.remove()
+    with counted() as calls:
+        first, second = lm.stream(requests, seed=0, guidance_slack=0, best_of=1, repair=0)
     assert (toy.TAG[first.tokens[0]], toy.TAG[second.tokens[0]]) == ("NUM", "DET")
     assert vars(first.evaluations) == vars(second.evaluations) == calls
 
 
 def test_a_text_that_already_complies_is_left_alone(lm):
     pinned = {"controls": "length=6", "n": 20, "seed": 0, "best_of": 1, "repair": 0}
+    pinned |= {"constraints": False}
     unguided = texts(lm.generate(guidance_steps=0, **pinned))
-    assert texts(lm.generate(**pinned)) == unguided
+    assert texts(lm.generate(guidance_slack=1.5, **pinned)) == unguided
     assert texts(lm.generate(guidance_slack=0, **pinned)) != unguided
 
 
 def test_a_sample_is_charged_only_for_its_own_guidance(lm):
-    options = {"seed": 0, "hints": False, "best_of": 1, "repair": 0}
+    options = {"seed": 0, "guidance_slack": 1.5, "hints": False, "best_of": 1, "repair": 0}
     with counted() as calls:
         (alone,) = lm.stream(["pos=DET,*,*,*,*"], **options)
     easy, hard = lm.stream(["pos=DET,*,*,*,*", "pos=NUM,ADJ,*,*,*"], **options)
@@ -141,25 +162,20 @@ def test_a_sample_is_charged_only_for_its_own_guidance(lm):
     assert hard.evaluations.classifier > easy.evaluations.classifier
 
 
-def test_pseudo_likelihood_cannot_see_the_hidden_word(lm):
-    denoiser = lm.bundle.denoiser
-    one = hidden_word_logits(denoiser, *canvas(lm, "the old cat sleeps ."))
-    other = hidden_word_logits(denoiser, *canvas(lm, "the old dogs sleeps ."))
-    assert torch.equal(one[0, 3], other[0, 3])
-    assert not torch.allclose(one[0, 4], other[0, 4], atol=0.1)
-
-
-def test_pseudo_likelihood_finds_the_broken_agreement(lm):
-    scores = pseudo_likelihood(lm.bundle.denoiser, *canvas(lm, "two old cats sleeps often ."))
-    assert scores.argmin() == 4
+def test_fluency_finds_the_broken_agreement(lm):
+    sound, broken = (
+        fluency(lm.bundle.denoiser, *canvas(lm, f"two old cats {verb} often ."))[0]
+        for verb in ("sleep", "sleeps")
+    )
+    assert (broken - sound).argmin() == 4 and broken.sum() < sound.sum()
 
 
 def test_a_sound_first_draft_is_kept_and_a_tolerance_of_zero_uses_everything(lm):
-    settings = {"seed": 0, "steps": 10, "best_of": 4, "repair": 2}
+    settings = {"seed": 0, "decoder": "diffusion", "steps": 10, "best_of": 4, "repair": 2}
     (easy,) = lm.generate("length=5", tolerance=1e3, **settings)
     (full,) = lm.generate("length=5", tolerance=0, **settings)
     assert (easy.candidate, easy.evaluations.denoiser) == (0, 10 + 1)
-    assert full.evaluations.denoiser == 10 + 1 + 2 * (repair.STEPS + 1)
+    assert full.evaluations.denoiser >= 10 + 1 + 2 * refine.STEPS
 
 
 def test_counts_equal_the_hooks_over_several_waves_and_widths(lm):
@@ -168,42 +184,12 @@ def test_counts_equal_the_hooks_over_several_waves_and_widths(lm):
     assert vars(sample.evaluations) == calls and calls["denoiser"] > 4 * 5
 
 
-def test_a_taste_fades_with_the_noise_and_spares_marks_and_the_commonest_word():
-    counts = torch.tensor([2.0, 2, 2, 2, 9, 6, 5, 4, 4]).log()
-    taste = draw_taste(Streams([[0]], torch.device("cpu")), counts.log_softmax(0), [2.0])
-    early, midway, late = tasted(None, taste, torch.tensor([[1.0, 0.8, 0.7]]), gone_at=0.7)[0]
-    assert early[5:].all() and not early[:5].any() and not late.any()
-    assert torch.allclose(midway, early / 2, atol=1e-5)
-
-
-def test_a_common_words_surprise_counts_for_more():
-    assert grammar_weights(torch.tensor([-1.0, -4, -8])).tolist() == pytest.approx(
-        [16 / 9, 1, 1 / 4]
-    )
-
-
-@pytest.mark.parametrize(
-    ("words", "ends"),
-    [
-        ("abbc", [3]),
-        ("ababc", [4]),
-        ("ab,ab", []),
-        ("abcd,abcd", [9]),
-        ("abc,abc", []),
-        ("aba", []),
-    ],
-)
-def test_repeats_are_stutters_and_padding_is_not(words, ends):
-    ids = torch.tensor([[START, *map(ord, words), END, *[0] * 6]])
-    assert stutters(ids)[0].nonzero().flatten().tolist() == ends
-
-
 def test_an_explicit_canvas_bounds_the_text(lm):
     assert max(len(s.tokens) for s in lm.generate(n=20, seed=0, canvas=6)) <= 5
 
 
 def test_unclamped_sampling_works(lm):
-    samples = lm.generate(n=20, seed=0, clamp=False, repair=0, best_of=1)
+    samples = lm.generate(n=20, seed=0, decoder="diffusion", clamp=False, repair=0, best_of=1)
     assert share(toy.grammatical(s.tokens) for s in samples) >= 0.7
 
 

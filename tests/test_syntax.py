@@ -14,7 +14,15 @@ from ctrlgen.registry import control_names, parse_control
 @pytest.mark.parametrize(
     ("typed", "meant"),
     [
-        (" POS = det  num , * ...", "pos=DET,NUM,*,..."),
+        (" POS = det , num, * ...", "pos=DET,NUM,*,..."),
+        ("pos=DT NN , NNS .", "pos=DET,NOUN,PUNCT,NOUN,PUNCT"),
+        ("pos=DT,NN,,,NNS", "pos=DET,NOUN,PUNCT,NOUN"),
+        ("pos=DET , NOUN , ...", "pos=DET,NOUN,..."),
+        ("words= 8 to 12", "words=8-12"),
+        ("chars=–90", "chars=-90"),
+        ("words=12.0", "words=12"),
+        ("word= -1 : home", "word=-1:home"),
+        ("exclude= cheap ,, family  friendly,", "exclude=cheap,family friendly"),
         ("pos=DT JJ NNS .", "pos=DET,ADJ,NOUN,PUNCT"),
         ("pos=DET,NUM…", "pos=DET,NUM,..."),
         ("length@0.5= 15 – 20", "length@0.5=15-20"),
@@ -50,6 +58,16 @@ def test_loose_spellings(typed, meant):
         ("pos=VBZ", "VERB or AUX"),
         ("pos=...,DET", "only close the list"),
         ("pos=", "at least one tag"),
+        ("pos=DT,,NN", "two commas"),
+        ("words=12-8", "Write 8-12"),
+        ("words=-", "whole number"),
+        ("chars=1,000", "give a number"),
+        ("word=0:cat", "count from 1"),
+        ("word=-999:cat", "back from -1 to -10"),
+        ("word=1:two words", "one word"),
+        ("keywords=,", "give a word"),
+        ("rewrite=", "give a text"),
+        ("classifier=positive", "MODEL:LABEL"),
         ("span=0,2,NP", "from 1"),
         ("span=1,2,PPP", "Did you mean PP"),
         ("tree=(S (NPP *) (VP *))", "unknown phrase label"),
@@ -68,7 +86,11 @@ def test_mistakes_get_a_short_message_with_the_fix(typed, complaint):
     assert len(str(error.value)) < 400
 
 
-@given(st.sampled_from(control_names()), st.text("()[]*,.:@=_- \n12aNPS’\u0301", max_size=30))
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@given(
+    st.sampled_from([name for name in control_names() if name != "wordlist"]),  # it opens a file
+    st.text("()[]*,.:@=_-|\\ \n12aNPS’\u0301", max_size=30),
+)
 def test_any_text_is_refused_or_gives_a_spec_that_reads_back(name, value):
     try:
         control = parse_control(f"{name}={value}")
@@ -99,6 +121,10 @@ def test_a_tree_comes_back_from_its_chart(tree):
     chart = Chart.parse(tree)
     assert chart.length == tree.count("*")
     assert str(chart) == tree
+
+
+def test_a_list_of_tags_may_hold_the_penn_comma():
+    assert Pos(["NN", ",", "NN"]).tags == ["NOUN", "PUNCT", "NOUN"]
 
 
 def test_a_chart_by_hand():

@@ -92,9 +92,9 @@ def models(toy_folder, teacher, tmp_path_factory):
             patch.setattr(labeller, "name", lambda: "the toy grammar")
         patch.setattr(runs, "VARIETY_SAMPLES", 2)
         patch.setattr(pplm, "UPDATES", 5)
-        patch.setitem(PRESETS["paper"], "steps", 6)
+        patch.setitem(PRESETS["paper"]["any"], "steps", 6)
         for preset in ("default", "best"):
-            patch.setitem(PRESETS, preset, {"steps": 10, "repair": 1})
+            patch.setitem(PRESETS, preset, {"any": {"steps": 10, "repair": 1}})
         patch.setattr("ctrlgen.eval.table.rows.MOST_CANDIDATES", 4)
         patch.setitem(studies.PLAIN, "steps", 2)
         yield Models(benchmark, str(toy_folder), str(toy_folder), tmp_path_factory.mktemp("cache"))
@@ -131,6 +131,13 @@ def test_steered_rows_beat_the_uncontrolled_one(published, row):
         )
 
     assert success(row) >= 0.8 and success("uncontrolled") < 0.6
+
+
+@pytest.mark.parametrize("row", ["guidance", "paper"])
+def test_the_rows_that_test_guidance_get_no_other_help(models, row):
+    length, pos = (ROWS[row].prepare(models, task).identity for task in ("length", "pos"))
+    assert not (length.constraints or length.pin_end or pos.hints or pos.repair)
+    assert length.decoder == "diffusion" and length.step_size > pos.step_size
 
 
 def test_a_baseline_is_tuned_for_success_short_of_babble():

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ctrlgen.text import splitting
 from ctrlgen.text.corpus import CorpusSummary
 from ctrlgen.text.tokens import detokenize, tokenize
 from ctrlgen.text.vocabulary import END, PAD, START, UNK, Vocabulary
@@ -45,6 +46,18 @@ AWKWARD = [*".,-£'\"():!5aIm", "..", "n't", "'s", "'m", "20", "can", "not", "St
 @given(st.lists(st.sampled_from(AWKWARD), max_size=12))
 def test_any_tokens_come_back_from_their_text(tokens):
     assert tokenize(detokenize(tokens)) == tokens
+
+
+def test_tokenising_a_long_run_of_marks_is_linear(monkeypatch):
+    """spaCy's cost is the square of each stretch that it is given."""
+
+    def cost(length):
+        stretches = []
+        monkeypatch.setattr(splitting, "split", lambda chunk: stretches.append(chunk) or [chunk])
+        assert "".join(tokenize("=" * length)) == "=" * length
+        return sum(len(stretch) ** 2 for stretch in stretches)
+
+    assert cost(80_000) < 11 * cost(8_000)
 
 
 def test_vocabulary_keeps_common_words_and_reads_the_rest_as_unknown():

@@ -43,6 +43,7 @@ def render(tokens: Sequence[str], templates: Sequence[Template]) -> str:
     """Ordinary text for `tokens`, in which the given pieces keep their own spelling and spacing."""
     before, words, line = spaces(tokens), list(tokens), "".join(f"{token} " for token in tokens)
     typed: set[int] = set()
+    dashes: set[int] = set()  # where one was typed against a gap
     for template in templates:
         match = re.fullmatch("".join(map(_pattern, template)), line)
         for group, piece in enumerate((item for item in template if isinstance(item, str)), 1):
@@ -52,12 +53,12 @@ def render(tokens: Sequence[str], templates: Sequence[Template]) -> str:
             typed.update(range(first, end))
             words[first:end] = [piece.strip(), *[""] * (end - first - 1)]
             before[first + 1 : end] = [""] * (end - first - 1)
-            for i, edge in ((first, piece[0]), (end, piece[-1])):
-                if edge in "—–" and i < len(tokens):  # a dash that was typed against the gap
-                    before[i] = ""
-    text = "".join(map(str.__add__, before, words))
-    # A piece's own spacing can change how its neighbours are read.
-    return text if tokenize(text) == list(tokens) else " ".join(filter(None, words))
+            dashes.update(i for i, edge in ((first, piece[0]), (end, piece[-1])) if edge in "—–")
+    # A piece's own spacing can change how its neighbours are read. Then more spaces are needed.
+    for spacing in (["" if i in dashes else space for i, space in enumerate(before)], before):
+        if tokenize(text := "".join(map(str.__add__, spacing, words))) == list(tokens):
+            return text
+    return " ".join(filter(None, words))
 
 
 def _pattern(item: str | Gap) -> str:
