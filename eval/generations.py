@@ -59,14 +59,16 @@ def by_target(generations: Iterable[Generation]) -> dict[int, list[Generation]]:
     return groups
 
 
-def read_others(path: Path) -> tuple[list[list[str]], list[Generation]]:
+def read_others(
+    path: Path, encoding: str | None = None
+) -> tuple[list[list[str]], list[Generation]]:
     """The different lists of controls in a file of {"controls": [...], "text": ...}, and its rows.
 
     A control is a spec, or an object with one, as `ctrlgen generate --json` prints it.
     """
     places: dict[tuple[str, ...], int] = {}
     generations = []
-    for where, cells in read_rows(path, ("text", "controls").__contains__):
+    for where, cells in read_rows(path, ("text", "controls").__contains__, encoding):
         row = {fold(name): value for name, value in cells}
         given = row.get("controls", [])
         items = given if isinstance(given, list) else [given]
