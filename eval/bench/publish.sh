@@ -9,7 +9,7 @@ PAGE=eval/results/speed.md
 section() {
     printf '\n## %s\n\n' "$1"
     shift
-    .venv/bin/ctrlgen bench "$@"
+    .venv/bin/ctrlgen bench --model e2e "$@"
 }
 
 {
