@@ -48,8 +48,8 @@ class TextFile:
     def __iter__(self) -> Iterator[Labelled]:
         self.rows = self.blank = 0
         for row in self.table:
-            labels = {n: v for n, i in self.labels.items() if (v := self._cell(row, i))}
-            text = self._cell(row, self.column)
+            labels = {n: v for n, i in self.labels.items() if (v := self.cell(row, i))}
+            text = self.cell(row, self.column)
             self.rows += 1
             self.blank += not text
             yield Labelled(self.table.where(row), row.values, text, labels)
@@ -64,7 +64,7 @@ class TextFile:
         blank = [f"{self.blank:,} with no text"] * bool(self.blank)
         return self.table.summary(self.rows, *column, *blank)
 
-    def _cell(self, row: Row, column: int) -> str:
+    def cell(self, row: Row, column: int) -> str:
         value = row.values[column]
         if isinstance(value, list) and all(isinstance(v, str) and " " not in v for v in value):
             return " ".join(value)  # tokens, or their tags
