@@ -11,7 +11,7 @@ README.md                     the model card
 import hashlib
 import json
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self, cast
@@ -58,6 +58,7 @@ class Bundle:
     history: History = field(default_factory=History)  # the denoiser's
     card: str = ""
     classifiers: dict[str, Weights] = field(default_factory=dict)
+    folder: Path | None = None  # where it was loaded from
     base: "Bundle | None" = field(default=None, repr=False)  # what `for_request` made it from
     named_words: frozenset[str] = frozenset()  # the `new_words` of the request's controls
     wanted_words: frozenset[str] = frozenset()  # and their `wanted_words`
@@ -90,6 +91,14 @@ class Bundle:
             network, config=config.model_dump(), fingerprint=self.denoiser.fingerprint()
         )
         self._built.pop(name, None)
+
+    def adopt_classifiers(self, saved: Mapping[str, Weights]) -> None:
+        """Take those of another model's classifiers that read this one's latent space."""
+        fingerprint = self.denoiser.fingerprint()
+        for name, weights in saved.items():
+            if weights.header["fingerprint"] == fingerprint:
+                self.classifiers[name] = weights
+                self._built.pop(name, None)
 
     def annotate_classifier(self, name: str, **notes: Any) -> None:
         """Add to a classifier's header: its calibrated `scale`, its `control`, its provenance."""
@@ -137,9 +146,9 @@ class Bundle:
             corpus = CorpusSummary(**{k: v.numpy() for k, v in Weights.read(path).tensors.items()})
         with reading(path := folder / CARD):
             card = path.read_text("utf-8", errors="replace") if path.exists() else ""
-        classifiers = {p.stem: _read_classifier(p) for p in weight_files(folder, CLASSIFIERS)}
+        classifiers = read_classifiers(folder)
         weights.load_into(denoiser).to(device)
-        return cls(denoiser, vocabulary, corpus, history, card, classifiers)
+        return cls(denoiser, vocabulary, corpus, history, card, classifiers, folder)
 
     def save(self, folder: str | Path, overwrite: bool = False, card_name: str = CARD) -> None:
         folder = home_path(folder)
@@ -189,6 +198,10 @@ def _read_vocabulary(path: Path, digest: str | None) -> Vocabulary:
         if digest not in (None, _digest(words)):
             raise ValueError("its words or their order are not those that the model learnt")
     return Vocabulary(words)
+
+
+def read_classifiers(folder: Path) -> dict[str, Weights]:
+    return {path.stem: _read_classifier(path) for path in weight_files(folder, CLASSIFIERS)}
 
 
 def _read_classifier(path: Path) -> Weights:

@@ -2,8 +2,8 @@
 
 import secrets
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache, cached_property, partial
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
@@ -13,6 +13,7 @@ import torch
 from ctrlgen.appraisal import appraise
 from ctrlgen.bundle import Bundle
 from ctrlgen.control import Composition, Control
+from ctrlgen.defaults import DefaultModel
 from ctrlgen.devices import has_fast_int8, pick_device
 from ctrlgen.errors import InputError
 from ctrlgen.registry import parse_control
@@ -29,16 +30,35 @@ Request = Control | str | Iterable[Control | str] | None
 class DiffusionLM:
     """A frozen Diffusion-LM that controls can steer."""
 
-    def __init__(self, bundle: Bundle) -> None:
-        self.bundle = bundle
-        bundle.denoiser.prepare_to_sample(has_fast_int8(bundle.device))
+    def __init__(self, bundle: Bundle | Callable[[list[str]], Bundle]) -> None:
+        """In place of a bundle, a function may give one for the specs of each call's controls."""
+        self._choose = bundle if callable(bundle) else None
+        if not callable(bundle):
+            self.bundle = _prepared(bundle)
+
+    @cached_property
+    def bundle(self) -> Bundle:
+        return self._bundle_for([])
+
+    def _bundle_for(self, items: Iterable[Control | str]) -> Bundle:
+        if not self._choose:
+            return self.bundle
+        return self._choose([item if isinstance(item, str) else item.name for item in items])
 
     @classmethod
     def from_pretrained(
-        cls, model: str | Path = "e2e", device: str | torch.device | None = None
+        cls, model: str | Path | None = None, device: str | torch.device | None = None
     ) -> Self:
-        """Load a shipped model by name, or any bundle by folder or Hugging Face id."""
-        return cls(Bundle.load(model, pick_device(device)))
+        """Load a shipped model by name, or any bundle by folder or Hugging Face id.
+
+        With no name it is `english`, loaded on first use. A call that asks for a control which
+        only another shipped model has, such as `semantic`, is then answered by that model.
+        """
+        place = pick_device(device)
+        if model is not None:
+            return cls(Bundle.load(model, place))
+        default, load = DefaultModel(), cache(lambda name: _prepared(Bundle.load(name, place)))
+        return cls(lambda specs: load(default.for_controls(specs)))
 
     def save_pretrained(self, folder: str | Path, overwrite: bool = False) -> None:
         self.bundle.save(folder, overwrite)
@@ -82,9 +102,13 @@ class DiffusionLM:
             if not isinstance(number, Integral) or number < least:
                 raise InputError(f"{name} must be a whole number from {least} up, not {number!r}.")
         placed = requests.items() if isinstance(requests, Mapping) else enumerate(requests)
-        plans = {
-            i: r if isinstance(r, Plan) else self.plan(r, preset, **settings) for i, r in placed
-        }
+        asked = {i: r if isinstance(r, Plan) else _items(r) for i, r in placed}
+        plans = {i: r for i, r in asked.items() if isinstance(r, Plan)}
+        if unplanned := {i: r for i, r in asked.items() if not isinstance(r, Plan)}:
+            bundle = self._bundle_for(item for items in unplanned.values() for item in items)
+            for i, items in unplanned.items():
+                plans[i] = Plan(_compose(items, bundle), bundle, preset, settings)
+        plans = {i: plans[i] for i in asked}
         make = partial(sample_together if distributed else sample, on_step=on_step)
         seed = shared_seed(seed) if distributed else seed
         return sift(plans, n, seed, Sieve(strict, unique, novel), make)
@@ -92,27 +116,39 @@ class DiffusionLM:
     def score(self, texts: str | Iterable[str], controls: Request = None) -> list[Score]:
         """The model's fluency score and each control's verdict, for each of your own texts."""
         texts = [texts] if isinstance(texts, str) else texts
-        return list(appraise(texts, _compose(controls, self.bundle), self.bundle))
+        bundle = self._bundle_for(items := _items(controls))
+        return list(appraise(texts, _compose(items, bundle), bundle))
 
     def plan(self, request: Request, preset: str = "default", **overrides: Any) -> Plan:
         """Check a request without generating. Raises InputError if it cannot be met.
 
         `stream` takes the result in place of the request, with these settings.
         """
-        return Plan(_compose(request, self.bundle), self.bundle, preset, overrides)
+        bundle = self._bundle_for(items := _items(request))
+        return Plan(_compose(items, bundle), bundle, preset, overrides)
 
 
 def fresh_seed() -> int:
     return secrets.randbelow(2**32)
 
 
-def _compose(request: Request, bundle: Bundle) -> Control:
+def _prepared(bundle: Bundle) -> Bundle:
+    bundle.denoiser.prepare_to_sample(has_fast_int8(bundle.device))
+    return bundle
+
+
+def _compose(items: Iterable[Control | str], bundle: Bundle) -> Control:
+    return Composition(parse_control(i, bundle) if isinstance(i, str) else i for i in items)
+
+
+def _items(request: Request) -> list[Control | str]:
+    """A request's single controls and specs."""
     if isinstance(request, Control):
-        return request
+        return [*request.parts]
     if isinstance(request, str):
-        return parse_control(request, bundle)
+        return [request]
     if request is None:
-        return Composition()
+        return []
     if isinstance(request, Iterable):
-        return Composition(_compose(item, bundle) for item in request)
+        return [item for part in request for item in _items(part)]
     raise InputError(f'{request!r} is not a control. Pass one such as Length(20) or "length=20".')

@@ -19,6 +19,12 @@ def shipped_models() -> list[str]:
     return sorted(path.parent.name for path in SHIPPED.glob("*/config.json"))
 
 
+def shipped_classifiers() -> list[tuple[str, str]]:
+    """Each one's model and name."""
+    files = weight_files(SHIPPED, "*/classifiers/*.safetensors")
+    return [(file.parents[1].name, file.stem) for file in files]
+
+
 def locate(model: str | Path) -> Path:
     """Only a string can name a shipped or a Hub model, and a local folder comes before the Hub."""
     folder = home_path(model)

@@ -40,12 +40,16 @@ class Sheet:
         return {name: request.values[i] for name, i in self.unused.items()}
 
     def refuse(self, faults: Sequence[tuple[Request, str]]) -> None:
-        """Raise one error for all of these, if there are any."""
-        lines = [f"{self.name}, {request.place}: {fault}" for request, fault in faults]
-        if len(lines) > 1:
-            lines.insert(0, f"{counted(len(lines), 'row')} cannot be run. Correct or remove them.")
-        if lines:
-            raise InputError("\n  ".join(lines))
+        refuse_rows(self.name, [(request.place, fault) for request, fault in faults])
+
+
+def refuse_rows(file: str, faults: Sequence[tuple[str, str]]) -> None:
+    """Raise one error for all of these places and their faults, if there are any."""
+    lines = [f"{file}, {place}: {fault}" for place, fault in faults]
+    if len(lines) > 1:
+        lines.insert(0, f"{counted(len(lines), 'row')} cannot be run. Correct or remove them.")
+    if lines:
+        raise InputError("\n  ".join(lines))
 
 
 def read_sheet(

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Iterable
 from typing import Any, TextIO
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -24,6 +25,16 @@ class Printable:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
+
+
+def print_styled(parts: Iterable[tuple[str, str]], stream: TextIO) -> None:
+    """One line of texts, each in a style of rich. Only the styles' own escapes get through."""
+    from rich.console import Console
+    from rich.text import Text
+
+    file = stream._stream if isinstance(stream, Printable) else stream
+    line = Text.assemble(*((printable(text), style) for text, style in parts))
+    Console(file=file, force_terminal=True, soft_wrap=True).print(line)
 
 
 def say(message: str) -> None:

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ctrlgen.cli.options import add_model, add_teacher, teacher_of
+from ctrlgen.cli.options import add_model, add_teacher, load_model, teacher_of
 from ctrlgen.errors import InputError
 
 if TYPE_CHECKING:
@@ -45,7 +45,6 @@ def run(args: argparse.Namespace) -> int:
     from ctrlgen.eval.bench.scaling import scaling
     from ctrlgen.eval.bench.speed import cold_start
     from ctrlgen.eval.plots import figure_type, scatter
-    from ctrlgen.lm import DiffusionLM
 
     n = {"presets": 50, "scaling": 5000}.get(args.suite, 16) if args.n is None else args.n
     if min(n, args.repeats) < 1:
@@ -54,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--plot draws the decoders or the presets suite, as a .png or an .svg.")
     if args.plot:
         figure_type()  # if matplotlib is missing, say so before the work
-    lm = DiffusionLM.from_pretrained(args.model, args.device)
+    lm = load_model(args)
     lm.plan(args.control)
     bench = Bench(lm, args.control, n, args.repeats, args.seed, teacher_of(args))
     machine = describe_machine(lm.bundle.device)

@@ -1,4 +1,4 @@
-"""What `generate` prints: samples on stdout, and notes and live progress on stderr."""
+"""What `generate` and `score` print: texts on stdout, and notes and live progress on stderr."""
 
 import sys
 import time
@@ -11,8 +11,9 @@ from rich.live import Live
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 from rich.text import Text
 
-from ctrlgen.sample import Sample, Step
-from ctrlgen.terminal import printable, say
+from ctrlgen.cli.marking import changes, unlikely_words
+from ctrlgen.sample import Sample, Score, Step
+from ctrlgen.terminal import print_styled, printable, say
 from ctrlgen.text.vocabulary import MARKS
 
 REFRESH_SECONDS = 0.1
@@ -71,12 +72,33 @@ class Display:
         self._screen.refresh()
         self._drawn = time.monotonic()
 
-    def sample(self, sample: Sample, line: str) -> None:
+    def line(self, line: str) -> None:
         with self._aside():
-            if self.live and sample.controls and sys.stdout.isatty() and line == sample.text:
-                marks = "".join("✓" if verdict.satisfied else "✗" for verdict in sample.controls)
-                print(marks, end=" ", file=sys.stderr, flush=True)
             print(line, flush=True)
+
+    def sample(self, sample: Sample, source: str | None = None) -> None:
+        """On a terminal, with its verdicts, and what it changed of a `source` text."""
+        if not (self.live and sys.stdout.isatty()):
+            return self.line(sample.text)
+        with self._aside():
+            if sample.controls:
+                print(_ticks(sample), end=" ", file=sys.stderr, flush=True)
+            if source is None:
+                return print(sample.text, flush=True)
+            before, after = changes(source, sample.text)
+            print_styled(after, sys.stdout)
+            was = (
+                [("  unchanged", "dim")] if source == sample.text else [("  was: ", "dim"), *before]
+            )
+            print_styled(was, sys.stderr)
+
+    def score(self, score: Score, plain: str) -> None:
+        """On a terminal, with its least likely words marked; elsewhere as `plain`."""
+        if not sys.stdout.isatty():
+            return self.line(plain)
+        with self._aside():
+            head = f"{score.fluency:6.2f} {_ticks(score)} "
+            print_styled([(head, ""), *unlikely_words(score)], sys.stdout)
 
     def note(self, place: str, message: str) -> None:
         with self._aside():
@@ -87,3 +109,7 @@ class Display:
         self.__exit__()
         yield
         self.__enter__()
+
+
+def _ticks(judged: Sample | Score) -> str:
+    return "".join("✓" if verdict.satisfied else "✗" for verdict in judged.controls)

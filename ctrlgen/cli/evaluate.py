@@ -5,7 +5,8 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ctrlgen.cli.options import add_model, add_teacher, teacher_of
+from ctrlgen.cli.flags import add_encoding
+from ctrlgen.cli.options import add_model, add_teacher, load_model, settle_model, teacher_of
 from ctrlgen.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="targets to generate for: guided, by reranking only, and uncontrolled",
     )
+    add_encoding(parser)
     parser.add_argument(
         "--judge",
         metavar="FILE.py:FUNCTION",
@@ -54,7 +56,8 @@ def _score(args: argparse.Namespace) -> dict[str, "Result"]:
     from ctrlgen.eval.generations import read_others
     from ctrlgen.eval.measure import measure
 
-    requests, generations = read_others(args.generations)
+    requests, generations = read_others(args.generations, args.encoding)
+    settle_model(args, (spec for specs in requests for spec in specs))
     judge, teacher, corpus = (load_judge(args.judge), teacher_of(args), training_text(args.model))
     targets = [target_of(specs, judge) for specs in requests]
     mixes = [" + ".join(goal.name for goal in t.goals) or "no control" for t in targets]
@@ -66,12 +69,13 @@ def _score(args: argparse.Namespace) -> dict[str, "Result"]:
 
 def _compare(args: argparse.Namespace) -> dict[str, "Result"]:
     from ctrlgen.eval.comparison import compare, load_judge, target_of
-    from ctrlgen.lm import DiffusionLM
     from ctrlgen.requests import read_requests
 
-    lm, judge = DiffusionLM.from_pretrained(args.model, args.device), load_judge(args.judge)
+    named, judge = None if args.model is None else load_model(args), load_judge(args.judge)
+    requests = read_requests(args.requests, named.bundle if named else None, args.encoding)
+    lm = named or load_model(args, (spec for specs in requests.values() for spec in specs))
     targets = []
-    for where, specs in read_requests(args.requests, lm.bundle).items():
+    for where, specs in requests.items():
         try:
             lm.plan(specs)
             targets.append(target_of(specs, judge, lm.bundle))

@@ -3,16 +3,18 @@
 import argparse
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ctrlgen.cli.display import Display
 from ctrlgen.cli.journal import Journal, Record
-from ctrlgen.cli.options import settings_of
+from ctrlgen.cli.options import load_model, settings_of
+from ctrlgen.control import Control
 from ctrlgen.errors import InputError
-from ctrlgen.files import check_writable
-from ctrlgen.lm import DiffusionLM, fresh_seed
-from ctrlgen.locate import locate, weights_digest
+from ctrlgen.files import check_writable, home_path
+from ctrlgen.lm import fresh_seed
+from ctrlgen.locate import weights_digest
 from ctrlgen.requests import Request, Sheet, read_sheet
 from ctrlgen.sample import Sample, Step
 from ctrlgen.sampling.sieve import shortfall
@@ -33,13 +35,15 @@ class Job:
             export.check_destination(args.out, args.overwrite, args.requests)
         if args.trace:
             check_page(args.trace, args.overwrite)
-        self.folder = locate(args.model)
-        self.lm = DiffusionLM.from_pretrained(self.folder, args.device)
-        self.lm.plan(args.control, **settings_of(args))  # so that no row is blamed for a bad flag
-        self.lm.stream([], self.n, args.seed)  # refuses a bad -n or --seed
+        # A named model may have controls of its own; otherwise the rows decide the model.
+        named = None if args.model is None else load_model(args)
         self.sheet = Sheet("", [], {}, [Request("", [], [])])
         if args.requests:
-            self.sheet = read_sheet(args.requests, self.lm.bundle, args.column, args.encoding)
+            bundle = named.bundle if named else None
+            self.sheet = read_sheet(args.requests, bundle, args.column, args.encoding)
+        self.lm = named or load_model(args, (s for r in self.sheet.requests for s in r.specs))
+        self.lm.plan(args.control, **settings_of(args))  # so that no row is blamed for a bad flag
+        self.lm.stream([], self.n, args.seed)  # refuses a bad -n or --seed
         self.plans = self._plans()
         self.journal = self._journal() if args.out else None
         self.trace = Trace()
@@ -63,7 +67,8 @@ class Job:
         rows = json.dumps([self.sheet.columns, [r.values for r in requests]], default=str)
         identity = {
             "input": hashlib.sha256(rows.encode()).hexdigest(),
-            "model": weights_digest(self.folder),
+            "model": weights_digest(self.lm.bundle.folder or args.model),
+            "controls' files": _file_digests(p for a in self.plans for p in a.control.parts),
             "controls": [args.column, args.control],
             "settings": [self.n, settings_of(args), [getattr(args, name) for name in _FILTERS]],
         }
@@ -140,9 +145,9 @@ class Job:
             record |= {"place": request.place, "fields": self.sheet.fields(request)}
         display.advance()
         if self.args.json:
-            display.sample(sample, json.dumps(record, default=str))
+            display.line(json.dumps(record, default=str))
         elif not self.args.out:
-            display.sample(sample, sample.text)
+            display.sample(sample, self.plans[sample.request].start)
         for verdict in sample.controls:
             if not verdict.satisfied:
                 missed = "missed" if verdict.exact else "probably missed"
@@ -167,6 +172,12 @@ class Job:
         else:
             export.write_lines(out, (record for records in answers for record in records))
         journal.path.unlink(missing_ok=True)
+
+
+def _file_digests(controls: Iterable[Control]) -> dict[str, str]:
+    """Of the files that controls name, such as a word list."""
+    paths = filter(os.path.isfile, map(home_path, {control.value for control in controls}))
+    return {str(path): hashlib.sha256(path.read_bytes()).hexdigest() for path in paths}
 
 
 def _met(record: Record) -> bool:

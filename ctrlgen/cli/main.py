@@ -4,17 +4,20 @@ import argparse
 import io
 import os
 import sys
-from collections.abc import Sequence
-from contextlib import redirect_stdout
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from functools import cache
 from importlib.metadata import version
 from typing import NoReturn
 
-from ctrlgen.cli import bench, controls, evaluate, generate, train, train_control
+from ctrlgen.cli import bench, controls, evaluate, generate, score, train, train_control
 from ctrlgen.errors import CtrlgenError, InputError
 from ctrlgen.terminal import Printable, say
 
 COMMANDS = {
     "generate": generate,
+    "score": score,
     "controls": controls,
     "train": train,
     "train-control": train_control,
@@ -47,7 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # whatever the locale
     try:
         args = build_parser().parse_args(argv)
-        with redirect_stdout(Printable(sys.stdout)):
+        with redirect_stdout(Printable(sys.stdout)), _warnings_as_notes():
             status = args.run(args)
             sys.stdout.flush()
         return status
@@ -63,6 +66,15 @@ def main(argv: Sequence[str] | None = None) -> int:
             return 141
         say(f"ctrlgen: {error.filename or 'input or output failed'}: {error.strerror or error}.")
     return 2
+
+
+@contextmanager
+def _warnings_as_notes() -> Iterator[None]:
+    """One line each, and once, however many rows give rise to it."""
+    note = cache(lambda text: say(f"Note: {' '.join(text.split()).removesuffix('.')}."))
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: note(str(message))
+        yield
 
 
 def _drop_unwritable_output() -> None:

@@ -1,21 +1,43 @@
 """Flags that several commands share."""
 
 import argparse
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin
 
+from ctrlgen.defaults import DEFAULT, DefaultModel
 from ctrlgen.sampling.settings import PRESETS, Settings
 
 if TYPE_CHECKING:
     from ctrlgen.eval.teacher import FluencyJudge
+    from ctrlgen.lm import DiffusionLM
+
+EVERYDAY_SETTINGS = ("temperature", "best_of")  # the rest are shown by --help-all
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model",
-        default="e2e",
-        help="a shipped model (default: e2e), a folder or a Hugging Face id",
+        help=f"{DEFAULT} (the default), e2e, stories, a folder or a Hugging Face id",
     )
     parser.add_argument("--device", help="cpu, cuda, mps… (default: the best one present)")
+
+
+def settle_model(args: argparse.Namespace, specs: Iterable[str] = ()) -> str:
+    """The model named, or the default one for these controls, which `args` then names."""
+    if args.model is None:
+        args.model = DefaultModel().for_controls(specs)
+    return args.model
+
+
+def load_model(args: argparse.Namespace, specs: Iterable[str] = ()) -> "DiffusionLM":
+    """`specs` are any controls beside those of --control."""
+    from ctrlgen.lm import DiffusionLM
+    from ctrlgen.registry import parse_control
+
+    typed = getattr(args, "control", [])
+    for spec in typed if args.model is None else ():
+        parse_control(spec)  # a slip of the pen should not have to wait for a download
+    return DiffusionLM.from_pretrained(settle_model(args, [*typed, *specs]), args.device)
 
 
 def add_teacher(parser: argparse.ArgumentParser) -> None:
@@ -39,9 +61,25 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     """A flag for each field of `Settings`."""
     group = parser.add_argument_group("sampler", "A preset sets defaults; each flag overrides it.")
     group.add_argument("--preset", default="default", choices=PRESETS, type=str.lower)
+    hidden = {}
     for name, field in Settings.model_fields.items():
         form = _form(field.annotation)
-        group.add_argument(f"--{name.replace('_', '-')}", help=field.description, **form)
+        flag = group.add_argument(f"--{name.replace('_', '-')}", help=field.description, **form)
+        if name not in EVERYDAY_SETTINGS:
+            hidden[flag], flag.help = flag.help, argparse.SUPPRESS
+    group.add_argument(
+        "--help-all", action=_HelpAll, nargs=0, const=hidden, help="show every sampler setting"
+    )
+
+
+class _HelpAll(argparse.Action):
+    """Its `const` has the help of each hidden flag."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        for flag, description in self.const.items():
+            flag.help = description
+        parser.print_help()
+        parser.exit()
 
 
 def _form(annotation: Any) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """The pretrained masked language model that the `adapted` recipe builds on."""
 
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ from pydantic import Field
 from ctrlgen.config import Config
 from ctrlgen.errors import BundleError
 from ctrlgen.hub import HubError, cached, download, resolve
+from ctrlgen.terminal import say
 
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
@@ -22,12 +22,13 @@ class Backbone(Config):
 
     def load(self) -> tuple[Any, Any]:
         """The model, frozen and without dropout, and its tokenizer. No pickle or code is run."""
-        folder = self._folder()
+        folder = self.fetch()
         from tokenizers import Tokenizer
         from transformers import RobertaForMaskedLM  # takes seconds, and few models need it
         from transformers.utils import logging
 
-        logging.disable_progress_bar()
+        had_bars = logging.is_progress_bar_enabled()
+        logging.disable_progress_bar()  # for loading, which is quick; later downloads keep theirs
         try:
             model = RobertaForMaskedLM.from_pretrained(
                 folder, use_safetensors=True, hidden_dropout_prob=0, attention_probs_dropout_prob=0
@@ -37,9 +38,13 @@ class Backbone(Config):
             raise BundleError(
                 f"the backbone in {folder} is missing or damaged ({error}). Fetch it again."
             ) from error
+        finally:
+            if had_bars:
+                logging.enable_progress_bar()
         return model.requires_grad_(False), tokenizer
 
-    def _folder(self) -> Path:
+    def fetch(self) -> Path:
+        """Its folder. Once that is in the cache, the Hub is asked nothing."""
         if self.revision is None:
             return Path(self.name).absolute()  # so that it cannot pass for a Hub id
         if folder := cached(self.name, self.revision, FILES):
@@ -47,7 +52,7 @@ class Backbone(Config):
         try:
             resolve(self.name, self.revision)
             size = f" ({self.megabytes} MB)" if self.megabytes else ""
-            print(f"Downloading {self.name}{size} from Hugging Face, once.", file=sys.stderr)
+            say(f"Downloading {self.name}{size} from Hugging Face, once.")
             return download(self.name, self.revision, FILES)
         except HubError as error:
             raise BundleError(
