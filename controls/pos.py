@@ -27,7 +27,9 @@ class Pos(Control):
 
     def __init__(self, tags: str | Sequence[str]) -> None:
         """Tags as a list, or as one string with commas or spaces between them."""
-        names = _split(tags) if isinstance(tags, str) else [n for t in tags for n in _split(t)]
+        names = (
+            split_tags(tags) if isinstance(tags, str) else [n for t in tags for n in split_tags(t)]
+        )
         self.open_ended = names[-1:] == [REST]
         names = names[:-1] if self.open_ended else names
         if not names:
@@ -83,7 +85,7 @@ class Pos(Control):
         return (self.allowed[:slots].float() @ self.tagger.by_word("lexicon").exp()).log()
 
 
-def _split(text: str) -> list[str]:
+def split_tags(text: str) -> list[str]:
     """A comma is also a Penn tag: where spaces part the tags, or between two commas that do."""
     names = re.findall(r"\.\.\.|,|(?:(?!\.\.\.)[^\s,])+", text.replace("…", REST))
     spaced = any("," not in pair and REST not in pair for pair in pairwise(names))
