@@ -3,6 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import partial
 from math import prod
 from typing import Any, Generic, Self, TypeVar
 
@@ -26,6 +27,14 @@ Label = TypeVar("Label")  # what one sentence is labelled with
 class ClassifierConfig(Config):
     classes: tuple[str, ...]
     trunk: TrunkConfig = TrunkConfig(hidden=96, layers=2, heads=4)
+
+
+def _stretch(slots: int, network: nn.Module, saved: dict[str, Tensor], *_: Any) -> None:
+    """A tuned model's canvas may be wider. Each further slot is read as the last one learnt."""
+    learnt = len(saved.get("reader.from_start", ()))
+    for name, own in network.named_parameters():
+        if 0 < learnt == len(saved.get(name, ())) < slots == len(own):
+            saved[name] = saved[name][torch.arange(slots).clamp(max=learnt - 1)]
 
 
 class LatentClassifier(nn.Module, ABC, Generic[Label]):
@@ -52,6 +61,7 @@ class LatentClassifier(nn.Module, ABC, Generic[Label]):
         if isinstance(denoiser, AdaptedDenoiser):
             self.word_model = WordModel(denoiser.lexicon, sum(map(prod, lexicons.values())))
             self.register_load_state_dict_post_hook(lambda network, _: network._derive())
+            self.register_load_state_dict_pre_hook(partial(_stretch, denoiser.config.slots))
             rank = FEATURES + denoiser.config.dim
         self.reader = Reader(size, denoiser.config.slots, config.trunk.hidden, rank)
         self.trunk = Trunk(config.trunk)
