@@ -13,8 +13,10 @@ from toy import share
 from ctrlgen import Bundle, DiffusionLM, InputError, check_control
 from ctrlgen.calibration import sufficient_weight
 from ctrlgen.cli.flags import apply_training
+from ctrlgen.cli.labelling import _given_syntax
 from ctrlgen.controls import Label, teaching
 from ctrlgen.devices import make_accelerator
+from ctrlgen.text.columns import Labelled
 
 
 def tone(tokens):
@@ -97,6 +99,12 @@ def test_bad_input_changes_nothing(cli, corpus, model, args, complaint):
     status, _, err = cli("train-control", args[0], corpus, "--model", model, *args[1:])
     assert status == 2 and complaint in err
     assert {path: path.read_bytes() for path in model.rglob("*.*")} == files
+
+
+@pytest.mark.parametrize("cell", ["UH , NNS .", "UH,,,NNS,.", "INTJ, PUNCT, NOUN, PUNCT"])
+def test_a_comma_can_be_a_tag_of_a_label(cell):
+    row = Labelled("line 2", [], "Oh, cats.", {"tags": cell})
+    assert _given_syntax("pos", row)[1] == ["INTJ", "PUNCT", "NOUN", "PUNCT"]
 
 
 def test_the_device_flag_reaches_the_training_loop(monkeypatch):

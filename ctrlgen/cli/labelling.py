@@ -10,6 +10,7 @@ from typing import Any
 from ctrlgen.classifiers.charts import Chart
 from ctrlgen.classifiers.training import Examples
 from ctrlgen.classifiers.upos import PIPELINE, spacy_tags, universal_tag
+from ctrlgen.controls.pos import split_tags
 from ctrlgen.errors import InputError
 from ctrlgen.terminal import say
 from ctrlgen.text.columns import Labelled, TextFile
@@ -100,7 +101,7 @@ def _given_syntax(name: str, row: Labelled) -> tuple[list[str], Any]:
     tokens, (cell,) = tokenize(row.text), row.labels.values()
     try:
         if name == "pos":
-            tags = [universal_tag(tag) for tag in re.findall(r"[^\s,]+", cell)]
+            tags = [universal_tag(tag) for tag in split_tags(cell)]
             label, length = tags, len(tags)
         else:
             chart = Chart.parse(cell)
