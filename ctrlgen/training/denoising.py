@@ -12,7 +12,7 @@ from ctrlgen.models.denoiser import Denoiser, Latents
 from ctrlgen.models.paper import PaperDenoiser
 from ctrlgen.models.small import SmallDenoiser
 from ctrlgen.sampling.preview import preview
-from ctrlgen.text.vocabulary import MARKS, UNK
+from ctrlgen.text.vocabulary import MARKS, UNK, Vocabulary
 from ctrlgen.training.batches import FULL, Batch, Canvases, Widths
 from ctrlgen.training.hints import RandomHints
 from ctrlgen.training.levels import Levels, noisy_latents
@@ -30,7 +30,9 @@ class DenoisingTask(Task[Network]):
         return [self.network.get_parameter("embedding.weight")] if settled else []
 
     def preview(self) -> list[str]:
-        return preview(self.network, self.train_set.vocabulary, int(self.train_set.lengths.mean()))
+        # The canvases may also have words that the denoiser meets only as new ones.
+        words = self.train_set.vocabulary.words[: len(self.network.table) - len(MARKS)]
+        return preview(self.network, Vocabulary(words), int(self.train_set.lengths.mean()))
 
 
 class SmallTask(DenoisingTask[SmallDenoiser]):
