@@ -44,6 +44,12 @@ def locate(model: str | Path) -> Path:
     )
 
 
+def lasting_name(model: str) -> str:
+    """A name for the same model from any working directory."""
+    is_folder = model not in shipped_models() and os.path.isdir(home_path(model))  # noqa: PTH112
+    return str(home_path(model).resolve()) if is_folder else model
+
+
 def weight_files(folder: Path, pattern: str = "**/*.safetensors") -> list[Path]:
     """Less hidden ones, such as the ._NAME that macOS leaves beside each file on a foreign disk."""
     return sorted(path for path in folder.glob(pattern) if not path.name.startswith("."))

@@ -1,7 +1,8 @@
-"""Train a model on your own text, in about the time that you give it."""
+"""Tune english on your own text, or train a new model, in about the time that you give it."""
 
 import argparse
 import shlex
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ctrlgen.cli.flags import add_corpus, add_training, apply_training
@@ -10,38 +11,54 @@ from ctrlgen.terminal import say
 
 if TYPE_CHECKING:
     from ctrlgen.bundle import Bundle
+    from ctrlgen.text.columns import TextFile
     from ctrlgen.training.sizing import Prepared
+    from ctrlgen.training.tuning import Base
+
+FOREIGN_SHARE = 0.3  # of the tokens: with more outside its vocabulary, the base hardly helps
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_corpus(parser)
     parser.add_argument("--out", type=home_path, required=True, metavar="FOLDER")
     add_training(parser, minutes=10)
-    parser.add_argument("--recipe", choices=["small", "paper"], default="small")
+    parser.add_argument(
+        "--base", metavar="MODEL", help="to tune: english (the default), a folder or a Hub id"
+    )
+    parser.add_argument(
+        "--recipe",
+        choices=["adapted", "small", "paper"],
+        help="adapted (the default) tunes --base; small starts from nothing, for other languages "
+        "or with no download; paper needs a GPU",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     from ctrlgen.devices import make_accelerator
+    from ctrlgen.text.columns import TextFile
     from ctrlgen.training.card import model_card
     from ctrlgen.training.folder import RunFolder
     from ctrlgen.training.interrupt import polite_interrupt
     from ctrlgen.training.recipe import train_denoiser
+    from ctrlgen.training.tuning import Base
 
     apply_training(args)
     accelerator = make_accelerator()
     leads, folder = accelerator.is_main_process, RunFolder(args.out, args.minutes)
-    data = _prepare(args, folder.notes.sized_for, report=leads)
+    args.recipe, tuned = folder.choose(args.recipe, args.base)
+    file = TextFile(args.corpus, args.column, encoding=args.encoding)  # before any download
+    base = Base.load(tuned) if tuned else None
+    data = _prepare(args, file, folder.notes.sized_for, base, report=leads)
     accelerator.wait_for_everyone()
     if leads:
         folder.begin()
     with polite_interrupt() as stop:
         bundle = train_denoiser(
-            data.sentences, data.held_out, data.recipe, folder.checkpoint, stop=stop
+            data.sentences, data.held_out, data.recipe, folder.checkpoint, base=base, stop=stop
         )
     finished = data.recipe.training.share_done(bundle.history) >= 1
     if leads:
-        about = "It may repeat its training text, whose licence and privacy apply to it too."
-        bundle.card = model_card("A ctrlgen model", about, bundle, data.recipe)
+        bundle.card = model_card("A ctrlgen model", _about(base), bundle, data.recipe)
         folder.save(bundle, finished)
         if finished:
             _review(bundle, data)
@@ -51,13 +68,27 @@ def run(args: argparse.Namespace) -> int:
     return 0 if finished else 130
 
 
-def _prepare(args: argparse.Namespace, sized_for: float, report: bool) -> "Prepared":
-    from ctrlgen.text.columns import TextFile
+def _about(base: "Base | None") -> str:
+    about = (
+        "It **makes up its facts**. It may repeat its training text, whose licence and privacy "
+        "apply to it too."
+    )
+    if base:
+        name = Path(base.name).name if Path(base.name).is_absolute() else base.name
+        about += (
+            f"\n\nIt was tuned from `{name}`, whose licence applies too, and which it does not "
+            f"need. It needs the backbone `{base.config.backbone.name}`."
+        )
+    return about
+
+
+def _prepare(
+    args: argparse.Namespace, file: "TextFile", sized_for: float, base: "Base | None", report: bool
+) -> "Prepared":
     from ctrlgen.training.sizing import MAX_TOKENS, prepare
 
-    file = TextFile(args.corpus, args.column, encoding=args.encoding)
     try:
-        data = prepare(file.texts(), args.minutes, args.recipe == "paper", sized_for)
+        data = prepare(file.texts(), args.minutes, args.recipe == "paper", sized_for, base)
     finally:
         if report and file.is_read:  # before any complaint about the texts, which it may explain
             say(file.summary())
@@ -65,10 +96,20 @@ def _prepare(args: argparse.Namespace, sized_for: float, report: bool) -> "Prepa
         say(
             f"Split {data.split_rows:,} of over {MAX_TOKENS} tokens. "
             f"Training on {len(data.sentences):,} texts; {len(data.held_out):,} are held out to "
-            f"validate.\nThe vocabulary has {data.words:,} words, seen {data.recipe.min_count} "
-            f"times or more; {data.unknown_share:.1%} of the tokens are unknown."
+            f"validate.\n{_words(data, base)}"
         )
     return data
+
+
+def _words(data: "Prepared", base: "Base | None") -> str:
+    words = f"{data.words:,} words, seen {data.recipe.min_count} times or more"
+    if not base:
+        return f"The vocabulary has {words}; {data.unknown_share:.1%} of the tokens are unknown."
+    advice = " If this is another language, --recipe small may do better."
+    return (
+        f"Tuning {base.name}, to which {data.unknown_share:.1%} of the tokens are new. It gains "
+        f"{words}.{advice * (data.unknown_share > FOREIGN_SHARE)}"
+    )
 
 
 def _review(bundle: "Bundle", data: "Prepared") -> None:
@@ -76,6 +117,10 @@ def _review(bundle: "Bundle", data: "Prepared") -> None:
     from ctrlgen.training.health import symptoms
 
     # With nothing pinned or repaired, so that a collapse has nowhere to hide.
-    samples = DiffusionLM(bundle).generate(n=32, seed=0, pin_end=False, repair=0, best_of=1)
+    # A tuned model cannot collapse into padding, and each of its samples costs far more.
+    tuned = bundle.denoiser.takes_new_words
+    preset = "fast" if tuned else "default"
+    lm = DiffusionLM(bundle)
+    samples = lm.generate(n=32, seed=0, preset=preset, pin_end=tuned, repair=0, best_of=1)
     for warning in symptoms([sample.tokens for sample in samples], data.held_out, bundle.corpus):
         say(f"Warning: {warning}")

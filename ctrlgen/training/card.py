@@ -14,6 +14,10 @@ def model_card(name: str, about: str, bundle: Bundle, recipe: Recipe) -> str:
         f"| {p.step:,} | {p.minutes:.0f} | {p.train_loss:.4f} | {p.validation_loss:.4f} |"
         for p in history.curve[::-stride][::-1]
     )
+    kept = ""
+    if recipe.training.keep_best and history.curve:
+        best = min(history.curve, key=lambda point: point.validation_loss)
+        kept = f"\nThose of step {best.step:,} were kept, for the lowest validation loss."
     parameters = sum(p.numel() for p in bundle.denoiser.parameters())
     return f"""\
 # {name}
@@ -28,7 +32,7 @@ It was trained on {bundle.corpus.length_counts.sum():,} texts.
 
 These weights are {min(recipe.training.share_done(history), 1):.0%} of the way through the recipe \
 below: {history.step:,} steps, in {history.seconds / 60:.0f} minutes \
-({history.core_seconds / 3600:.2f} CPU-core hours).
+({history.core_seconds / 3600:.2f} CPU-core hours).{kept}
 
 ```json
 {recipe.model_dump_json(indent=2)}

@@ -22,6 +22,7 @@ from ctrlgen.training.batches import Canvases
 from ctrlgen.training.denoising import AdaptedTask, DenoisingTask, PaperTask, SmallTask
 from ctrlgen.training.loop import train
 from ctrlgen.training.task import TrainConfig
+from ctrlgen.training.tuning import Base
 from ctrlgen.training.warm_start import warm_start
 from ctrlgen.weights import Weights
 
@@ -64,6 +65,7 @@ def train_denoiser(
     checkpoint: Path | None = None,
     *,
     start: Bundle | None = None,
+    base: Base | None = None,
     skip: Callable[[Sequence[str]], bool] = lambda tokens: False,
     **options: Any,
 ) -> Bundle:
@@ -72,14 +74,17 @@ def train_denoiser(
     If there is no checkpoint yet, the run continues from `start`, a bundle saved partway through
     the same recipe. Only the optimisers begin afresh, and warm up again. Texts to `skip` are not
     trained or validated on, but still count toward the vocabulary, the lengths and what is not new.
+    With a `base`, that model is tuned, and the result has its words and its classifiers.
     """
-    vocabulary = Vocabulary.build(sentences, recipe.min_count)
+    if base and recipe.denoiser != base.config_for(recipe.denoiser.slots):
+        raise BundleError(f"the recipe's denoiser is not that of {base.name}, which it is to tune.")
+    vocabulary = (base.vocabulary_for if base else Vocabulary.build)(sentences, recipe.min_count)
     slots = recipe.denoiser.slots
     with torch.random.fork_rng():
         torch.manual_seed(recipe.training.seed)
         denoiser = build_denoiser(recipe.denoiser, vocabulary)
     parts = [list(filterfalse(skip, part)) for part in (sentences, held_out)]
-    task = _task(denoiser, vocabulary, parts, recipe)
+    task = _task(denoiser, vocabulary, parts, recipe, base)
     if start is not None:
         if (start.vocabulary.words, start.denoiser.config) != (vocabulary.words, recipe.denoiser):
             raise BundleError("the bundle to start from has another corpus or size. Start afresh.")
@@ -91,7 +96,10 @@ def train_denoiser(
     # Rounded as it will be saved, so that classifiers train on the embeddings that ship.
     Weights.of(denoiser).load_into(denoiser)
     corpus = CorpusSummary.of([tokens for tokens in sentences if 0 < len(tokens) <= slots - 2])
-    return Bundle(denoiser, vocabulary, corpus, history)
+    bundle = Bundle(denoiser, vocabulary, corpus, history)
+    for source in filter(None, (base, start)):
+        bundle.adopt_classifiers(source.classifiers)
+    return bundle
 
 
 def _task(
@@ -99,15 +107,22 @@ def _task(
     vocabulary: Vocabulary,
     parts: Sequence[Sequence[Sequence[str]]],
     recipe: Recipe,
+    base: Base | None,
 ) -> DenoisingTask:
     """`parts` are the training texts and the held-out ones."""
     slots = recipe.denoiser.slots
     if isinstance(denoiser, AdaptedDenoiser):
         everything = vocabulary.extended(token for texts in parts for s in texts for token in s)
         train_set, validation_set = (Canvases(texts, everything, slots) for texts in parts)
-        denoiser.lexicon.log_counts.copy_(log_frequencies(train_set.counts()[: len(vocabulary)]))
-        denoiser.lexicon.fit_projection()
-        return AdaptedTask(denoiser, train_set, validation_set)
+        counts = train_set.counts()[: len(vocabulary)]
+        if base:
+            base.start(denoiser, counts)
+        else:
+            denoiser.lexicon.log_counts.copy_(log_frequencies(counts))
+            denoiser.lexicon.fit_projection()
+        adapting = AdaptedTask(denoiser, train_set, validation_set)
+        adapting.context += f" {base.digest()}" if base else ""
+        return adapting
     sets = [Canvases(texts, vocabulary, slots) for texts in parts]
     task = (
         PaperTask(denoiser, *sets)

@@ -15,11 +15,14 @@ from ctrlgen.models.trunk import TrunkConfig
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.training.recipe import PAPER, Recipe
 from ctrlgen.training.task import TrainConfig
+from ctrlgen.training.tuning import Base
 
 MIN_SENTENCES = 20
 MAX_TOKENS = 62  # in a text; longer rows are split
 _BLOCK = re.compile(r".{1,100000}\S*", re.DOTALL)  # a file may be one line
 _ENDLESS = 10**9  # steps: the clock ends the run
+# For tuning. Each added word slows every sample, and validating takes a pass through the backbone.
+ADDED_WORDS, TUNING_HELD_OUT, TUNING_BATCH = 8000, 150, 400
 
 
 class Size(NamedTuple):
@@ -46,12 +49,16 @@ class Prepared:
     held_out: list[Sequence[str]]
     recipe: Recipe
     split_rows: int
-    words: int
-    unknown_share: float
+    words: int  # in the vocabulary; or, in tuning, added to it
+    unknown_share: float  # of the tokens: outside the vocabulary; or, in tuning, the base's
 
 
 def prepare(
-    texts: Iterable[str], minutes: float, paper: bool = False, sized_for: float | None = None
+    texts: Iterable[str],
+    minutes: float,
+    paper: bool = False,
+    sized_for: float | None = None,
+    base: Base | None = None,
 ) -> Prepared:
     """The size suits `sized_for` minutes, if that is given. No text is held once it is split."""
     sentences: list[Sequence[str]] = []
@@ -66,18 +73,24 @@ def prepare(
             "Put one text on each line or row."
         )
     random.Random(0).shuffle(sentences)
-    held = min(len(sentences) // 20, 1000)
+    held = min(len(sentences) // 20, TUNING_HELD_OUT if base else 1000)
     held_out, sentences = sentences[:held], sentences[held:]
+    slots = max(map(len, sentences + held_out)) + 2
+    seen = Counter(token for s in sentences for token in s)
+    if base:
+        counts = np.sort([count for word, count in seen.items() if word not in base.vocabulary])
+        min_count = _least_count(counts, ADDED_WORDS)
+        recipe = _tuning(base, slots, minutes, min_count, seen.total())
+        added, share = int((counts >= min_count).sum()), float(counts.sum() / seen.total())
+        return Prepared(sentences, held_out, recipe, split_rows, added, share)
 
     size = max(size for size in SIZES if size.minutes <= (sized_for or minutes))
-    counts = np.sort(list(Counter(token for s in sentences for token in s).values()))[::-1]
-    # A word seen once cannot be learnt, and it teaches the model to read unknown words.
-    min_count = max(2, int(counts[size.words]) + 1 if len(counts) > size.words else 0)
-    if counts[0] < min_count:
+    counts = np.sort(list(seen.values()))
+    min_count = _least_count(counts, size.words)
+    if counts[-1] < min_count:
         raise InputError(
             "no word of the corpus is common enough to learn. Is this the text column?"
         )
-    slots = max(map(len, sentences + held_out)) + 2
     return Prepared(
         sentences,
         held_out,
@@ -86,6 +99,26 @@ def prepare(
         words=int((counts >= min_count).sum()),
         unknown_share=float(counts[counts < min_count].sum() / counts.sum()),
     )
+
+
+def _least_count(ascending: np.ndarray, words: int) -> int:
+    """A word seen once cannot be learnt, and it teaches the model to read unknown words."""
+    return max(2, int(ascending[-words - 1]) + 1 if len(ascending) > words else 0)
+
+
+def _tuning(base: Base, slots: int, minutes: float, min_count: int, tokens: int) -> Recipe:
+    """A small corpus is soon learnt by heart, so it is validated after every pass."""
+    training = TrainConfig(
+        steps=_ENDLESS,
+        minutes=minutes,
+        batch_tokens=TUNING_BATCH,
+        adam_rate=5e-4,
+        warmup_steps=10,
+        average_steps=20,
+        validate_every=max(10, min(tokens // TUNING_BATCH, max(40, round(4 * minutes)))),
+        keep_best=True,
+    )
+    return Recipe(denoiser=base.config_for(slots), training=training, min_count=min_count)
 
 
 def _small(size: Size, slots: int, minutes: float, min_count: int) -> Recipe:

@@ -16,7 +16,6 @@ STEPS = {
     "e2e-semantic": restaurants.semantic,
     "e2e-tree": restaurants.tree,
     "stories": storytelling.denoiser,
-    "stories-pos": storytelling.pos,
     "teacher": judges.teacher,
     "stand-in": judges.stand_in,
     "stand-in-score": judges.score_stand_in,

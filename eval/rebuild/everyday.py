@@ -77,7 +77,7 @@ def denoiser(build: Build) -> None:
         lengths = CorpusSummary.of([row.tokens for row in sentences]).length_counts
         bundle.corpus = replace(bundle.corpus, length_counts=lengths)
         bundle.card = model_card("english", ABOUT, bundle, RECIPE)
-        bundle.save(build.models / "english", overwrite=True)
+        build.save("english", bundle)
 
 
 def pos(build: Build) -> None:

@@ -25,8 +25,8 @@ RECIPE = Recipe(
 )
 TIDY_FROM = 0.45  # of the run
 ABOUT = f"""\
-It writes English descriptions of fictional restaurants, and repeats some slips of its
-crowd-written training text. `make e2e` rebuilds it.
+It writes English descriptions of fictional restaurants, **makes up its facts**, and repeats some
+slips of its crowd-written training text. `make e2e` rebuilds it.
 
 ## Data and licence
 
@@ -53,7 +53,7 @@ def denoiser(build: Build) -> None:
     )
     tidy = train(build.runs / "e2e-denoiser-tidy.pt", start=rough, skip=is_sloppy, stop=build.stop)
     tidy.card = model_card("e2e", ABOUT, tidy, RECIPE)
-    tidy.save(build.models / "e2e", overwrite=True)
+    build.save("e2e", tidy)
 
 
 def pos(build: Build) -> None:

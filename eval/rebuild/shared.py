@@ -5,10 +5,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ctrlgen import Bundle
+from ctrlgen.bundle import CLASSIFIERS, read_classifiers
 from ctrlgen.classifiers.training import Examples
-from ctrlgen.controls.teaching import teach
+from ctrlgen.controls.teaching import lesson_for, teach
+from ctrlgen.files import write_atomically
 from ctrlgen.history import History
 from ctrlgen.models.trunk import TrunkConfig
+from ctrlgen.terminal import say
 from ctrlgen.training.task import TrainConfig
 
 CLASSIFIER = TrainConfig(steps=2000, batch_tokens=2048, validate_every=1000)
@@ -28,6 +31,14 @@ class Build(NamedTuple):
     def stop(self, history: History) -> bool:
         return self.stop_at is not None and history.step >= self.stop_at
 
+    def save(self, model: str, bundle: Bundle) -> None:
+        """Write a denoiser. Classifiers that are there already stay, if they still fit it."""
+        present = read_classifiers(self.models / model)
+        bundle.adopt_classifiers(present)
+        bundle.save(self.models / model, overwrite=True)
+        if stale := sorted(present.keys() - bundle.classifiers.keys()):
+            say(f"These classifiers no longer fit {model}; train them again: {', '.join(stale)}.")
+
     def teach(
         self,
         model: str,
@@ -45,4 +56,7 @@ class Build(NamedTuple):
                 bundle, control, train, held_out, training, by, trunk=trunk, checkpoint=checkpoint
             )
         )
-        bundle.save(self.models / model, overwrite=True)
+        # Nothing else: a newer denoiser may have been saved meanwhile.
+        name = lesson_for(control).classifier
+        file = self.models / model / CLASSIFIERS.replace("*", name)
+        write_atomically({file: bundle.classifiers[name].to_bytes()})
