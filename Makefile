@@ -9,12 +9,16 @@ flag = $(if $(value $2),--$1='$(subst ','\'',$(value $2))')
 REBUILD = ctrlgen.eval.rebuild $(call flag,runs,RUNS) $(call flag,start,START) --models ctrlgen/bundles
 BUILD = $(BIN)/python -m $(REBUILD)
 TABLE = $(BIN)/python -m ctrlgen.eval.table.main $(call flag,runs,RUNS)
+DEMO := --control pos=DET,NUM,... --control length=20
 
 .PHONY: demo test lint quality story-quality bench eval-table eval-rescore
 .PHONY: english e2e stories teacher parser
 
+# First on the model that is wholly in the package. Status 2 comes with a message of its own.
 demo: .venv/.runtime
-	$(BIN)/ctrlgen generate --control pos=DET,NUM,... --control length=20
+	$(BIN)/ctrlgen generate --model e2e $(DEMO)
+	$(BIN)/ctrlgen generate $(DEMO) || { [ $$? = 2 ] && \
+		echo "Skipped english, which needs a connection for one download."; }
 
 test: .venv/.dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
@@ -49,17 +53,19 @@ eval-rescore: .venv/.judges .venv/.en_core_web_sm
 	$(TABLE) --rows none
 
 # The english model, in two processes of one thread: about 21 core-hours. START= continues a bundle.
+# Its classifiers follow, in one process.
 # Without the --, torchrun takes --start for an abbreviation of its own --start-method.
-english: .venv/.runtime
+english: .venv/.judges
 	OMP_NUM_THREADS=1 $(BIN)/torchrun --standalone --nproc-per-node 2 -m -- $(REBUILD) english
+	$(BUILD) english-pos english-tree
 
 # The e2e model and its classifiers, from scratch: about five hours.
 e2e: .venv/.judges
 	$(BUILD) e2e e2e-pos e2e-semantic e2e-tree
 
-# The stories model and its tagger: about nine hours.
-stories: .venv/.judges
-	$(BUILD) stories stories-pos
+# The stories model, tuned from english: an hour.
+stories: .venv/.runtime
+	$(BUILD) stories
 
 # The fluency judge: about ten minutes.
 teacher: .venv/.runtime
