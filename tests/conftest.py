@@ -1,8 +1,11 @@
 import os
+import shutil
+import sys
 from pathlib import Path
 
 import hypothesis
 import pytest
+import tiny
 import torch
 import toy
 from filelock import FileLock
@@ -32,15 +35,31 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: (item.path.name != "test_table.py", item.path in need_toy))
 
 
-@pytest.fixture(scope="session")
-def toy_folder(tmp_path_factory):
-    """A bundle trained on the toy grammar, with its classifiers. The workers share it.
+@pytest.fixture(scope="session", autouse=True)
+def no_downloads(tmp_path_factory):
+    """Nor anything that this machine happens to have downloaded before."""
+    from huggingface_hub import constants
 
-    To keep it between runs, name a folder in CTRLGEN_TOY.
-    """
+    with pytest.MonkeyPatch.context() as patch:
+        settings = {"HF_HUB_OFFLINE": True, "HF_HUB_CACHE": str(tmp_path_factory.mktemp("hub"))}
+        for name, value in settings.items():
+            patch.setenv(name, str(value))
+            patch.setattr(constants, name, value)
+        yield
+
+
+@pytest.fixture(scope="session")
+def toy_path(tmp_path_factory):
+    """The workers share it. To keep the models between runs, name a folder in CTRLGEN_TOY."""
     base = tmp_path_factory.getbasetemp()
     folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "toy"
-    folder = Path(os.environ.get("CTRLGEN_TOY", folder))
+    return Path(os.environ.get("CTRLGEN_TOY", folder)).absolute()
+
+
+@pytest.fixture(scope="session")
+def toy_folder(toy_path):
+    """A bundle trained on the toy grammar, with its classifiers."""
+    folder = toy_path
     with FileLock(folder.with_suffix(".lock")):
         if not folder.exists():
             train_toy().save(folder)
@@ -57,6 +76,45 @@ def train_toy():
     training = TrainConfig(steps=200, batch_tokens=512, warmup_steps=10, adam_rate=0.01)
     toy.add_classifiers(bundle, parts, training, TINY)
     return bundle
+
+
+@pytest.fixture(scope="session")
+def backbone(toy_path):
+    """The folder of a tiny random RoBERTa."""
+    folder = toy_path.with_name(f"{toy_path.name}-backbone")
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            tiny.save_backbone(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def adapted_folder(toy_path, backbone):
+    """That backbone adapted to the toy grammar. Like english, it has a tagger and a parser."""
+    folder = toy_path.with_name(f"{toy_path.name}-adapted")
+    with FileLock(folder.with_suffix(".lock")), tiny.few_words():
+        if not folder.exists():
+            bundle = train_denoiser(*tiny.TEXT, tiny.recipe(backbone, 500), progress=False)
+            training = TrainConfig(steps=100, batch_tokens=256, warmup_steps=10, adam_rate=0.01)
+            parts = toy.corpus(300), toy.corpus(20, seed=1)
+            toy.add_classifiers(bundle, parts, training, TINY, ["pos", "parser"])
+            bundle.save(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def adapted(adapted_folder):
+    return DiffusionLM.from_pretrained(adapted_folder, "cpu")
+
+
+@pytest.fixture
+def shipped(adapted_folder, toy_folder, tmp_path, monkeypatch):
+    """The two toy models, as the shipped english and e2e."""
+    folder = tmp_path / "shipped"
+    shutil.copytree(adapted_folder, folder / "english")
+    shutil.copytree(toy_folder, folder / "e2e")
+    monkeypatch.setattr("ctrlgen.locate.SHIPPED", folder)
+    return folder
 
 
 @pytest.fixture(scope="session")
@@ -91,6 +149,14 @@ def encoder(tmp_path_factory):
     config = BertConfig(vocab_size=len(pieces), intermediate_size=128, **size)
     BertModel(config).save_pretrained(folder)
     return str(folder)
+
+
+@pytest.fixture
+def terminal(capsys, monkeypatch):
+    """What `cli` captures passes for a terminal."""
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    monkeypatch.setattr(type(sys.stdout), "isatty", lambda _: True, raising=False)
 
 
 @pytest.fixture

@@ -1,9 +1,14 @@
 import json
 import re
+import shlex
 import subprocess
 import sys
 
 import pytest
+
+from ctrlgen import DiffusionLM
+from ctrlgen.registry import control_names
+from ctrlgen.sampling.settings import Settings
 
 
 @pytest.fixture
@@ -48,7 +53,7 @@ def test_a_miss_is_noted_and_is_a_shortfall_under_strict(generate):
 @pytest.mark.parametrize(
     ("args", "complaint"),
     [
-        (["--control", "colour=red"], "unknown control 'colour'. Choose from: exclude"),
+        (["--control", "colour=red"], "unknown control 'colour'. Choose from: chars"),
         (["--control", "pos=DET,NUMB"], "Did you mean NUM"),
         (["--control", "pos=INTJ"], "no word of this model's corpus is INTJ"),
         (["--control", "length=500"], "writes at most 14. Ask for less"),
@@ -77,8 +82,49 @@ def test_escapes_in_users_text_are_shown_and_not_obeyed(generate):
     assert all("\\x1b[2J" in shown and "\x1b" not in shown for shown in (out, err))
 
 
+def test_help_is_short_and_help_all_has_every_setting(cli, capsys):
+    def options(flag):
+        with pytest.raises(SystemExit, match="0"):
+            cli("generate", flag)
+        return re.findall(r"(?m)^  (-[\w-]+)", capsys.readouterr().out)
+
+    assert len(options("--help")) <= 20
+    assert {f"--{n.replace('_', '-')}" for n in Settings.model_fields} < {*options("--help-all")}
+
+
+@pytest.mark.filterwarnings("always")
+def test_a_warning_is_one_plain_note(generate):
+    status, _, err = generate("--control=span=1,2,S::NP", "-n1", "--seed=0", "--preset=fast")
+    notes = [line for line in err.splitlines() if "never saw" in line]
+    assert status == 0 and len(notes) == 1 and notes[0].startswith("Note: this model never saw")
+
+
+def test_a_terminal_sees_what_a_rewrite_changed(generate, terminal):
+    request = ["--control=rewrite=the red cat sings.", "-n1", "--seed=0"]
+    _, out, err = generate(*request, "--control=exclude=red", "--control=include=shy")
+    assert re.search(r"\x1b\[4;32m[\w ]*shy", out) and re.search(
+        r"was: .*\x1b\[9;31m[\w ]*red", err
+    )
+    _, out, err = generate(*request, "--control=include=red")
+    assert out == "the red cat sings.\n" and "unchanged" in err
+
+
+@pytest.mark.parametrize("model", ["toy_folder", "adapted_folder"])
+def test_controls_are_listed_by_purpose_with_examples_that_run(cli, request, model):
+    folder = request.getfixturevalue(model)
+    status, out, _ = cli("controls", "--model", folder)
+    assert status == 0 and out.index("\nSIZE\n") < out.index("\nwords\n") < out.index("\nWORDS\n")
+    specs = [shlex.split(line)[1] for line in out.splitlines() if line.startswith("  --control")]
+    examples = {spec.partition("=")[0]: spec for spec in specs}
+    missing = {*control_names()} - {*examples}
+    assert missing == (set() if model == "toy_folder" else {"semantic"})
+    del examples["classifier"]  # which is a download
+    samples = DiffusionLM.from_pretrained(folder).stream(examples.values(), seed=0, preset="fast")
+    assert len([sample for sample in samples if sample.text]) == len(examples)
+
+
 def test_help_does_not_import_torch():
     command = [sys.executable, "-X", "importtime", "-m", "ctrlgen", "generate", "--help"]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "--fluency-weight" in result.stdout
+    assert "--help-all" in result.stdout
     assert "argparse" in result.stderr and "torch" not in result.stderr

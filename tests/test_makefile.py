@@ -50,6 +50,16 @@ def test_torchrun_hands_on_the_flags_of_make_english(tmp_path):
     assert (args.nproc_per_node, args.module) == ("2", True)
     assert args.training_script == "ctrlgen.eval.rebuild"
     assert {"english", f"--start={AWKWARD}"} <= {*args.training_script_args}
+    assert args.training_script_args[-2:] == ["english-pos", "english-tree"]
+
+
+@pytest.mark.parametrize(("status", "succeeds"), [(0, True), (2, True), (1, False)])
+def test_the_demo_outlives_a_failed_download_and_nothing_else(tmp_path, status, succeeds):
+    body = f'case "$*" in *e2e*) echo embedded;; *) echo default; exit {status};; esac'
+    script(tmp_path / ".venv" / "bin" / "ctrlgen", body)
+    run = make(tmp_path, "demo")
+    assert run.stdout.startswith("embedded\ndefault\n") and (run.returncode == 0) == succeeds
+    assert ("needs a connection" in run.stdout) == (status == 2)
 
 
 @pytest.fixture

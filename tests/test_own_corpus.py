@@ -34,8 +34,8 @@ def train(cli, corpus, tmp_path, monkeypatch):
         update(run, *args)
 
     monkeypatch.setattr(loop, "_update", interrupted_update)
-    return lambda minutes, out=tmp_path / "model": cli(
-        "train", corpus, "--out", out, "--minutes", minutes
+    return lambda minutes, out=tmp_path / "model", flags=("--recipe=small",): cli(
+        "train", corpus, "--out", out, "--minutes", minutes, *flags
     )
 
 
@@ -67,6 +67,18 @@ def test_resuming_undoes_nothing_that_was_done_meanwhile(train, tmp_path):
     (out / "classifiers/tone.safetensors").unlink()
     assert train(1e-6)[0] == 0 and Bundle.load(out).card == "Our house style."
     assert "100% of the way" in (out / "README.generated.md").read_text()
+
+
+@pytest.mark.parametrize("noted", [True, False])
+def test_a_small_run_resumes_with_no_recipe_named(train, tmp_path, noted):
+    out = tmp_path / "model"
+    train(1)
+    if not noted:  # as the first release left it
+        (out / ".unfinished.json").unlink()
+    status, _, err = train(1, flags=["--base=english"])
+    assert status == 2 and "unfinished run of the small recipe" in err
+    assert train(1e-6, flags=[])[0] == 0
+    assert Bundle.load(out).denoiser.config.recipe == "small"
 
 
 def test_an_unwritable_folder_is_found_first(train, corpus):

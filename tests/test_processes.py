@@ -8,9 +8,12 @@ TRAIN = """
 import os, sys, torch, toy
 from ctrlgen.training.recipe import train_denoiser
 from ctrlgen.training.sizing import prepare
+from ctrlgen.training.tuning import Base
 
-data = prepare([" ".join(tokens) for tokens in toy.corpus(200)], minutes=0.02)
-bundle = train_denoiser(data.sentences, data.held_out, data.recipe, progress=False)
+base = Base.load(sys.argv[2]) if sys.argv[2:] else None
+texts = [" ".join(tokens) for tokens in toy.corpus(200)] + ["the yak sings ."]
+data = prepare(texts, minutes=0.02, base=base)
+bundle = train_denoiser(data.sentences, data.held_out, data.recipe, base=base, progress=False)
 assert torch.distributed.get_world_size() == 2
 open(f"{sys.argv[1]}/{os.environ['RANK']}", "w").write(f"{bundle.history.step} " + " ".join(
     str(p.double().sum().item()) for p in bundle.denoiser.parameters()))
@@ -31,6 +34,13 @@ def test_both_end_with_equal_weights(tmp_path):
     (tmp_path / "rank.py").write_text(TRAIN)
     torchrun(tmp_path / "rank.py", tmp_path)
     assert (tmp_path / "0").read_text() == (tmp_path / "1").read_text()
+
+
+def test_they_tune_one_model_together(adapted_folder, tmp_path):
+    (tmp_path / "rank.py").write_text(TRAIN)
+    torchrun(tmp_path / "rank.py", tmp_path, adapted_folder)
+    assert (tmp_path / "0").read_text() == (tmp_path / "1").read_text()
+    assert int((tmp_path / "0").read_text().split()[0]) > 0
 
 
 def test_they_print_the_samples_that_one_process_does(cli, toy_folder, tmp_path):

@@ -12,6 +12,7 @@ from toy import share
 
 from ctrlgen import DiffusionLM, check_control
 from ctrlgen.eval.teacher import Teacher
+from ctrlgen.locate import SHIPPED, shipped_models
 from ctrlgen.registry import control_class, parse_control
 from ctrlgen.text.tokens import tokenize
 
@@ -83,6 +84,12 @@ def test_stories_follows_tags():
     assert all(sample.tokens[2] in determiners for sample in samples)
 
 
+@pytest.mark.parametrize("model", shipped_models())
+def test_a_card_says_that_the_model_makes_up_its_facts(model):
+    assert "makes up its facts" in (SHIPPED / model / "README.md").read_text("utf-8")
+    assert f"| `{model}` |" in (ROOT / "LICENSE-WEIGHTS.md").read_text("utf-8")
+
+
 def test_the_wheel_runs_the_demo_with_no_labeller_and_no_checkout(tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
     left_out = shutil.ignore_patterns(".*", "build", "dist", "runs", "*.egg-info", "__pycache__")
@@ -93,6 +100,8 @@ def test_the_wheel_runs_the_demo_with_no_labeller_and_no_checkout(tmp_path):
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(site)
         names = archive.namelist()
+    assert "Apache-2.0 AND CC-BY-SA-4.0" in next(site.glob("*/METADATA")).read_text("utf-8")
+    assert {"LICENSE-WEIGHTS.md", "easy-words.txt"} < {Path(name).name for name in names}
     assert wheel.stat().st_size < 50e6 and not any("/judges/" in name for name in names)
     assert {name.split("/")[0].split("-")[0] for name in names} == {"ctrlgen"}
     folders = ("ctrlgen", "classifiers", "controls", "eval/bench")
@@ -110,7 +119,7 @@ from ctrlgen.eval.e2e import train_rows
 from ctrlgen.cli import main
 assert ctrlgen.eval.__file__.startswith({str(site)!r})
 assert main.__file__.startswith({str(site)!r})
-sys.exit(main.main({[*DEMO, "-n1"]}))"""
+sys.exit(main.main({[*DEMO, "-n1", "--model=e2e"]}))"""
     env = os.environ | {"PYTHONPATH": str(site), "HF_HUB_OFFLINE": "1"}
     run = subprocess.run([sys.executable, "-c", script], cwd=site, env=env, capture_output=True)
     assert run.returncode == 0, run.stderr.decode()

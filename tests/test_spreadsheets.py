@@ -4,6 +4,7 @@ import csv
 import json
 import re
 import shlex
+import signal
 import sys
 from pathlib import Path
 
@@ -45,6 +46,18 @@ def killed(run, monkeypatch):
         patch.setattr(Journal, "add", add_and_die)
         assert run("--out=out.csv")[0] == 130
     return Path("out.csv.unfinished")
+
+
+def test_a_run_does_not_continue_with_a_changed_word_list(run, monkeypatch):
+    Path("words.txt").write_text("the two cat at home sleep often")
+    add = Journal.add
+    monkeypatch.setattr(
+        Journal, "add", lambda *args: add(*args) or signal.raise_signal(signal.SIGINT)
+    )
+    assert run("--out=out.csv", "--control=wordlist=words.txt")[0] == 130
+    Path("words.txt").write_text("the two dog at home sleep often")
+    status, _, err = run("--out=out.csv", "--control=wordlist=words.txt")
+    assert status == 2 and "differs in its controls' files" in err
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.tsv", "out.xlsx"])

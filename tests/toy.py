@@ -76,8 +76,9 @@ CLASSIFIERS = {
 }
 
 
-def add_classifiers(bundle, parts, training, trunk):
-    for name, (kind, label) in CLASSIFIERS.items():
+def add_classifiers(bundle, parts, training, trunk, names=CLASSIFIERS):
+    for name in names:
+        kind, label = CLASSIFIERS[name]
         examples = (Examples(part, [label(tokens) for tokens in part]) for part in parts)
         train_classifier(bundle, name, kind, *examples, training, trunk, progress=False)
 

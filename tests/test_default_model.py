@@ -1,0 +1,126 @@
+"""Which model answers when none is named, and how its backbone is fetched."""
+
+import hashlib
+import json
+import os
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+from ctrlgen import DiffusionLM
+from ctrlgen.controls import Length, Semantic
+from ctrlgen.models.backbone import FILES, ROBERTA
+
+NOTE = "Using the model e2e: no other shipped model has the semantic control."
+COMMIT = "a" * 40
+
+
+@pytest.fixture
+def offline(shipped):
+    """english needs its real backbone, which no test can fetch."""
+    config = json.loads((path := shipped / "english/config.json").read_text())
+    config["denoiser"]["backbone"] = ROBERTA.model_dump()
+    path.write_text(json.dumps(config))
+
+
+def test_english_is_the_default(cli, shipped, adapted):
+    expected = adapted.generate("pos=NUM,...", seed=0)
+    assert DiffusionLM.from_pretrained().generate("pos=NUM,...", seed=0) == expected
+    command = ["generate", "--control=pos=NUM,...", "-n1", "--seed=0"]
+    assert cli(*command) == (0, f"{expected[0].text}\n", "")
+
+
+def test_in_python_semantic_is_answered_by_the_model_that_has_it(offline, lm, capsys):
+    unnamed = DiffusionLM.from_pretrained()
+    for request in ("Semantic@2=place:home", Semantic("place", "home") + Length(6)):
+        assert unnamed.generate(request, seed=0) == lm.generate(request, seed=0)
+    both = ["length=5", "semantic=place:home"]
+    assert [*unnamed.stream(both, seed=0)] == [*lm.stream(both, seed=0)]
+    assert capsys.readouterr().err == f"{NOTE}\n"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "generate --control=semantic=place:home -n1",
+        "generate --requests=asked.csv",
+        "score written.jsonl --control=semantic=place:home",
+        "eval written.jsonl --encoding=cp1251",
+        "eval --requests=asked.csv -n1 --encoding=cp1251",
+        "bench --control=semantic=place:home -n1 --repeats=1 --decoder=diffusion",
+    ],
+)
+def test_every_command_turns_to_that_model(cli, offline, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    encoding = "cp1251" if "cp1251" in command else "utf-8"
+    (tmp_path / "asked.csv").write_text("semantic,length,id\n,5,Я\nplace:home,,Ю\n", encoding)
+    row = '{"controls": ["semantic=place:home"], "text": "the cat at home sings .", "id": "Я"}'
+    (tmp_path / "written.jsonl").write_text(row, encoding)
+    status, out, err = cli(*command.split())
+    assert status == 0 and out and err.count(NOTE) == 1
+    assert ("--encoding cp1251" in err) == (encoding == "cp1251")
+
+
+def test_a_named_model_is_never_exchanged(cli, shipped):
+    status, _, err = cli("generate", "--model=english", "--control=semantic=place:home")
+    assert status == 2 and "no semantic classifier" in err
+    assert "Or pass --model e2e" in " ".join(cli("controls")[1].split())
+
+
+def test_without_a_connection_the_cause_and_the_way_out_are_named(cli, offline):
+    status, out, err = cli("generate")
+    assert (status, out, len(err.splitlines())) == (2, "", 1)
+    assert all(part in err for part in (ROBERTA.name, "offline", "--model e2e"))
+    assert "unknown control" in cli("generate", "--control=lenght=5")[2]
+
+
+@pytest.fixture
+def hub():
+    """A Hub on the loopback address, with one repository. It lists the paths that it is asked."""
+    files = {name: name.encode() for name in (*FILES, "pytorch_model.bin")}
+    tree = [{"type": "file", "path": n, "size": len(c), "oid": n} for n, c in files.items()]
+    info = {"id": "owner/tiny", "sha": COMMIT, "siblings": [{"rfilename": n} for n in files]}
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.server.asked.append(path := self.path.partition("?")[0])
+            listing = json.dumps(tree if "/tree/" in path else info).encode()
+            body = files.get(path.rpartition("/")[2], listing)
+            self.send_response(200)
+            self.send_header("Content-Length", str(len(body)))
+            self.send_header("ETag", f'"{hashlib.sha1(body).hexdigest()}"')
+            self.send_header("X-Repo-Commit", COMMIT)
+            self.end_headers()
+            return body
+
+        def do_GET(self):
+            self.wfile.write(self.do_HEAD())
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.asked = []
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def fetch(hub, home):
+    backbone = f"Backbone(name='owner/tiny', revision='{COMMIT}', megabytes=12)"
+    script = f"from ctrlgen.models.backbone import Backbone; print({backbone}.fetch())"
+    env = {k: v for k, v in os.environ.items() if not k.startswith("HF_")}
+    env |= {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HOME": str(home)}
+    env |= {"no_proxy": "127.0.0.1", "NO_PROXY": "127.0.0.1", "HF_HUB_DISABLE_TELEMETRY": "1"}
+    return subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)
+
+
+def test_a_backbone_is_downloaded_once_at_its_commit_and_as_safetensors(hub, tmp_path):
+    first = fetch(hub, tmp_path)
+    assert "Downloading owner/tiny (12 MB)" in first.stderr and "100%" in first.stderr
+    assert {path.name for path in Path(first.stdout.strip()).iterdir()} == {*FILES}
+    assert all(COMMIT in path for path in hub.asked if "owner/tiny" in path)
+    hub.asked.clear()
+    second = fetch(hub, tmp_path)
+    assert (second.stdout, second.stderr, hub.asked) == (first.stdout, "", [])
