@@ -19,6 +19,12 @@ def shipped_models() -> list[str]:
     return sorted(path.parent.name for path in SHIPPED.glob("*/config.json"))
 
 
+def shipped_classifiers() -> list[tuple[str, str]]:
+    """Each one's model and name."""
+    files = weight_files(SHIPPED, "*/classifiers/*.safetensors")
+    return [(file.parents[1].name, file.stem) for file in files]
+
+
 def locate(model: str | Path) -> Path:
     """Only a string can name a shipped or a Hub model, and a local folder comes before the Hub."""
     folder = home_path(model)
@@ -36,6 +42,12 @@ def locate(model: str | Path) -> Path:
         f"no model {quoted(str(model), 200)}. Name a shipped one ({', '.join(shipped_models())}), "
         "a folder that holds a config.json, or a Hugging Face id."
     )
+
+
+def lasting_name(model: str) -> str:
+    """A name for the same model from any working directory."""
+    is_folder = model not in shipped_models() and os.path.isdir(home_path(model))  # noqa: PTH112
+    return str(home_path(model).resolve()) if is_folder else model
 
 
 def weight_files(folder: Path, pattern: str = "**/*.safetensors") -> list[Path]:
