@@ -11,7 +11,7 @@ BUILD = $(BIN)/python -m $(REBUILD)
 TABLE = $(BIN)/python -m ctrlgen.eval.table.main $(call flag,runs,RUNS)
 DEMO := --control pos=DET,NUM,... --control length=20
 
-.PHONY: demo test lint quality story-quality bench eval-table eval-rescore
+.PHONY: demo test lint quality quality-e2e quality-english story-quality bench eval-table eval-rescore
 .PHONY: english e2e stories teacher parser
 
 # First on the model that is wholly in the package. Status 2 comes with a message of its own.
@@ -31,9 +31,15 @@ lint: .venv/.dev
 	cp -R ctrlgen/* classifiers controls eval build/typed/ctrlgen
 	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../mypy ctrlgen
 
-# Control success, fluency and variety on targets made from the dev set.
-quality: .venv/.judges
+# Control success, fluency and variety on targets made from a model's dev set. TASKS=none only
+# writes the page again, with any new readings.
+quality: quality-e2e quality-english
+
+quality-e2e: .venv/.judges
 	$(BIN)/python -m ctrlgen.eval.quality.restaurants $(call flag,tasks,TASKS)
+
+quality-english: .venv/.judges
+	$(BIN)/python -m ctrlgen.eval.quality.everyday $(call flag,tasks,TASKS)
 
 # Infilling and tags under the stories model. SAVED=1 only rescores the last run.
 story-quality: .venv/.judges

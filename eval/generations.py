@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import torch
 from pydantic import BaseModel
 
 from ctrlgen import DiffusionLM, InputError
@@ -33,9 +34,12 @@ def generate(
     lm: DiffusionLM, targets: Sequence[Target], n: int, seed: int, **options: Any
 ) -> list[Generation]:
     """`n` for each target, in order. The time is shared out evenly."""
-    start = time.perf_counter()
+    # On one thread the process's own time is the same thing, and other jobs do not lengthen it.
+    alone = torch.get_num_threads() == 1 and lm.bundle.device.type == "cpu"
+    clock = time.process_time if alone else time.perf_counter
+    start = clock()
     samples = list(lm.stream([target.specs for target in targets], n, seed, **options))
-    seconds = round((time.perf_counter() - start) / len(samples), 4)
+    seconds = round((clock() - start) / len(samples), 4)
     return [
         Generation(
             target=sample.request,

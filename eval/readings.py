@@ -52,7 +52,9 @@ def queue(question: str, items: Sequence[Item]) -> None:
 def file_answers() -> int:
     """Move the answered rows out of the queue, and say how many are left."""
     rows = _read(UNREAD)
-    done = {_without_context(key): answer for key, answer in rows.items() if answer in ("yes", "no")}
+    done = {
+        _without_context(key): answer for key, answer in rows.items() if answer in ("yes", "no")
+    }
     left = {key: answer for key, answer in rows.items() if _without_context(key) not in done}
     _write(FILED, _read(FILED) | done)
     _write(UNREAD, left)

@@ -6,7 +6,7 @@ import pickle
 import pytest
 
 from ctrlgen import InputError
-from ctrlgen.eval import labellers
+from ctrlgen.eval import labellers, readings
 from ctrlgen.eval.comparison import control_table
 from ctrlgen.eval.generations import Generation, generate
 from ctrlgen.eval.goals import PosGoal, SemanticGoal, Target, goal_of
@@ -14,7 +14,7 @@ from ctrlgen.eval.meaning import expresses, welcomes_children
 from ctrlgen.eval.measure import Score, measure
 from ctrlgen.eval.metrics import bootstrap_interval, distinct_ngrams, tag_accuracy
 from ctrlgen.eval.quality import storytelling
-from ctrlgen.eval.quality.report import Report, readings, timing_notes
+from ctrlgen.eval.quality.report import timing_notes
 from ctrlgen.text.tokens import tokenize
 
 
@@ -90,23 +90,30 @@ def test_the_papers_substring_score_is_kept_beside_the_strict_one():
     assert scores == {"semantic": 0.5, "substring": 0.5}
 
 
-def test_answers_count_as_read_only_once_all_of_them_are(tmp_path):
-    answers = {"ann": "She *fell*.", "bob": "He sang."}
+def test_answers_count_as_read_only_once_all_of_them_are(tmp_path, monkeypatch):
+    monkeypatch.setattr(readings, "FILED", tmp_path / "filed.tsv")
+    monkeypatch.setattr(readings, "UNREAD", unread := tmp_path / "unread.tsv")
+    answers, gaps = {"ann": 'She *fell* "hard".', "bob": "He."}, {"ann": "Ice! ___", "bob": "___"}
     overlaps = {"BLEU-4": Score(mean=0.0704, interval=(0.06, 0.08))}
     report = storytelling.StoryReport(model="m", machine="cpu", results={}, answers=answers)
-    path = tmp_path / "readings.tsv"
-    rows = ["grammatical\tfits\tpair\tanswer", "yes\tyes\tann\tShe *fell*.", "no\tno\tbob\tHe."]
-    path.write_text("\n".join(rows))
-    page = storytelling.markdown(report, overlaps, readings(path))
-    assert "| 7.0 (6–8) | – | – |" in page and r"| ann | She \*fell\*. | yes | yes |" in page
-    path.write_text("\n".join([*rows, "yes\tno\tbob\tHe sang."]))
-    assert "| 7.0 (6–8) | 100% | 50% |" in storytelling.markdown(report, overlaps, readings(path))
+
+    def read(start, answer):
+        lines = unread.read_text().splitlines(keepends=True)
+        unread.write_text("".join(answer * (start in line[:25]) + line for line in lines))
+        return readings.file_answers(), storytelling.markdown(report, overlaps, gaps)
+
+    storytelling.markdown(report, overlaps, gaps)
+    left, page = read("She", "yes")
+    assert left == 2 and "| 7.0 (6–8) | – | – |" in page
+    assert r'| ann | She \*fell\* "hard". | yes | yes |' in page
+    left, page = read("He.", "no")
+    assert left == 0 and "| 7.0 (6–8) | 50% | 50% |" in page
+    assert "Ice" not in readings.FILED.read_text()
 
 
 def test_each_dev_row_keeps_the_machine_that_timed_it():
     machines = {"pos": "1 thread", "span": "2 threads", "tree": "1 thread"}
-    report = Report.model_construct(results=dict.fromkeys(machines), machines=machines)
-    assert timing_notes(report) == "- pos, tree: 1 thread.\n- span: 2 threads."
+    assert timing_notes(machines) == "- pos, tree: 1 thread.\n- span: 2 threads."
 
 
 def test_a_goal_can_go_to_a_worker_with_its_judges():

@@ -1,59 +1,62 @@
-"""The dev-set results as a Markdown page."""
+"""A model's results on its dev set, as a Markdown page."""
 
-import csv
 from collections.abc import Sequence
-from pathlib import Path
 
 from pydantic import BaseModel
 
+from ctrlgen.eval import readings
 from ctrlgen.eval.comparison import control_table
-from ctrlgen.eval.markdown import number, percent, table
+from ctrlgen.eval.markdown import escape, number, percent, table
 from ctrlgen.eval.measure import Result
 
-READINGS = Path(__file__).parent / "readings.tsv"
-READ = 50  # samples of a task, the first ones, whose grammar is labelled
+
+class Row(BaseModel):
+    result: Result
+    machine: str  # where it was timed
+    texts: list[str]  # every target's first sample, then every second, and so on
+    human: list[str]  # for each that is read: its target's own sentence, or one of its length
+    read: int
+    questions: tuple[str, ...]
 
 
 class Report(BaseModel):
-    model: str  # a digest of the weights; rows from other weights are never kept
-    human: dict[str, float]
-    results: dict[str, Result] = {}
-    machines: dict[str, str] = {}  # where each row was timed
-    texts: dict[str, list[str]] = {}  # every target's first sample, then every second, and so on
-    sources: dict[str, list[str]] = {}  # the sentences that the first targets were made from
+    model: str
+    weights: str  # their digest; rows from other weights are never kept
+    steps: int
+    human_perplexity: float
+    human_length: tuple[float, float]  # mean and deviation
+    rows: dict[str, Row] = {}
 
 
-def readings(path: Path) -> list[dict[str, str]]:
-    """A row of labels for each text that has been read."""
-    with path.open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
-
-
-def grammatical_share(texts: Sequence[str]) -> float | None:
-    """By the labels in readings.tsv, or None unless every one of the first 50 texts has one."""
-    labels = {row["text"]: row["grammatical"] == "yes" for row in readings(READINGS)}
-    read = texts[:READ]
-    return sum(labels[t] for t in read) / READ if sum(t in labels for t in read) == READ else None
-
-
-def timing_notes(report: Report) -> str:
+def timing_notes(machines: dict[str, str]) -> str:
     tasks: dict[str, list[str]] = {}
-    for name in report.results:
-        tasks.setdefault(report.machines[name], []).append(name)
-    return "\n".join(f"- {', '.join(names)}: {machine}." for machine, names in tasks.items())
+    for name, machine in machines.items():
+        tasks.setdefault(machine, []).append(name)
+    return "\n".join(f"- {', '.join(names)}: {escape(on)}." for on, names in tasks.items())
 
 
-def _text_row(name: str, report: Report) -> list[str]:
-    r, v = report.results[name], report.results[name].variety
-    grammar = grammatical_share(report.texts[name])
-    their_grammar = grammatical_share(report.sources.get(name, []))
-    sources = f" ({r.source_perplexity:.2f})" if r.source_perplexity else ""
-    of_human = f" ({v.of_human:.2f})" if v and v.of_human else ""
+def share(question: str, items: Sequence[readings.Item]) -> str:
+    """A dash, until all of them have been read."""
+    readings.queue(question, items)
+    return percent(readings.share(question, items))
+
+
+def _reading(row: Row, question: str) -> str:
+    texts = row.texts[: row.read]
+    if question == "keeps":
+        return f"{question} {share(question, [*zip(texts, row.human, strict=True)])}"
+    return f"{question} {share(question, texts)} ({share(question, row.human)})"
+
+
+def _text_row(name: str, row: Row) -> list[str]:
+    r, v = row.result, row.result.variety
+    ratio = r.perplexity and r.source_perplexity and r.perplexity / r.source_perplexity
+    read = "; ".join(_reading(row, question) for question in row.questions)
     return [
         name,
-        number(r.perplexity) + sources,
-        percent(grammar) + (f" ({percent(their_grammar)})" if grammar and their_grammar else ""),
-        number(v.distinct if v else None) + of_human,
+        f"{number(r.perplexity)} ({number(ratio)})",
+        f"{read}; of {row.read}" if row.read else "–",
+        number(v.distinct if v else None) + (f" ({v.of_human:.2f})" if v and v.of_human else ""),
         f"{v.different:.0f} ({v.targets})" if v else "–",
         percent(r.verbatim),
         f"{r.length_mean:.1f} ± {r.length_deviation:.1f}",
@@ -61,31 +64,28 @@ def _text_row(name: str, report: Report) -> list[str]:
 
 
 def markdown(report: Report) -> str:
-    human = report.human
-    judges = sorted({judge for result in report.results.values() for judge in result.judges})
+    results = {name: row.result for name, row in report.rows.items()}
+    judges = sorted({j for r in results.values() for j in [*r.judges, r.teacher] if j})
     heads = (
-        "Task|Perplexity (targets' own)|Grammatical (targets' own)|Distinct 4-grams (× human)"
+        "Task|Perplexity (× human)|Model-labelled (human)|Distinct 4-grams (× human)"
         "|Different of 64 (targets)|Verbatim|Length"
     )
-    rows = [_text_row(name, report) for name in report.results]
     return f"""\
-# Results on dev targets
+# `{report.model}` on dev targets
 
-Written by `make quality`. [The method](../../docs/evaluation.md) explains each column.
-Weights `{report.model}`. Judges: {", ".join([*judges, "the E2E teacher"])}.
+Written by `make quality-{report.model}`, by [this method](../../docs/evaluation.md).
+Weights `{report.weights}`, after {report.steps:,} steps. Judges: {escape(", ".join(judges))}.
 
 ## Control and cost
 
-{control_table(report.results)}
+{control_table(results)}
 
-{timing_notes(report)}
+{timing_notes({name: row.machine for name, row in report.rows.items()})}
 
 ## Text
 
-Human text has perplexity {human["train perplexity"]:.2f} (train) and \
-{human["dev perplexity"]:.2f} (dev).
-Training sentences have {human["length mean"]:.1f} ± {human["length deviation"]:.1f} tokens.
-Grammar is model-labelled.
+Dev sentences have perplexity {report.human_perplexity:.2f}, and \
+{"{:.1f} ± {:.1f}".format(*report.human_length)} tokens.
 
-{table(heads.split("|"), rows)}
+{table(heads.split("|"), [_text_row(name, row) for name, row in report.rows.items()])}
 """

@@ -2,28 +2,27 @@
 
 import argparse
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from statistics import fmean
 
 from pydantic import BaseModel
 
 from ctrlgen import CtrlgenError, DiffusionLM
 from ctrlgen.devices import describe_machine, keep_freed_memory
+from ctrlgen.eval import readings
 from ctrlgen.eval.benchmarks import anlg
 from ctrlgen.eval.comparison import control_table
 from ctrlgen.eval.corpora import stories
 from ctrlgen.eval.generations import generate
 from ctrlgen.eval.goals import PosGoal, Target
 from ctrlgen.eval.labellers import TAGGER
-from ctrlgen.eval.markdown import percent, table
+from ctrlgen.eval.markdown import table
 from ctrlgen.eval.measure import Result, Score, measure
-from ctrlgen.eval.quality.report import READ, readings
+from ctrlgen.eval.quality.report import share
+from ctrlgen.eval.readings import READ
 from ctrlgen.files import write_atomically
 from ctrlgen.locate import weights_digest
 
-READINGS = Path(__file__).parent / "story_readings.tsv"
-QUESTIONS = ("grammatical", "fits")
 PAIRS, SENTENCES = 200, 100
 
 
@@ -51,24 +50,15 @@ def measure_stories(model: str) -> StoryReport:
     )
 
 
-def _share(labels: Sequence[Mapping[str, str]], question: str) -> float | None:
-    """None unless every answer has been read."""
-    return fmean(label[question] == "yes" for label in labels) if all(labels) else None
-
-
-def markdown(
-    report: StoryReport, overlaps: Mapping[str, Score], labelled: Sequence[Mapping[str, str]]
-) -> str:
-    known = {(row["pair"], row["answer"]): row for row in labelled}
-    answers = [*report.answers.items()][:READ]
-    labels = [known.get(answer, {}) for answer in answers]
-    heads = [question.capitalize() for question in QUESTIONS]
-    figures = [str(score) for score in overlaps.values()]
-    figures += [percent(_share(labels, question)) for question in QUESTIONS]
-    rows = [
-        [*answer, *(label.get(question, "–") for question in QUESTIONS)]
-        for answer, label in zip(answers, labels, strict=True)
-    ]
+def markdown(report: StoryReport, overlaps: Mapping[str, Score], gaps: Mapping[str, str]) -> str:
+    """`gaps` has each pair's two sentences, by its id."""
+    ids, texts = [*report.answers][:READ], [*report.answers.values()][:READ]
+    in_context = [(text, gaps[key]) for key, text in zip(ids, texts, strict=True)]
+    heads = ["Grammatical", "Fits"]
+    figures = [*map(str, overlaps.values()), share("grammatical", texts), share("fits", in_context)]
+    labels = [readings.answers("grammatical", texts), readings.answers("fits", in_context)]
+    words = [[{True: "yes", False: "no", None: "–"}[label] for label in part] for part in labels]
+    rows = [*zip(ids, texts, *words, strict=True)]
     return f"""\
 # Results on stories
 
@@ -90,15 +80,13 @@ The last two figures are model-labelled, from these first {len(rows)} answers, u
 
 
 def publish(report: StoryReport, path: Path) -> None:
-    """Write the page, and print the first answers between their sentences, to be labelled."""
     pairs, answers = anlg.pairs("dev"), report.answers
     references = [pairs[key].references for key in answers]
     overlaps = {
         name: score([*answers.values()], references) for name, score in anlg.METRICS.items()
     }
-    write_atomically({path: markdown(report, overlaps, readings(READINGS))})
-    for key in [*answers][:READ]:
-        print(key, pairs[key].left, answers[key], pairs[key].right, sep="\t")
+    gaps = {key: f"{pair.left} ___ {pair.right}" for key, pair in pairs.items()}
+    write_atomically({path: markdown(report, overlaps, gaps)})
     print(f"Wrote {path}", file=sys.stderr)
 
 

@@ -1,20 +1,13 @@
-"""Targets for tuning, made from dev sentences that no published table uses."""
+"""Targets made from those E2E dev sentences that the paper's tables do not use."""
 
 import random
 from collections import Counter
 
 from ctrlgen.eval import e2e
-from ctrlgen.eval.goals import (
-    LengthGoal,
-    PosGoal,
-    SemanticGoal,
-    SpanGoal,
-    Target,
-    TreeGoal,
-    goal_of,
-)
+from ctrlgen.eval.goals import LengthGoal, PosGoal, SemanticGoal, Target, TreeGoal, goal_of
 from ctrlgen.eval.labellers import PARSER, TAGGER
 from ctrlgen.eval.meaning import expressed
+from ctrlgen.eval.quality import syntax
 from ctrlgen.text.tokens import detokenize
 
 
@@ -34,23 +27,15 @@ def length_targets() -> list[Target]:
 
 
 def pos_targets(count: int = 100, seed: int = 0) -> list[Target]:
-    sentences = e2e.sentences(_rows(count, seed))
-    return [Target([PosGoal(t)], s) for s, t in zip(sentences, TAGGER(sentences), strict=True)]
+    return syntax.tag_lists(e2e.sentences(_rows(count, seed)))
 
 
 def tree_targets(count: int = 100, seed: int = 5) -> list[Target]:
-    sentences = e2e.sentences(_rows(count, seed))
-    return [Target([TreeGoal(c)], s) for s, c in zip(sentences, PARSER(sentences), strict=True)]
+    return syntax.trees(e2e.sentences(_rows(count, seed)))
 
 
 def span_targets(count: int = 100, seed: int = 6) -> list[Target]:
-    """One phrase of several tokens from each sentence, other than the sentence itself."""
-    rng, targets = random.Random(seed), []
-    for chart in PARSER(e2e.sentences(_rows(count, seed))):
-        if spans := [(i, j) for i, j in chart.labels if 0 < j - i < chart.length - 1]:
-            span = rng.choice(sorted(spans))
-            targets.append(Target([SpanGoal(span, chart.labels[span])]))
-    return targets
+    return syntax.spans(e2e.sentences(_rows(count, seed)), seed)
 
 
 def semantic_targets() -> list[Target]:
