@@ -31,7 +31,11 @@ class Backbone(Config):
         logging.disable_progress_bar()  # for loading, which is quick; later downloads keep theirs
         try:
             model = RobertaForMaskedLM.from_pretrained(
-                folder, use_safetensors=True, hidden_dropout_prob=0, attention_probs_dropout_prob=0
+                folder,
+                use_safetensors=True,
+                hidden_dropout_prob=0,
+                attention_probs_dropout_prob=0,
+                attn_implementation="eager",  # on a CPU, the fused kernel's gradient is far slower
             )
             tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         except Exception as error:  # `tokenizers` raises nothing more exact
