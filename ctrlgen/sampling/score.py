@@ -23,6 +23,7 @@ from ctrlgen.state import State
 from ctrlgen.text.vocabulary import MARKS, START
 
 PASSES = 4  # each hides every fourth slot
+GRAMMAR = 2  # how steeply a word's weight rises with its frequency
 REPEAT = 4.0  # nats
 RARE = 0.001  # of the corpus
 
@@ -91,7 +92,7 @@ def fluency(denoiser: Denoiser, ids: Tensor, mask: Tensor) -> Tensor:
     log_unigram, words = denoiser.log_unigram[ids], mask & (ids != START)
     log_probs = hidden_word_logits(denoiser, ids, mask).log_softmax(-1)
     own = log_probs.gather(1, ids[words][:, None]).squeeze(1)
-    weights = (4 / log_unigram.clamp(max=-3)).square()
+    weights = (-4 / log_unigram.clamp(max=-3)) ** GRAMMAR
     scores = weights * torch.zeros_like(weights).masked_scatter(words, own)
     return scores - REPEAT * (repeats(ids, log_unigram < math.log(RARE)) & (ids >= len(MARKS)))
 

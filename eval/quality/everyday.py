@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 from statistics import fmean
 
@@ -75,13 +76,17 @@ def new_words(sentences: Sequence[Tokens]) -> list[Target]:
     return [Target([goal_of(f"include={word}")]) for word in [*dict.fromkeys(new)][:READ]]
 
 
+def keywords(sentences: Sequence[Tokens]) -> list[Target]:
+    """The first and the last of a sentence's own content words, which therefore fit it."""
+    found = ((sentence, [*dict.fromkeys(_content(sentence))]) for sentence in sentences)
+    targets = (Target([goal_of(f"keywords={w[0]},{w[-1]}")], s) for s, w in found if len(w) > 1)
+    return [*islice(targets, READ)]
+
+
 def tags_with_keywords(sentences: Sequence[Tokens]) -> list[Target]:
-    """The first and the last of a sentence's own content words, which therefore fit."""
-    targets = []
-    for goals, sentence in syntax.tag_lists(sentences):
-        if len(words := [*dict.fromkeys(_content(sentence or ()))]) > 1:
-            targets.append(Target([*goals, goal_of(f"keywords={words[0]},{words[-1]}")], sentence))
-    return targets[:READ]
+    targets = keywords(sentences)
+    tagged = syntax.tag_lists([target.source or () for target in targets])
+    return [Target([*a.goals, *b.goals], a.source) for a, b in zip(tagged, targets, strict=True)]
 
 
 def like(sentences: Sequence[Tokens]) -> list[Target]:

@@ -1,0 +1,149 @@
+"""What each mechanism of the sampler earns: the default preset, less one thing at a time."""
+
+import argparse
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any, NamedTuple
+from unittest.mock import patch
+
+from pydantic import BaseModel, TypeAdapter
+
+from ctrlgen import DiffusionLM
+from ctrlgen.devices import describe_machine, keep_freed_memory
+from ctrlgen.eval.corpora import english
+from ctrlgen.eval.generations import generate
+from ctrlgen.eval.goals import Target
+from ctrlgen.eval.markdown import escape, number, percent, table
+from ctrlgen.eval.measure import Result, measure
+from ctrlgen.eval.quality import everyday, restaurants, targets
+from ctrlgen.eval.quality.report import share
+from ctrlgen.eval.quality.suites import RESULTS, Study
+from ctrlgen.eval.readings import READ
+from ctrlgen.eval.teacher import FluencyJudge
+from ctrlgen.files import write_atomically
+from ctrlgen.locate import weights_digest
+
+VARIED = 16  # more samples of the first target
+
+
+class Variant(NamedTuple):
+    settings: Mapping[str, Any] = {}
+    zeroed: str | None = None  # a constant of the sampler, where no setting would do
+
+
+SCORING = {
+    "default": Variant(),
+    "no selection": Variant({"best_of": 1}),
+    "no refinement": Variant({"repair": 0}),
+    "no grammar weights": Variant(zeroed="score.GRAMMAR"),
+    "no price on repeats": Variant(zeroed="score.REPEAT"),
+}
+GUIDING = {
+    "no gradient": Variant({"guidance_steps": 0}),
+    "no hints": Variant({"hints": False}),
+    "every step guided": Variant({"guidance_slack": 0}),
+    "no word bias": Variant({"variety": 0}),
+    "the reveal decoder": Variant({"decoder": "reveal"}),
+}
+CONSTRAINING = {
+    "no early stop": Variant({"tolerance": 0}),
+    "required words not placed first": Variant(zeroed="draft.FEW"),
+    "the diffusion decoder": Variant({"decoder": "diffusion"}),
+}
+
+
+class Trial(NamedTuple):
+    study: Study
+    measure: str
+    targets: Callable[[], list[Target]]
+    variants: Mapping[str, Variant]
+
+
+_ENGLISH = everyday.study(english.TUNING)
+TRIALS = {
+    "e2e, a whole tag list": Trial(
+        restaurants.STUDY, "tags", lambda: targets.pos_targets(READ, 11), SCORING | GUIDING
+    ),
+    "english, a whole tag list": Trial(
+        _ENGLISH, "tags", _ENGLISH.suites["pos"].targets, {"default": Variant()} | GUIDING
+    ),
+    "english, two keywords": Trial(
+        _ENGLISH, "keywords", lambda: everyday.keywords(_ENGLISH.dev()), SCORING | CONSTRAINING
+    ),
+}
+
+
+class Row(BaseModel):
+    origin: str  # the weights and the machine
+    result: Result
+    different: int
+    texts: list[str]
+
+
+ROWS = TypeAdapter(dict[str, dict[str, Row]])
+
+
+def run_variant(trial: Trial, variant: Variant, lm: DiffusionLM, teacher: FluencyJudge) -> Row:
+    chosen = trial.targets()
+    with patch(f"ctrlgen.sampling.{variant.zeroed}", 0) if variant.zeroed else nullcontext():
+        generations = generate(lm, chosen, 1, 0, **variant.settings)
+        varied = generate(lm, chosen[:1], VARIED, 1, **variant.settings)
+    weights = f"{weights_digest(trial.study.model)}, after {lm.bundle.history.step:,} steps"
+    return Row(
+        origin=f"Weights {weights}; {describe_machine(lm.bundle.device)}; {teacher.name}.",
+        result=measure(chosen, generations, teacher),
+        different=len({generation.text for generation in varied}),
+        texts=[generation.text for generation in generations],
+    )
+
+
+def _section(name: str, rows: Mapping[str, Row]) -> str:
+    measure = TRIALS[name].measure
+    heads = ["", measure, "Grammatical", "Perplexity", f"Different of {VARIED}", "Seconds"]
+    cells = [
+        [
+            variant,
+            percent(row.result.scores[measure].mean, 1),
+            share("grammatical", row.texts),
+            number(row.result.perplexity),
+            str(row.different),
+            number(row.result.seconds),
+        ]
+        for variant, row in rows.items()
+    ]
+    origins = " ".join(escape(origin) for origin in {row.origin: 0 for row in rows.values()})
+    return f"## {name}\n\n{table(heads, cells)}\n\n{origins}\n"
+
+
+def markdown(results: Mapping[str, Mapping[str, Row]]) -> str:
+    about = (
+        f"Written by `make ablation`. Each row is one sample for each of {READ} dev targets, at the"
+        "\ndefault preset less one thing. Grammar is model-labelled, and good to about 12 points."
+    )
+    sections = [_section(name, results[name]) for name in TRIALS if name in results]
+    return "\n".join([f"# The sampler's ablation\n\n{about}\n", *sections])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--models", default="e2e,english", help="whose rows to make anew, or none")
+    parser.add_argument("--out", type=Path, default=RESULTS)
+    args = parser.parse_args()
+    keep_freed_memory()
+    path = args.out / "ablation.json"
+    results = ROWS.validate_json(path.read_bytes()) if path.exists() else {}
+    for name, trial in TRIALS.items():
+        if trial.study.model in args.models.split(","):
+            lm, teacher = DiffusionLM.from_pretrained(trial.study.model), trial.study.teacher()
+            results[name] = {}
+            for label, variant in trial.variants.items():
+                print(f"{name}: {label}", file=sys.stderr)
+                results[name][label] = run_variant(trial, variant, lm, teacher)
+                write_atomically({path: ROWS.dump_json(results, indent=1) + b"\n"})
+    write_atomically({path.with_suffix(".md"): markdown(results)})
+
+
+if __name__ == "__main__":
+    main()
