@@ -58,8 +58,9 @@ def _estimate(control: Control, text: str, bundle: Bundle) -> bool:
     if writes(control, "log_prob"):
         with blame(control := copy.copy(control)):
             control.setup(bundle)
-            shortest = control.layout().shortest
-        if (length := max(len(tokens := tokenize(text)), shortest)) > bundle.max_length:
+            layout = control.layout()
+        bundle = bundle.with_stand_ins({p: word for p, word in layout.phrases.items() if word})
+        if (length := max(len(tokens := tokenize(text)), layout.shortest)) > bundle.max_length:
             raise InputError(
                 f"{control.name} reads at most {bundle.max_length} tokens, and {quoted(text)} "
                 f"needs {length}. Score it a sentence at a time."

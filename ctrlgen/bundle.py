@@ -28,6 +28,7 @@ from ctrlgen.locate import locate, weight_files
 from ctrlgen.models.denoiser import Denoiser
 from ctrlgen.models.recipes import AnyDenoiserConfig, build_denoiser
 from ctrlgen.text.corpus import CorpusSummary
+from ctrlgen.text.splitting import as_word, tokenize
 from ctrlgen.text.vocabulary import Vocabulary
 from ctrlgen.weights import Network, Weights, reading
 
@@ -84,6 +85,15 @@ class Bundle:
                 self._last = self.denoiser.with_words(missing), self.vocabulary.extended(missing)
             view.denoiser, view.vocabulary = self._last
         return view
+
+    def with_stand_ins(self, stand_ins: Mapping[str, str]) -> Self:
+        """A light view in which each of these phrases takes the id of the word that is given."""
+        if not stand_ins:
+            return self
+        spellings = {word: as_word(phrase) for phrase, word in stand_ins.items()}
+        wanted = self.wanted_words.union(*map(tokenize, stand_ins))
+        vocabulary = self.vocabulary.respelt(spellings)
+        return replace(self, base=self.base or self, vocabulary=vocabulary, wanted_words=wanted)
 
     def add_classifier(self, name: str, network: nn.Module, config: Config) -> None:
         """Attach a network that was trained on this denoiser's latents."""

@@ -28,6 +28,8 @@ class Control:
     say: float = 3.0
     # With no exact verdict, the control counts as met when none of its terms is below this.
     threshold: float = math.log(0.5)
+    # Whether its constraint is only part of it, so that `log_prob` must also guide and be met.
+    partial: ClassVar[bool] = False
 
     weight: float = 1.0  # the user's, which multiplies `scale`, `say` and the hints
     value: str = ""  # the target, as it would be typed
@@ -40,7 +42,8 @@ class Control:
         """log p(control | latents): differentiable, and summed rather than averaged.
 
         Return one number a sample, (batch,), or one a slot, (batch, slots). Per-slot scores tell
-        repair where to mend. Beside a `constraint`, it acts only when constraints are switched off.
+        repair where to mend. Beside a `constraint`, it acts only when constraints are switched off,
+        unless the control is `partial`.
         """
         raise NotImplementedError
 

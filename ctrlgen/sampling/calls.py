@@ -62,6 +62,6 @@ def exact_verdict(control: Control, automata: Sequence[Automaton], text: str) ->
     """From the text as it is printed; or None, if the control can only estimate."""
     with blame(control):
         checked = control.check(Tokens(text)) if writes(control, "check") else None
-        if checked is None and not automata:
-            return None
-        return (checked is None or bool(checked)) and all(a.accepts(text) for a in automata)
+        if not ((checked is None or checked) and all(a.accepts(text) for a in automata)):
+            return False
+        return None if control.partial or (checked is None and not automata) else True

@@ -11,14 +11,14 @@ from ctrlgen.bundle import Bundle
 from ctrlgen.constraints import Printed, every_token, fits, token_count
 from ctrlgen.control import Composition, Control, automata_of, blame, writes
 from ctrlgen.errors import ControlError, InputError, quoted
-from ctrlgen.layout import Layout
+from ctrlgen.layout import Gap, Layout
 from ctrlgen.sampling.language import Language, Rule, language, refuse
 from ctrlgen.sampling.lattice import Lattice
 from ctrlgen.sampling.settings import resolve
 from ctrlgen.sampling.tabulate import TooLarge
 from ctrlgen.sampling.templates import given_tokens, render, spaced_as_typed, with_gaps_of
 from ctrlgen.state import OPEN
-from ctrlgen.text.splitting import normalize
+from ctrlgen.text.splitting import normalize, tokens_of
 from ctrlgen.text.tokens import detokenize, tokenize
 from ctrlgen.text.vocabulary import END, PAD, START
 
@@ -47,8 +47,8 @@ class Plan:
         self.guides: list[Control] = []
         for part in parts:
             rules = [Rule(part, automaton) for automaton in self.automata[id(part)]]
-            guides = writes(part, "log_prob") and not (exact and rules)
-            (steered if guides else held).extend(rules)
+            guides = writes(part, "log_prob") and (part.partial or not (exact and rules))
+            (steered if guides and not part.partial else held).extend(rules)
             self.guides += [part] * guides
         self.scorers = [part for part in parts if writes(part, "score")]
         self.hinters = [part for part in parts if writes(part, "hints")]
@@ -59,6 +59,7 @@ class Plan:
         judged = self.scorers or [part for part in parts if _only_checks(part)]
         present = {
             "gradient": self.guides,
+            "partial": [part for part in parts if part.partial],
             "choose": self.choosers,
             "judged": judged,
             "start": self.start,
@@ -68,6 +69,8 @@ class Plan:
 
         self.room = settings.canvas - 1 if settings.canvas else bundle.max_length
         self.templates = [with_gaps_of(a.template, settings.gap) for _, a in layouts if a.template]
+        phrases = sorted((p for _, a in layouts for p in a.phrases), key=len, reverse=True)
+        self.as_typed = self.templates + [(Gap(0), phrase, Gap(0)) for phrase in phrases]
         self.printed = any(isinstance(rule.automaton, Printed) for rule in held)
         self.rules = held + [rule for pair in layouts for rule in self._rules_of(*pair)]
         self.length_weights = self._length_weights(layouts, self._check(steered))
@@ -77,7 +80,8 @@ class Plan:
         # On a canvas that the user sized, with nothing else said, the model ends where it likes.
         sized = settings.canvas and self.length_weights[1:].all()
         self.pins_end = bool(held or self.templates or (settings.pin_end and not sized))
-        named = self.bundle.wanted_words if held or self.templates else ()
+        named = self.bundle.wanted_words - {*given_tokens(tuple(phrases))}
+        named = named if held or self.templates else frozenset()
         self.anchors = {i for word in named for i in self.bundle.vocabulary.spellings(word)}
 
     @property
@@ -103,8 +107,9 @@ class Plan:
         return bool(fits) and self.lattice.accepts(text)
 
     def print(self, text: Sequence[int]) -> str:
-        tokens = self.bundle.vocabulary.decode(text)
-        typed, usual = render(tokens, self.templates), detokenize(tokens)
+        words = self.bundle.vocabulary.decode(text)
+        tokens = [token for word in words for token in tokens_of(word)]
+        typed, usual = render(tokens, self.as_typed), detokenize(words)
         return usual if self.printed and normalize(typed) != usual else typed
 
     def _width(self, length: int) -> int:
@@ -165,17 +170,21 @@ def bind(parts: Sequence[Control], bundle: Bundle) -> tuple[Bundle, Layouts]:
         with blame(part):
             new += part.new_words()
             wanted.update(part.wanted_words())
+    stand_ins: dict[str, str] = {}
     while True:
-        view, layouts = bundle.for_request(new, wanted), []
+        view, layouts = bundle.for_request(new, wanted).with_stand_ins(stand_ins), []
         for part in map(copy.copy, parts):
             with blame(part):
                 part.setup(view)
                 layouts.append((part, part.layout()))
-        # A template is known only now. If it brings words of its own, set up again with them.
+        # Layouts are known only now. If they bring words of their own, set up again with them.
+        phrases = {phrase: word for _, a in layouts for phrase, word in a.phrases.items()}
+        standing = {phrase: word for phrase, word in phrases.items() if word}
         given = [token for _, a in layouts for token in given_tokens(a.template or ())]
-        if wanted.issuperset(given):
+        given += given_tokens(tuple(phrase for phrase in phrases if phrase not in standing))
+        if wanted.issuperset(given) and stand_ins == standing:
             return view, layouts
-        new, wanted = new + given, wanted.union(given)
+        new, wanted, stand_ins = new + given, wanted.union(given), standing
 
 
 def _start(layouts: Layouts, room: int) -> str | None:

@@ -53,7 +53,7 @@ def _score(batch: Batch) -> list[Scored]:
     total = torch.zeros(mask.shape, device=mask.device)
     if denoiser.per_slot_noise and (settings.best_of > 1 or settings.repair):
         batch.count("denoiser")
-        total += fluency(denoiser, batch.ids, mask)
+        total += fluency(denoiser, batch.ids, mask, settings.hide_next)
     candidates = [row.candidate for row in batch.rows]
     texts = [c.plan.print(c.text) if c.plan.scorers or c.plan.checkers else "" for c in candidates]
 
@@ -81,7 +81,7 @@ def _score(batch: Batch) -> list[Scored]:
     return [Scored(c, terms, failures(c, text), met) for c, terms, text, met in rows_found]
 
 
-def fluency(denoiser: Denoiser, ids: Tensor, mask: Tensor) -> Tensor:
+def fluency(denoiser: Denoiser, ids: Tensor, mask: Tensor, hide_next: bool = False) -> Tensor:
     """Each word's log-probability with that word hidden, weighted, (batch, slots).
 
     A surprising "is" or comma is an error, and a surprising name or dish is only a choice. So
@@ -90,21 +90,29 @@ def fluency(denoiser: Denoiser, ids: Tensor, mask: Tensor) -> Tensor:
     score well. So a repeat pays a price.
     """
     log_unigram, words = denoiser.log_unigram[ids], mask & (ids != START)
-    log_probs = hidden_word_logits(denoiser, ids, mask).log_softmax(-1)
+    log_probs = hidden_word_logits(denoiser, ids, mask, hide_next).log_softmax(-1)
     own = log_probs.gather(1, ids[words][:, None]).squeeze(1)
     weights = (-4 / log_unigram.clamp(max=-3)) ** GRAMMAR
     scores = weights * torch.zeros_like(weights).masked_scatter(words, own)
     return scores - REPEAT * (repeats(ids, log_unigram < math.log(RARE)) & (ids >= len(MARKS)))
 
 
-def hidden_word_logits(denoiser: Denoiser, ids: Tensor, mask: Tensor) -> Tensor:
-    """The logits of each slot after START with its own word hidden, from one stacked call."""
+def hidden_word_logits(
+    denoiser: Denoiser, ids: Tensor, mask: Tensor, hide_next: bool = False
+) -> Tensor:
+    """The logits of each slot after START with its own word hidden, from one stacked call.
+
+    The words of a set phrase give each other away, wherever it stands. With the next word hidden
+    too, its first word has to follow from what came before.
+    """
     slot = torch.arange(ids.shape[1], device=ids.device)
     hidden = (slot % PASSES == slot[:PASSES, None]) & (slot > 0) & mask[:, None]
+    after = F.pad(hidden, (1, -1)) & (ids >= len(MARKS))[:, None] & hide_next
     stacked, stacked_mask = (part.repeat_interleave(hidden.shape[1], 0) for part in (ids, mask))
-    latents = denoiser.masked(stacked, hidden.flatten(0, 1), stacked_mask)
+    latents = denoiser.masked(stacked, (hidden | after).flatten(0, 1), stacked_mask)
     with fast_precision(ids.device):
         logits = denoiser.predict(latents).logits
+    logits = logits[hidden[hidden | after]] if hide_next else logits
     row, _, place = hidden.nonzero(as_tuple=True)
     return logits.float()[(row * len(slot) + place).argsort()]
 

@@ -39,6 +39,7 @@ class Settings(Config):
     tolerance: float = Field(
         5.0, ge=0, description="stop drawing and repairing below this many nats of surprise"
     )
+    hide_next: bool = Field(False, description="score each word with the next one hidden too")
     shortlist: float = Field(0.7, gt=0, le=1, description="share of them that a control picks from")
     gap: int | None = Field(None, ge=1, le=1000, description="tokens in each gap; or what fits")
     canvas: int | None = Field(None, ge=2, description="slots to decode; by default, what fits")
@@ -50,6 +51,16 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "default": {
         "reveal": {"temperature": 0.7},
         "diffusion": {"steps": 14},
+        "partial": {
+            "steps": 24,
+            "variety": 0.5,
+            "step_size": 0.15,
+            "hide_next": True,
+            "best_of": 3,
+            "repair": 6,
+            "edits": 2,
+            "tolerance": 6.0,
+        },
         "choose": {"best_of": 12},
         "judged": {"best_of": 8, "repair": 4, "edits": 3},
         "start": {"best_of": 16, "repair": 2, "edits": 4},
@@ -69,6 +80,7 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "best": {
         "any": {"steps": 36, "best_of": 8, "repair": 8, "tolerance": 3.0},
         "reveal": {"temperature": 0.7},
+        "partial": {"variety": 0.5, "step_size": 0.15, "hide_next": True, "edits": 3},
         "choose": {"best_of": 24},
         "judged": {"best_of": 16, "edits": 4},
         "start": {"best_of": 48, "repair": 4},

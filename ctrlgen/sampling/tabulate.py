@@ -9,6 +9,7 @@ from ctrlgen.constraints import Automaton, Printed
 from ctrlgen.errors import InputError
 from ctrlgen.sampling.lattice import DEAD, FIRST, Lattice
 from ctrlgen.text.spacing import LINKS, Pen, shape
+from ctrlgen.text.splitting import Compound, tokens_of
 from ctrlgen.text.vocabulary import MARKS
 
 MOST_TRANSITIONS = 4_000_000  # states × classes of words
@@ -24,6 +25,8 @@ def tabulate(automaton: Automaton, words: Sequence[str | None], depth: int) -> L
     words = [*[None] * len(MARKS), *words]
     if isinstance(automaton, Printed):
         return _printed(automaton, words)
+    if any(isinstance(word, Compound) for word in words):
+        automaton = _by_slot(automaton)
     return _merged(_explored(automaton, words, depth)[0])
 
 
@@ -35,6 +38,20 @@ def intersect(one: Lattice, other: Lattice) -> Lattice:
         lambda a, b: (one.moves[left, a], other.moves[right, b]),
     )
     return _merged(Lattice(classes, moves, one.final[a] & other.final[b]))
+
+
+def _by_slot(automaton: Automaton) -> Automaton:
+    """Reads all the tokens of a slot in one step."""
+
+    def step(state: Hashable, kinds: Sequence[Hashable]) -> Hashable:
+        for kind in kinds:
+            state = None if state is None else automaton.step(state, kind)
+        return state
+
+    def kinds_of(word: str) -> Hashable:
+        return tuple(map(automaton.kind, tokens_of(word)))
+
+    return Automaton(automaton.start, step, automaton.final, kinds_of)
 
 
 def _explored(

@@ -8,7 +8,7 @@ import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from ctrlgen.text.splitting import CLITICS, split, splitter
+from ctrlgen.text.splitting import CLITICS, Compound, split, splitter, tokenize
 
 LINKS = ("-", "/")  # closed up on both sides, or on neither
 QUOTES = ("'", '"')
@@ -73,6 +73,10 @@ class Pen(NamedTuple):
 
 @lru_cache(maxsize=1 << 16)
 def shape(token: str) -> Shape:
+    if isinstance(token, Compound):
+        first, *_, last = map(shape, tokenize(token))
+        made_of = last.made_of * (first.made_of == last.made_of)
+        return last._replace(mark="", made_of=made_of, follows=first.follows)
     if token in _exceptions() or token in _ENDINGS or not re.fullmatch("[a-zA-Z]+|[0-9]+", token):
         return _shape_of(token)
     # spaCy's other rules look only at the kinds of the last two characters.

@@ -12,6 +12,19 @@ _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _CHUNK = re.compile(r"\S{1,256}")
 
 
+class Compound(str):
+    """Several tokens that fill one slot."""
+
+
+def as_word(phrase: str) -> str:
+    text = normalize(phrase)
+    return Compound(text) if len(tokenize(text)) > 1 else text
+
+
+def tokens_of(word: str) -> list[str]:
+    return tokenize(word) if isinstance(word, Compound) else [word]
+
+
 def normalize(text: str) -> str:
     """With accents composed and quotes straightened."""
     return unicodedata.normalize("NFC", text).translate(_STRAIGHT_QUOTES)
