@@ -131,6 +131,13 @@ class LatentClassifier(nn.Module, ABC, Generic[Label]):
         return view
 
     @classmethod
+    def notes_on(
+        cls, sentences: Sequence[Sequence[str]], labels: Sequence[Label]
+    ) -> dict[str, Any]:
+        """What its header is to say about the training set."""
+        return {}
+
+    @classmethod
     @abstractmethod
     def classes_of(cls, labels: Sequence[Label]) -> list[str]:
         """The classes that a network for these labels needs."""

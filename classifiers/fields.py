@@ -1,15 +1,23 @@
 """A classifier of sentence labels: any number of fields, each with one value or none."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ctrlgen.bundle import CLASSIFIERS, Bundle
 from ctrlgen.classifiers.base import ClassifierConfig, LatentClassifier
 from ctrlgen.classifiers.lexicon import word_ratios
+from ctrlgen.classifiers.wording import REWORDED, Wording
 from ctrlgen.errors import InputError
 from ctrlgen.models.denoiser import Denoiser, Latents
+from ctrlgen.text.tokens import tokenize
 from ctrlgen.training.batches import Canvases
+from ctrlgen.weights import reading
 
 # Less than all of it: a value is said once, and the hint is there at every slot.
 HINT_SHARE = 0.5
@@ -19,6 +27,7 @@ class FieldClassifier(LatentClassifier[Mapping[str, str]]):
     """Gives log-probabilities, (batch, classes), that are normalised within each field.
 
     A class is named "field:value", or "field:" for a sentence with no value in that field.
+    Either may end in REWORDED.
     """
 
     lexicon: Tensor  # log p(word | class) / p(word), (classes, vocabulary)
@@ -28,7 +37,9 @@ class FieldClassifier(LatentClassifier[Mapping[str, str]]):
         self.head = nn.Linear(config.trunk.hidden, len(config.classes))
         self.fields: dict[str, list[str]] = {}
         for field, _, value in (name.partition(":") for name in config.classes):
-            self.fields.setdefault(field, []).extend([value] if value else [])
+            listed = value and not value.endswith(REWORDED)
+            self.fields.setdefault(field, []).extend([value] if listed else [])
+        self.sizes = list(Counter(name.partition(":")[0] for name in config.classes).values())
 
     def forward(self, latents: Latents) -> Tensor:
         votes = self.head(self.features(latents)).float()
@@ -40,8 +51,27 @@ class FieldClassifier(LatentClassifier[Mapping[str, str]]):
         """The words that go with these classes, at any slot, as naive Bayes would have it."""
         return HINT_SHARE * self.by_word("lexicon", list(classes)).sum(0).expand(slots, -1)
 
+    def wording(self, bundle: Bundle, name: str) -> Wording:
+        """As its header has it. For a file with no such note, as far as the lexicon shows it."""
+        if noted := bundle.classifiers[name].header.get("wording"):
+            with reading(CLASSIFIERS.replace("*", name)):
+                return Wording.model_validate(noted)
+        shares = bundle.corpus.length_shares(bundle.max_length)
+        length = float(shares @ np.arange(len(shares)) / shares.sum())
+        uses = length * (self.lexicon + self.reader.log_unigram).exp()  # of each word, in one text
+
+        def quotes(field: str, value: str) -> bool:
+            own, words = uses[self.index[f"{field}:{value}"]], tokenize(value)
+            return all(own[bundle.vocabulary.spellings(word)].sum() > 0.5 for word in words)
+
+        quoted = [
+            f for f, values in self.fields.items() if fmean(quotes(f, v) for v in values) > 0.5
+        ]
+        room = {"": 3.0} | dict.fromkeys(self.fields, 2.0)
+        return Wording(quoted=quoted, telling=[], room=room, spread=length / 4)
+
     def _by_field(self, logits: Tensor) -> Sequence[Tensor]:
-        return logits.split([1 + len(values) for values in self.fields.values()], -1)
+        return logits.split(self.sizes, -1)
 
     @classmethod
     def classes_of(cls, labels: Sequence[Mapping[str, str]]) -> list[str]:
@@ -49,6 +79,12 @@ class FieldClassifier(LatentClassifier[Mapping[str, str]]):
         if bad := [field for field, _ in pairs if ":" in field]:
             raise InputError(f"the field name {bad[0]!r} holds a colon. Rename it.")
         return [f"{field}:{value}" for field, value in sorted(pairs)]
+
+    @classmethod
+    def notes_on(
+        cls, sentences: Sequence[Sequence[str]], labels: Sequence[Mapping[str, str]]
+    ) -> dict[str, Any]:
+        return {"wording": Wording.count(sentences, labels).model_dump()}
 
     def encode(self, labels: Sequence[Mapping[str, str]], canvases: Canvases) -> Tensor:
         def class_of(field: str, value: str) -> int:

@@ -98,4 +98,5 @@ def train_classifier(
         network = kind(config, bundle.denoiser)
     history = train(ClassifierTask(network, bundle, examples, held_out), training, **options)
     bundle.add_classifier(name, network, config)
+    bundle.annotate_classifier(name, **kind.notes_on(*examples))
     return history

@@ -7,7 +7,7 @@ from typing import Any
 from ctrlgen.classifiers.training import Examples
 from ctrlgen.eval import e2e
 from ctrlgen.eval.labellers import PARSER, TAGGER
-from ctrlgen.eval.meaning import expressed
+from ctrlgen.eval.rebuild import relabelling
 from ctrlgen.eval.rebuild.shared import Build
 from ctrlgen.eval.rebuild.sloppy import is_sloppy
 from ctrlgen.models.small import SmallConfig
@@ -40,7 +40,7 @@ and after that point are not comparable.
 
 The classifiers learnt from all the rows: `pos` from tags model-labelled by spaCy's
 `en_core_web_md`, `parser` from trees model-labelled by the project's stand-in for benepar_en3, and
-`semantic` from the corpus's own labels, where the sentence states them."""
+`semantic` from the corpus's own labels, corrected by rule to what each text says."""
 
 
 def denoiser(build: Build) -> None:
@@ -69,11 +69,15 @@ def tree(build: Build) -> None:
 
 
 def semantic(build: Build) -> None:
-    """A value that a sentence leaves unsaid is no label for it, whatever its writer was given."""
-    stated = _examples(lambda rows: [expressed(*row) for row in rows])
-    build.teach("e2e", "semantic", stated, "the corpus")
+    """A text is labelled by what it says, whatever its writer was given."""
+    stated = [relabelling.examples(rows) for rows in _rows()]
+    training = TrainConfig(steps=2400, batch_tokens=1024, validate_every=800)
+    build.teach("e2e", "semantic", stated, "the corpus, corrected by rule", training)
 
 
 def _examples(label: Callable[[list[e2e.Row]], Sequence[Any]]) -> list[Examples[Any]]:
-    parts = e2e.train_rows(), e2e.tuning_rows()[::3]
-    return [Examples(e2e.sentences(rows), label(rows)) for rows in parts]
+    return [Examples(e2e.sentences(rows), label(rows)) for rows in _rows()]
+
+
+def _rows() -> list[list[e2e.Row]]:
+    return [e2e.train_rows(), e2e.tuning_rows()[::3]]

@@ -1,0 +1,82 @@
+"""How a corpus words its labels: which of them stand in its texts, and how much room they take."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel
+
+from ctrlgen.text.tokens import tokenize
+
+# Ends a label whose text says the value in other words. Alone, it labels a text that speaks of the
+# field without giving it one clear value. No label that is read from a file holds a tab.
+REWORDED = "\t"
+USUALLY = 0.8
+RARE = 0.01  # of a value's uses
+
+Sentences = Sequence[Sequence[str]]
+Labels = Sequence[Mapping[str, str]]
+
+
+class Wording(BaseModel):
+    quoted: list[str]  # the fields whose values the texts repeat word for word
+    telling: list[str]  # each "field:value" whose words, in a text, mean that value
+    # The tokens that a text spends on each field, apart from its value; and on none, under "".
+    room: dict[str, float]
+    spread: float  # the standard deviation of lengths about that
+    # For each "field:value" that is quoted: the usual words before it, and after it.
+    neighbours: dict[str, tuple[list[str], list[str]]] = {}
+
+    @classmethod
+    def count(cls, sentences: Sentences, labels: Labels) -> Self:
+        rows = [{f: value.removesuffix(REWORDED) for f, value in row.items()} for row in labels]
+        labelled = Counter(fact for row in rows for fact in row.items() if fact[1])
+        phrases = {fact: _spaced(tokenize(fact[1])) for fact in sorted(labelled)}
+        agree, differ = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
+        sides = {fact: (Counter[str](), Counter[str]()) for fact in phrases}
+        for line, row in zip(map(_spaced, sentences), rows, strict=True):
+            for (field, value), phrase in phrases.items():
+                if phrase in line and row.get(field) != "":
+                    (agree if row.get(field) == value else differ)[field, value] += 1
+                    before, _, after = line.partition(phrase)
+                    sides[field, value][0][before.rpartition(" ")[2]] += 1
+                    sides[field, value][1][after.partition(" ")[0]] += 1
+
+        def is_quoted(field: str) -> bool:
+            facts = [fact for fact in labelled if fact[0] == field]
+            return sum(agree[f] for f in facts) >= USUALLY * sum(labelled[f] for f in facts)
+
+        fields = sorted({field for field, _ in labelled})
+        quoted = [field for field in fields if is_quoted(field)]
+        room, spread = _room(sentences, rows, fields)
+        return cls(
+            quoted=quoted,
+            telling=[":".join(f) for f in phrases if agree[f] > USUALLY * (agree[f] + differ[f])],
+            room=room,
+            spread=spread,
+            neighbours={
+                ":".join(fact): (_usual(before), _usual(after))
+                for fact, (before, after) in sides.items()
+                if fact[0] in quoted and before.total() * RARE >= 1
+            },
+        )
+
+
+def _usual(words: Counter[str]) -> list[str]:
+    """In lower case, with "" for the edge of the text."""
+    return [word for word, count in words.most_common() if count >= RARE * words.total()]
+
+
+def _room(sentences: Sentences, rows: Labels, fields: list[str]) -> tuple[dict[str, float], float]:
+    """By least squares, over the texts whose values are all clear."""
+    clear = [(s, row) for s, row in zip(sentences, rows, strict=True) if all(row.values())]
+    present = np.array([[1.0, *(field in row for field in fields)] for _, row in clear])
+    lengths = np.array([len(s) - len(tokenize(" ".join(row.values()))) for s, row in clear])
+    room = np.linalg.lstsq(present, lengths, rcond=None)[0]
+    spread = float((lengths - present @ room).std())
+    return dict(zip(["", *fields], room.round(2).tolist(), strict=True)), round(spread, 2)
+
+
+def _spaced(tokens: Sequence[str]) -> str:
+    return f" {' '.join(tokens).casefold()} "
