@@ -3,6 +3,7 @@
 from ctrlgen.controls.chars import Chars
 from ctrlgen.controls.classifier import Classifier
 from ctrlgen.controls.exclude import Exclude
+from ctrlgen.controls.facts import Facts
 from ctrlgen.controls.include import Include
 from ctrlgen.controls.infill import Infill
 from ctrlgen.controls.keywords import Keywords
@@ -25,6 +26,7 @@ __all__ = [
     "Chars",
     "Classifier",
     "Exclude",
+    "Facts",
     "Include",
     "Infill",
     "Keywords",

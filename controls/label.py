@@ -10,7 +10,7 @@ from torch import Tensor
 
 from ctrlgen import Bundle, Control, State
 from ctrlgen.classifiers.fields import FieldClassifier
-from ctrlgen.controls.semantic import match_value
+from ctrlgen.controls.fields import match_value
 
 
 class Label(Control):

@@ -6,11 +6,13 @@ from ctrlgen.locate import shipped_classifiers
 from ctrlgen.terminal import say
 
 DEFAULT = "english"
+CLASSIFIER_OF = {"facts": "semantic"}  # any other control's has its own name
 
 
 def only_model_with(control: str) -> str | None:
     """The shipped model that alone has a classifier for this control, if there is one."""
-    owners = [model for model, name in shipped_classifiers() if name == control]
+    needed = CLASSIFIER_OF.get(control, control)
+    owners = [model for model, name in shipped_classifiers() if name == needed]
     return owners[0] if len(owners) == 1 else None
 
 

@@ -100,7 +100,7 @@ def read_requests(
 def _pair(item: str, names: dict[str, str]) -> tuple[str, str]:
     column, equals, control = item.rpartition("=")
     if not (equals and control):
-        raise InputError(f"--column {quoted(item)}: write COLUMN=CONTROL, as in mr=semantic.")
+        raise InputError(f"--column {quoted(item)}: write COLUMN=CONTROL, as in mr=facts.")
     if not (found := _control(control, names)):
         raise unknown("control", control, names.values())
     return column, found

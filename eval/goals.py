@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ctrlgen import Bundle, Control, InputError, controls
 from ctrlgen.classifiers.charts import Chart, Span
 from ctrlgen.control import automata_of, writes
-from ctrlgen.controls.semantic import match_field, match_value
+from ctrlgen.controls.fields import match_field, match_value
 from ctrlgen.eval import e2e
 from ctrlgen.eval.labellers import PARSER, TAGGER, Labeller
 from ctrlgen.eval.meaning import expresses
@@ -195,6 +195,6 @@ def _goal(control: Control) -> Goal:
         return SemanticGoal({f: match_value(value, f, e2e.values(f)) for f, value in pairs})
     if isinstance(control, controls.Length) and control.shortest == control.longest:
         return LengthGoal(control.shortest)
-    if not (writes(control, "check") or automata_of(control)):
+    if control.partial or not (writes(control, "check") or automata_of(control)):
         raise InputError(f"the {control.name} control has no check of its own. Give it a judge.")
     return CheckedGoal(control.spec, control.check)

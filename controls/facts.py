@@ -1,0 +1,174 @@
+"""facts=name[Blue Heron], food[Thai], area[riverside]: all these facts, and no others.
+
+An automaton places each open field's value, once, and the words of other values are banned. For
+the rest, with "no value" wanted of every field that was left out,
+
+    log p(facts | x) = Σ_field log p(value, in its own words or in others | x)
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor
+
+from ctrlgen import Bundle, Control, InputError, Layout, State
+from ctrlgen.classifiers.wording import REWORDED
+from ctrlgen.constraints import Automaton
+from ctrlgen.controls.fields import Fields, folded, pairs_of
+from ctrlgen.controls.like import Like
+from ctrlgen.controls.placing import Place, misplaced
+from ctrlgen.controls.pos import Pos
+from ctrlgen.controls.quoting import article, each_once
+from ctrlgen.controls.span import Span
+from ctrlgen.controls.tree import Tree
+from ctrlgen.text.tokens import tokenize
+
+SURE = 0.8  # a field this likely costs nothing, so that fluency decides among faithful texts
+OTHER_WORDS = 0.85  # what a paraphrase counts for, where the value's own words count for 1
+MISPLACED = 0.65  # nats: enough to lose to another text, and too few to fail by
+# Lengths, in the corpus's standard deviations. Room to spare would be filled with repeats.
+SHORTER, SPREAD = 0.6, 0.5
+
+
+class Facts(Control):
+    """All these facts and no others: FIELD[VALUE], with commas between."""
+
+    purpose = "Meaning"
+    example = "name[Blue Heron], food[Thai], area[riverside]"
+    partial = True
+    say = 8.0
+
+    def __init__(self, field: str | Mapping[str, str], value: str | None = None) -> None:
+        """A field and its value, a mapping of several, or one string as on the command line."""
+        self.pairs = pairs_of(field, value, "FIELD[VALUE], as in name[Blue Heron], food[Thai]")
+        for name, wanted in self.pairs:
+            if not any(map(str.isalnum, wanted)):
+                raise InputError(f"{name} has no value. Give it one, or leave it out.")
+        super().__init__(", ".join(f"{name}[{wanted}]" for name, wanted in self.pairs))
+
+    @classmethod
+    def choices(cls, bundle: Bundle, name: str) -> Mapping[str, Sequence[str]]:
+        fields = Fields(bundle)
+        return {
+            field: [*values[:3], "or any other"] if field in fields.open else values
+            for field, values in fields.values.items()
+        }
+
+    def setup(self, bundle: Bundle) -> None:
+        self.model, self.fields = bundle.base or bundle, Fields(bundle)
+        self.classifier, self.scale = self.fields.classifier, bundle.classifier_scale("semantic")
+        self.values = self.fields.resolve(self.pairs, as_typed=self.fields.open)
+        self.typed = {f: value for f, value in self.values.items() if f in self.fields.open}
+        # Words that the request itself may need, so neither bans nor stand-ins can have them.
+        own = (token for value in self.values.values() for token in folded(value))
+        self.spared = {*own, *map(str.casefold, bundle.named_words)}
+
+        # Each field's value as the classifier will read it, unless it cannot.
+        self.read = {f: self.values.get(f, "") for f in self.fields.values if f not in self.typed}
+        known = {f: value for f in self.typed if (value := self._known(f, self.typed[f]))}
+        self.read |= known
+        self.phrases: dict[str, str | None] = dict.fromkeys(self.typed.values())
+        self.unseen = {f: value for f, value in self.typed.items() if f not in known}
+        for field in sorted(self.unseen, key=lambda f: len(self.fields.values[f])):
+            if word := self._stand_in(field, self.unseen[field]):
+                self.phrases[self.unseen[field]] = self.read[field] = word
+        self.credit = self._credit().to(bundle.device)
+        usual = self.fields.wording.neighbours
+        self.places = [
+            Place.of(value, *usual[f"{field}:{value}"], self.model.vocabulary)
+            for field, value in self.read.items()
+            if field in self.typed and f"{field}:{value}" in usual
+        ]
+
+    def _known(self, field: str, value: str) -> str | None:
+        if all(token in self.model.vocabulary for token in tokenize(value)):
+            return next((v for v in self.fields.values[field] if folded(v) == folded(value)), None)
+        return None
+
+    def _stand_in(self, field: str, value: str) -> str | None:
+        """A value of one word, with the same article, that the corpus has beside such facts.
+
+        One that always has a landmark would make the denoiser leave room for a landmark.
+        """
+        vocabulary, index = self.model.vocabulary, self.classifier.index
+        others = [index[f"{f}:{v}"] for f, v in self.read.items()]
+        company = self.classifier.lexicon[others].sum(0) + self.model.denoiser.log_unigram
+        taken = self.spared | {word.casefold() for word in self.phrases.values() if word}
+        words = [v for v in self.fields.values[field] if v in vocabulary]
+        return max(
+            (word for word in words if word.casefold() not in taken),
+            key=lambda w: (article(w) == article(value), company[vocabulary.encode([w])].item()),
+            default=None,
+        )
+
+    def _credit(self) -> Tensor:
+        """The log of what each class counts for toward each field, (fields, classes)."""
+        index = self.classifier.index
+        credit = torch.full((len(self.read), len(index)), -torch.inf)
+        for row, (field, value) in zip(credit, self.read.items(), strict=True):
+            row[index[name := f"{field}:{value}"]] = 0
+            if value and name + REWORDED in index:
+                row[index[name + REWORDED]] = math.log(OTHER_WORDS)
+        return credit
+
+    def constraint(self) -> Iterable[Automaton]:
+        return [each_once(self.typed.values(), self.unseen.values())] if self.typed else []
+
+    def layout(self) -> Layout:
+        wording = self.fields.wording
+        slots = (1 if self.phrases.get(v) else len(tokenize(v)) for v in self.values.values())
+        usual = sum(slots) + sum(wording.room[field] for field in ["", *self.values])
+        best, spread = usual - SHORTER * wording.spread, max(SPREAD * wording.spread, 1)
+        return Layout(
+            favour=lambda length: math.exp(-(((length - best) / spread) ** 2) / 2),
+            phrases=self.phrases,
+            banned=frozenset(self._giveaways()) - self.spared,
+        )
+
+    def _giveaways(self) -> Iterator[str]:
+        """Of every value's words, the rarest, and those that are mostly written with a capital."""
+        vocabulary = self.model.vocabulary
+        frequency = self.model.denoiser.log_unigram.tolist().__getitem__
+        for phrase in self.fields.telling:
+            usual = [max(ids, key=frequency) for ids in map(vocabulary.spellings, phrase) if ids]
+            for i in usual:
+                if vocabulary[i].istitle() or i == min(usual, key=frequency):
+                    yield vocabulary[i].casefold()
+
+    def conflict(self, other: Control) -> str | None:
+        if isinstance(other, Facts):
+            return "each is all that the text may say"
+        joined = [phrase for phrase, word in self.phrases.items() if word and tokenize(phrase)[1:]]
+        if joined and isinstance(other, Pos | Tree | Span | Like):
+            return f"the model reads {joined[0]} as one word, so it cannot tag or parse it"
+        return None
+
+    def check(self, tokens: Sequence[str]) -> bool | None:
+        """A text fails that quotes any value more often than it was asked to."""
+        asked = Counter(
+            tuple(tokenize(value)) if field in self.typed else folded(value)
+            for field, value in self.values.items()
+        )
+        if not self.fields.quoted_in(tokens, self.typed.values()) <= asked:
+            return False
+        # A word such as "high" may serve two fields, but not with the same word after it.
+        pairs = Counter(pairwise(token.casefold() for token in tokens))
+        return False if any(n > 1 and (a,) in asked for (a, _), n in pairs.items()) else None
+
+    def log_prob(self, state: State) -> Tensor:
+        """The meaning is charged to START, so that repair looks only at what can be pointed to."""
+        by_field = (state.classify(self.classifier)[:, None] + self.credit).logsumexp(-1)
+        meaning = (by_field - math.log(SURE)).clamp(max=0).sum(1, keepdim=True)
+        return torch.cat([meaning, -MISPLACED * misplaced(state, self.places)[:, 1:]], 1)
+
+    def hints(self, slots: int) -> Tensor:
+        """An open value brings only its own words: what the corpus says of a name is no fact."""
+        classes = {f: self.classifier.index[f"{f}:{value}"] for f, value in self.read.items()}
+        hints = self.classifier.hints([i for f, i in classes.items() if f not in self.typed], 1)[0]
+        for field in filter(classes.__contains__, self.typed):
+            own = self.model.vocabulary.encode(tokenize(self.read[field]))
+            hints[own] = self.classifier.hints([classes[field]], 1)[0, own]
+        return hints.expand(slots, -1)

@@ -1,0 +1,60 @@
+"""Writing values word for word: each exactly once, after the right article, by way of stand-ins."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+
+from ctrlgen.constraints import Automaton, Phrase
+from ctrlgen.text.tokens import tokenize
+
+_VOWEL_SOUND = re.compile(
+    r"[FHLMNRSX](?![a-z]|[A-Z]{3})|8|1[18](?!\d)"  # letters that are spelt out, and numbers
+    r"|(?!U(?![a-z]|[A-Z]{3}))"
+    r"(?i:h(?:our|onest|ono|eir)|(?!eu|ewe|once|one\b|uk|u[^aeioun][aeiou]|uni(?![nmd]))[aeiou])"
+)
+
+Tally = tuple[tuple[int, ...], Phrase]  # how many of each phrase are still due; and the last tokens
+
+
+def article(value: str) -> str:
+    """English "a" or "an", by the sound that the spelling suggests."""
+    plain = re.sub(r"^\W+|[\u0300-\u036f]", "", unicodedata.normalize("NFKD", value))
+    return "an" if _VOWEL_SOUND.match(plain) else "a"
+
+
+def slips(value: str) -> Iterator[Phrase]:
+    """What a stand-in cannot foresee: "a Irish", "the The Anchor", "street food food"."""
+    tokens, wrong = tokenize(value), "an" if article(value) == "a" else "a"
+    yield from ((before, *tokens) for before in (wrong, wrong.title()))
+    if tokens[0].lower() == "the":
+        yield from ((before, *tokens) for before in ("a", "A", "the", "The"))
+    if len(tokens) > 1 and tokens[-1].islower():
+        yield (*tokens, tokens[-1])
+
+
+def exactly(counts: Mapping[Phrase, int]) -> Automaton:
+    """Each phrase stands so many times. Where one holds another, only the longer one counts."""
+    phrases = list(counts)
+    words = {word for phrase in phrases for word in phrase}
+    beginnings = {phrase[:n] for phrase in phrases for n in range(1, len(phrase))}
+
+    def step(state: Tally, word: str) -> Tally | None:
+        due, tail = list(state[0]), (*state[1], word)
+        while tail and tail not in beginnings:
+            found = max((p for p in phrases if tail[: len(p)] == p), key=len, default=())
+            if found:
+                due[phrases.index(found)] -= 1
+            tail = tail[len(found) or 1 :]
+        return None if min(due) < 0 else (tuple(due), tail)
+
+    def final(state: Tally) -> bool:
+        return step(state, "") == ((0,) * len(phrases), ())
+
+    return Automaton((tuple(counts.values()), ()), step, final, lambda w: w * (w in words))
+
+
+def each_once(values: Iterable[str], unseen: Iterable[str]) -> Automaton:
+    """The model knows what may stand beside its own values, and must be told for `unseen` ones."""
+    wanted = Counter(tuple(tokenize(value)) for value in values)
+    return exactly({slip: 0 for value in unseen for slip in slips(value)} | wanted)
