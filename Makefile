@@ -12,7 +12,7 @@ TABLE = $(BIN)/python -m ctrlgen.eval.table.main $(call flag,runs,RUNS)
 DEMO := --control pos=DET,NUM,... --control length=20
 
 .PHONY: demo test lint quality quality-e2e quality-english story-quality ablation bench eval-table eval-rescore
-.PHONY: english e2e stories teacher parser
+.PHONY: quality-facts english e2e stories teacher parser
 
 # First on the model that is wholly in the package. Status 2 comes with a message of its own.
 demo: .venv/.runtime
@@ -44,6 +44,10 @@ quality-english: .venv/.judges
 # The default preset, less one mechanism at a time. MODELS=none only writes the page again.
 ablation: .venv/.judges
 	$(BIN)/python -m ctrlgen.eval.quality.ablation $(call flag,models,MODELS)
+
+# Whole meaning representations under `facts`: about ten minutes. SAVED=1 only writes the page again.
+quality-facts: .venv/.eval
+	$(BIN)/python -m ctrlgen.eval.quality.facts $(if $(SAVED),--saved)
 
 # Infilling and tags under the stories model. SAVED=1 only rescores the last run.
 story-quality: .venv/.judges
