@@ -21,8 +21,8 @@ _PIECE = re.compile(
     re.DOTALL,
 )
 _INEXPRESSIBLE = (
-    "no automaton is made for this pattern. Do without back references, \\b, inner ^ and $, looking "
-    "ahead or behind, possessive repeats, comments, and flags but i and s."
+    "no automaton is made for this pattern. Do without back references, \\b, inner ^ and $, "
+    "looking ahead or behind, possessive repeats, comments, and flags but i and s."
 )
 
 

@@ -56,7 +56,7 @@ def test_a_miss_is_noted_and_is_a_shortfall_under_strict(generate):
         (["--control", "colour=red"], "unknown control 'colour'. Choose from: chars"),
         (["--control", "pos=DET,NUMB"], "Did you mean NUM"),
         (["--control", "pos=INTJ"], "no word of this model's corpus is INTJ"),
-        (["--control", "length=500"], "writes at most 14. Ask for less"),
+        (["--control", "length=500"], "writes at most 14 tokens. Ask for less"),
         (["--control", "pos=DET,NOUN", "--control", "length=9"], "contradicts"),
         (["--control", "semantic=place:hoem"], "Did you mean home"),
         (["--control", "semantic=plaice:home"], "Did you mean place"),

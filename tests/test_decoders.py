@@ -45,7 +45,10 @@ def test_only_the_active_block_changes(lm, decoder):
         assert all(level > 0.999 for level in step.noise[done + 3 : 8])
 
 
-@pytest.mark.parametrize("settings", [{"decoder": "reveal", "steps": 5}, {"decoder": "diffusion", "steps": 3, "block_size": 2}])
+@pytest.mark.parametrize(
+    "settings",
+    [{"decoder": "reveal", "steps": 5}, {"decoder": "diffusion", "steps": 3, "block_size": 2}],
+)
 def test_a_sample_does_not_depend_on_its_neighbours_blocks(lm, settings):
     alone = lm.generate("length=4", n=6, seed=0, temperature=1, **settings)
     mixed = lm.stream(["length=4", "length=6"], n=6, seed=0, temperature=1, **settings)
