@@ -1,5 +1,6 @@
 """Controls that other people write."""
 
+import itertools
 import shutil
 import subprocess
 import sys
@@ -8,7 +9,8 @@ from pathlib import Path
 import pytest
 import torch
 
-from ctrlgen import Control, check_control, registry
+from ctrlgen import Control, Gap, InputError, Layout, check_control, registry
+from ctrlgen.constraints import Automaton, every_token
 from ctrlgen.errors import ControlError
 
 EXAMPLE = Path(__file__).parents[1] / "docs" / "example-plugin"
@@ -57,8 +59,8 @@ def test_two_plugins_with_one_name_are_refused(site):
         registry.parse_control("length=3")
 
 
-def custom(log_prob):
-    return type("Custom", (Control,), {"log_prob": lambda self, state: log_prob(state)})()
+def only(method, function):
+    return type("Custom", (Control,), {method: lambda self, *args: function(*args)})()
 
 
 @pytest.mark.parametrize(
@@ -72,10 +74,10 @@ def custom(log_prob):
 )
 def test_a_faulty_control_is_named_among_sound_ones(lm, log_prob, complaint):
     with pytest.raises(ControlError, match=complaint) as error:
-        lm.generate(["pos=DET,...", custom(log_prob)], seed=0)
+        lm.generate(["pos=DET,...", only("log_prob", log_prob)], seed=0)
     assert "custom" in str(error.value) and "pos" not in str(error.value)
     with pytest.raises(ControlError, match=complaint):
-        check_control(custom(log_prob), lm)
+        check_control(only("log_prob", log_prob), lm)
 
 
 @pytest.mark.parametrize(
@@ -87,12 +89,128 @@ def test_a_faulty_control_is_named_among_sound_ones(lm, log_prob, complaint):
 )
 def test_the_contract_check_finds_quiet_faults(lm, log_prob, complaint):
     with pytest.raises(ControlError, match=complaint):
-        check_control(custom(log_prob), lm)
+        check_control(only("log_prob", log_prob), lm)
 
 
 def test_log_prob_is_the_only_method_needed(lm):
     (badly,) = lm.bundle.vocabulary.encode(["badly"])
-    control = custom(lambda state: state.word_log_probs[:, 4, badly])
+    control = only("log_prob", lambda state: state.word_log_probs[:, 4, badly])
     samples = lm.generate(control + registry.parse_control("length=5"), n=8, seed=0)
     assert sum(s.tokens[3] == "badly" for s in samples) >= 7
     assert all(s.controls[0].satisfied == (s.tokens[3] == "badly") for s in samples)
+
+
+class LipogramByGradient(Control):
+    """The manual's example, as version 0.1 had it."""
+
+    example = "e"
+
+    def __init__(self, letter):
+        if len(letter) != 1:
+            raise InputError("give one letter, as in lipogram=e.")
+        super().__init__(letter.lower())
+
+    def setup(self, bundle):
+        spoilt = [self.value in word.lower() for word in bundle.vocabulary.words]
+        self.spoilt = torch.tensor([False] * 4 + spoilt, device=bundle.device)  # 4 marks come first
+
+    def log_prob(self, state):
+        return state.beliefs.masked_fill(self.spoilt, -1e4).logsumexp(-1)
+
+    def hints(self, slots):
+        return -12.0 * self.spoilt.expand(slots, -1)
+
+    def check(self, tokens):
+        return self.value not in "".join(tokens).lower()
+
+
+@pytest.mark.parametrize("model", ["lm", "adapted"])
+def test_a_plugin_with_a_row_for_each_word_steers_beside_new_words(model, request):
+    lm, control = request.getfixturevalue(model), LipogramByGradient("o")
+    check_control(control, lm)
+    for sample in lm.generate([control, "include=yak"], n=5, seed=0):
+        assert "o" not in sample.text and "yak" in sample.tokens and sample.satisfied
+
+
+class Thorough(Control):
+    """Has every optional member, and reads all that a state offers."""
+
+    scale, say, threshold = 0.5, 2.0, -1.0
+
+    def layout(self):
+        template = ("two", Gap(3, 3), ".")
+        return Layout(4, 6, lambda length: 1 / length, template, frozenset(["RED"]))
+
+    def log_prob(self, state):
+        by_slot = state.t, state.sigma, state.mask, state.words
+        vectors = state.x, state.x_0, state.beliefs, state.word_log_probs
+        assert len({part.shape[:2] for part in (*by_slot, *vectors)}) == 1
+        return 0 * state.x.sum(-1)
+
+    def required(self):
+        return [["two"]]
+
+    def conflict(self, other):
+        return "it is shy" if ["shy"] in other.required() else None
+
+    def choose(self, candidates):
+        self.value.append(candidates[-1])
+        return len(candidates) - 1
+
+    def marks(self):
+        return {1: "two"}
+
+
+def test_every_optional_member_has_its_effect(lm):
+    picks = []
+    samples = lm.generate(Thorough(picks), n=8, seed=0, repair=0)
+    assert [sample.tokens for sample in samples] == picks
+    for sample in samples:
+        assert sample.tokens[::4] == ["two", "."] and "red" not in sample.text and sample.satisfied
+    with pytest.raises(InputError, match="it is shy"):
+        lm.plan([Thorough([]), "include=shy"])
+
+
+@pytest.mark.parametrize(
+    "control",
+    [
+        only("constraint", lambda: every_token(lambda token: token != "the")),
+        only("score", lambda texts: [-9.0 * ("the" in text) for text in texts]),
+        only("check", lambda tokens: "the" not in tokens),
+    ],
+    ids=["constraint", "score", "check"],
+)
+def test_any_other_method_makes_a_control_too(lm, control):
+    check_control(control, lm)
+    samples = lm.generate(control, n=10, seed=0)
+    assert sum("the" not in sample.tokens for sample in samples) >= 8
+    assert all(sample.satisfied == ("the" not in sample.tokens) for sample in samples)
+
+
+def fickle(answers):
+    answers = itertools.cycle(answers)
+    return lambda *_: next(answers)
+
+
+class Unsteady(Automaton):
+    def accepts(self, text):
+        return False
+
+
+@pytest.mark.parametrize(
+    ("method", "function", "complaint"),
+    [
+        ("constraint", lambda: ["the"], "must return an Automaton"),
+        ("constraint", lambda: Automaton(0, lambda state, token: 1 / state), "ZeroDivisionError"),
+        ("constraint", lambda: Unsteady(0, lambda state, token: 0), "rejects a text"),
+        ("score", lambda texts: [], "for each text"),
+        ("score", lambda texts: [torch.nan for _ in texts], "no NaN"),
+        ("score", lambda texts: [-len(texts) for _ in texts], "alone and in a batch"),
+        ("check", lambda tokens: "yes", "True, False or None"),
+        ("check", fickle([True, False]), "the same each time"),
+        ("marks", dict, "must write one of log_prob, constraint, score, check"),
+    ],
+)
+def test_the_contract_check_finds_a_fault_in_each_method(lm, method, function, complaint):
+    with pytest.raises(ControlError, match=f"the custom control.*{complaint}"):
+        check_control(only(method, function), lm)
