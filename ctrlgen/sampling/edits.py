@@ -11,7 +11,7 @@ JITTER = (
     2.0  # nats of chance in choosing the place, so that one stubborn word does not take every edit
 )
 WIDEST = 3  # neighbours opened on each side, at most
-GROWTH = (0, 0, -1, 1)  # so edits replace, delete and insert
+GROWTH = (0, 0, -1, 1, -2)  # so edits replace, insert, and delete one word or two
 # A text that breaks its constraints may need more. Edits grow bolder at each of these attempts.
 ATTEMPTS, WIDER_EVERY, FURTHER_EVERY = 160, 6, 40
 
