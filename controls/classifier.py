@@ -12,6 +12,7 @@ import torch
 
 from ctrlgen import Bundle, Control, InputError
 from ctrlgen.errors import unknown
+from ctrlgen.files import home_path
 
 
 class Classifier(Control):
@@ -58,7 +59,7 @@ class Classifier(Control):
 def _load(model: str, device: torch.device) -> tuple[Any, Any]:
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-    source = str(Path(model).expanduser()) if model.startswith("~") else model
+    source = str(home_path(model)) if model.startswith("~") else model
     try:
         network, report = AutoModelForSequenceClassification.from_pretrained(
             source, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
