@@ -23,6 +23,12 @@ def test_the_matched_run_makes_the_blockwise_runs_calls(cli, toy_folder, tmp_pat
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_a_plot_that_cannot_be_written_is_found_first(cli, tmp_path):
+    (tmp_path / "file").touch()
+    status, out, err = cli("bench", "--model=e2e", "--plot", tmp_path / "file" / "plot.png")
+    assert (status, out) == (2, "") and "cannot write" in err
+
+
 def test_the_table_shows_success_beside_the_cost(cli, toy_folder):
     flags = ["--model", toy_folder, "-n2", "--repeats=1", "--decoder=reveal"]
     _, out, _ = cli("bench", *flags, "--control=length=6", "--control=semantic=place:home")

@@ -1,11 +1,11 @@
 """Compare samplers by counted calls, time and quality."""
 
 import argparse
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ctrlgen.cli.options import add_model, add_teacher, load_model, teacher_of
 from ctrlgen.errors import InputError
+from ctrlgen.files import check_writable, home_path
 
 if TYPE_CHECKING:
     from ctrlgen.eval.bench.report import BenchReport
@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--repeats", type=int, default=5, help="timed runs of each (default: 5)")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
-    parser.add_argument("--plot", type=Path, metavar="FILE.png", help="quality against time")
+    parser.add_argument("--plot", type=home_path, metavar="FILE.png", help="quality against time")
     decoders = parser.add_argument_group("decoders")
     decoders.add_argument("--decoder", choices=["diffusion", "reveal"], help="default: both")
     decoders.add_argument("--steps", type=int, default=4, help="a block gets half (default: 4)")
@@ -52,6 +52,7 @@ def run(args: argparse.Namespace) -> int:
     if args.plot and (args.plot.suffix not in (".png", ".svg") or args.suite not in SUITES[:2]):
         raise InputError("--plot draws the decoders or the presets suite, as a .png or an .svg.")
     if args.plot:
+        check_writable(args.plot)
         figure_type()  # if matplotlib is missing, say so before the work
     lm = load_model(args)
     lm.plan(args.control)
