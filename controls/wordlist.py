@@ -3,11 +3,11 @@
 import os
 from collections.abc import Iterable
 from functools import lru_cache
-from pathlib import Path
 
 from ctrlgen import Bundle, Control, InputError
 from ctrlgen.constraints import Automaton, every_token
 from ctrlgen.controls.inflection import forms
+from ctrlgen.files import home_path
 from ctrlgen.text.decoding import read_bytes, recode
 from ctrlgen.text.tokens import tokenize
 
@@ -23,7 +23,8 @@ class Wordlist(Control):
         """A file, with spaces, commas or lines between its words; or the words themselves."""
         if isinstance(words, str | os.PathLike):
             super().__init__(os.fspath(words))
-            text = recode(read_bytes(Path(self.value).expanduser()), self.value)[0].decode()
+            content = read_bytes(home_path(self.value))
+            text = recode(content, self.value, advice="Save it as UTF-8.")[0].decode()
         else:
             text = ",".join(words)
             super().__init__(text)

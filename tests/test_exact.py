@@ -81,7 +81,9 @@ def test_no_control_misses_alone(e2e, way):
 @pytest.mark.parametrize("way", WAYS)
 def test_no_control_misses_beside_others_and_a_gradient(e2e, way):
     some = mixes(30)[list(WAYS).index(way) :: len(WAYS)]
-    plans = [plan_of(e2e, [*specs, "semantic=food:Italian"], **ROUGH, **WAYS[way]) for specs in some]
+    plans = [
+        plan_of(e2e, [*specs, "semantic=food:Italian"], **ROUGH, **WAYS[way]) for specs in some
+    ]
     asked = {i: plan for i, plan in enumerate(plans) if plan}
     assert len(asked) >= 3
     for sample in e2e.stream(asked, n=2, seed=0):
@@ -107,13 +109,15 @@ def test_not_even_a_jumble_of_marks_misses(e2e, count, other):
 def test_spacing_of_its_own_is_kept_or_else_refused_beside_a_count(lm, text):
     (sample,) = lm.generate(f"infill={text}", seed=0, best_of=1, gap=1)
     assert re.fullmatch(re.escape(text).replace("___", r"\S(.*\S)?"), sample.text)
-    with pytest.raises(InputError, match="must be spaced as ctrlgen prints it: '.*___"):
+    with pytest.raises(InputError, match=r"must be spaced as ctrlgen prints it: '.*___"):
         lm.plan([f"infill={text}", "chars=40"])
 
 
 def test_a_dash_stands_off_only_where_it_would_fuse_with_the_gap():
     template = ("It is ", Gap(), "—and it isn’t.")
-    texts = (render(tokenize(f"It is {gap} — and it isn't."), [template]) for gap in ("new", "new."))
+    texts = (
+        render(tokenize(f"It is {gap} — and it isn't."), [template]) for gap in ("new", "new.")
+    )
     assert [*texts] == ["It is new—and it isn’t.", "It is new. —and it isn’t."]
 
 
@@ -130,6 +134,27 @@ def test_a_word_list_allows_its_forms_and_what_others_require(lm, tmp_path):
     assert {"often", "sleeps"} <= used <= {"the", "cat", "cats", "sleep", "sleeps", "often"}
     (sample,) = lm.generate([Wordlist(["quokka"]), "words=2"], seed=0)
     assert words(sample.text) == ["quokka", "quokka"]
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        (None, "cannot read"),
+        (b", ;", "this has 0"),
+        ("кошка спит дома, а собака поёт".encode("cp1251"), r"1252\. Save it as UTF-8"),
+    ],
+    ids=["missing", "empty", "cyrillic"],
+)
+def test_a_bad_word_list_gets_its_cause(tmp_path, content, complaint):
+    if content:
+        (tmp_path / "basic.txt").write_bytes(content)
+    with pytest.raises(InputError, match=complaint):
+        parse_control(f"wordlist={tmp_path / 'basic.txt'}")
+
+
+def test_keywords_take_the_form_that_the_sentence_needs(lm):
+    samples = lm.generate(["keywords=sing,cat", "word=1:two"], n=8, seed=0)
+    assert all({"cats", "sing"} <= set(sample.tokens) for sample in samples)
 
 
 @pytest.mark.parametrize(

@@ -39,19 +39,21 @@ def check_size(name: str, size: int, rows: int = 0) -> None:
         raise InputError(f"{name} holds over {limit}. Use a part of it.")
 
 
-def recode(content: bytes, name: str, encoding: str | None = None) -> tuple[bytes, str]:
+def recode(
+    content: bytes, name: str, encoding: str | None = None, advice: str = _ADVICE
+) -> tuple[bytes, str]:
     """The text as UTF-8 with plain line ends, and the encoding that it had.
 
     It stays bytes because one emoji makes a string take four bytes for every character.
     """
-    encoding = encoding or _encoding_of(content, name)
+    encoding = encoding or _encoding_of(content, name, advice)
     try:
         content = content.decode(encoding).encode()
     except LookupError as error:
-        raise InputError(f"{quoted(encoding)} is not an encoding. {_ADVICE}") from error
+        raise InputError(f"{quoted(encoding)} is not an encoding. {advice}") from error
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise InputError(f"{name}, line {line}: this is not valid {encoding}. {_ADVICE}") from error
+        raise InputError(f"{name}, line {line}: this is not valid {encoding}. {advice}") from error
     for saved, plain in ((codecs.BOM_UTF8, b""), (b"\r\n", b"\n"), (b"\r", b"\n")):
         content = content.replace(saved, plain)
     if b"\0" in content:
@@ -61,7 +63,7 @@ def recode(content: bytes, name: str, encoding: str | None = None) -> tuple[byte
     return content.rstrip(b"\x1a"), encoding
 
 
-def _encoding_of(content: bytes, name: str) -> str:
+def _encoding_of(content: bytes, name: str, advice: str) -> str:
     # Given a free choice, the library takes UTF-8 that holds an odd character for Windows-1252,
     # and short Windows-1252 for UTF-16. So it is asked only about what the bytes leave open.
     wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or 0 in content[:2]
@@ -69,4 +71,4 @@ def _encoding_of(content: bytes, name: str) -> str:
         return UTF_8
     if match := from_bytes(content, cp_isolation=_WIDE if wide else ["cp1252"]).best():
         return match.encoding
-    raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. {_ADVICE}")
+    raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. {advice}")
