@@ -70,11 +70,15 @@ def test_it_keeps_the_contract(lm, name):
 @pytest.mark.parametrize("name", BUILT_IN)
 @pytest.mark.parametrize(
     ("settings", "least"),
-    [({}, 0.9), ({"decoder": "diffusion", "block_size": 3, "steps": 8}, 0.7), ({"decoder": "reveal"}, 0.7)],
+    [
+        ({}, 0.9),
+        ({"decoder": "diffusion", "block_size": 3, "steps": 8}, 0.7),
+        ({"decoder": "reveal"}, 0.7),
+    ],
     ids=["default", "blockwise", "reveal"],
 )
 def test_it_is_obeyed_in_grammatical_text(lm, name, settings, least):
-    samples = lm.generate(BUILT_IN[name], n=10, seed=0, **settings)
+    samples = lm.generate(BUILT_IN[name], n=20, seed=0, **settings)
     assert share(JUDGES[name](s.tokens) and toy.grammatical(s.tokens) for s in samples) >= least
     assert share(s.satisfied == JUDGES[name](s.tokens) for s in samples) >= least
 

@@ -49,8 +49,8 @@ def test_in_python_semantic_is_answered_by_the_model_that_has_it(offline, lm, ca
         "generate --control=semantic=place:home -n1",
         "generate --requests=asked.csv",
         "score written.jsonl --control=semantic=place:home",
-        "eval written.jsonl --encoding=cp1251",
-        "eval --requests=asked.csv -n1 --encoding=cp1251",
+        "eval written.jsonl --encoding=cp1251 --judge=judge.py:met",
+        "eval --requests=asked.csv -n1 --encoding=cp1251 --judge=judge.py:met",
         "bench --control=semantic=place:home -n1 --repeats=1 --decoder=diffusion",
     ],
 )
@@ -60,6 +60,8 @@ def test_every_command_turns_to_that_model(cli, offline, tmp_path, monkeypatch, 
     (tmp_path / "asked.csv").write_text("semantic,length,id\n,5,Я\nplace:home,,Ю\n", encoding)
     row = '{"controls": ["semantic=place:home"], "text": "the cat at home sings .", "id": "Я"}'
     (tmp_path / "written.jsonl").write_text(row, encoding)
+    # The built-in judge of semantic knows only restaurants.
+    (tmp_path / "judge.py").write_text("def met(spec, tokens): return 'home' in tokens")
     status, out, err = cli(*command.split())
     assert status == 0 and out and err.count(NOTE) == 1
     assert ("--encoding cp1251" in err) == (encoding == "cp1251")

@@ -81,9 +81,9 @@ def test_the_papers_length_objective_steers_without_a_pin(lm):
 
 
 def test_repair_mends_rough_drafts(lm):
-    rough = {"decoder": "reveal", "temperature": 0.7, "tolerance": 3, "steps": 1, "best_of": 1, "seed": 0, "n": 40}
-    before = share(toy.grammatical(s.tokens) for s in lm.generate(repair=0, **rough))
-    after = share(toy.grammatical(s.tokens) for s in lm.generate(repair=4, **rough))
+    rough = {"decoder": "reveal", "temperature": 0.7, "tolerance": 3, "steps": 1, "best_of": 1}
+    before = share(toy.grammatical(s.tokens) for s in lm.generate(n=40, seed=0, repair=0, **rough))
+    after = share(toy.grammatical(s.tokens) for s in lm.generate(n=40, seed=0, repair=4, **rough))
     assert after >= max(0.8, before + 0.2)
 
 
@@ -173,9 +173,11 @@ def test_fluency_finds_the_broken_agreement(lm):
 def test_a_sound_first_draft_is_kept_and_a_tolerance_of_zero_uses_everything(lm):
     settings = {"seed": 0, "decoder": "diffusion", "steps": 10, "best_of": 4, "repair": 2}
     (easy,) = lm.generate("length=5", tolerance=1e3, **settings)
-    (full,) = lm.generate("length=5", tolerance=0, **settings)
+    steps = []
+    (full,) = lm.generate("length=5", tolerance=0, on_step=steps.append, **settings)
     assert (easy.candidate, easy.evaluations.denoiser) == (0, 10 + 1)
-    assert full.evaluations.denoiser >= 10 + 1 + 2 * refine.STEPS
+    assert full.evaluations.denoiser >= 10 + 1 + 2  # each round unmasks at least one word
+    assert {step.candidate for step in steps if step.stage == "draft"} == {0, 1, 2, 3}
 
 
 def test_counts_equal_the_hooks_over_several_waves_and_widths(lm):

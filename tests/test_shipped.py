@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from toy import share
 
-from ctrlgen import DiffusionLM, check_control
+from ctrlgen import check_control
 from ctrlgen.eval.teacher import Teacher
 from ctrlgen.locate import SHIPPED, shipped_models
 from ctrlgen.registry import control_class, parse_control
@@ -59,29 +59,24 @@ def test_only_a_gap_between_sentences_is_sized_as_one(e2e, text, sentence):
     assert short < 0.01 if sentence else short > 0.3
 
 
-def test_stories_fills_a_gap_beside_words_that_it_does_not_know():
-    lm = DiffusionLM.from_pretrained("stories")
-    first, last = "Zyxt was hungry.", "Then Zyxt was full."
-    (sample,) = lm.generate(f"infill={first} ___ {last}", seed=0, preset="fast", gap=6)
-    assert "Zyxt" not in lm.bundle.vocabulary
+def test_it_fills_a_gap_beside_words_that_it_does_not_know(e2e):
+    first, last = "Zyxt is a pub.", "It is near Zyxt."
+    (sample,) = e2e.generate(f"infill={first} ___ {last}", seed=0, preset="fast", gap=6)
+    assert "Zyxt" not in e2e.bundle.vocabulary
     assert sample.text.startswith(first) and sample.text.endswith(last)
-    assert len(sample.tokens) == 4 + 6 + 5
-    assert all(token in lm.bundle.vocabulary for token in sample.tokens[4:10])
+    assert len(sample.tokens) == 5 + 6 + 5
+    assert all(token in e2e.bundle.vocabulary for token in sample.tokens[5:11])
 
 
-def test_a_sentence_that_echoes_itself_is_not_picked_though_most_agree_with_it():
-    plan = DiffusionLM.from_pretrained("stories").plan("infill=Al was dry. ___ It helped.")
-    gaps = [*["He put the water in the water ."] * 3, "He put the water in the cup .", "Rain ."]
-    (infill,) = plan.control.parts
-    assert infill.choose([f"Al was dry . {gap} It helped .".split() for gap in gaps]) == 3
+def test_a_sentence_that_echoes_itself_scores_below_one_that_does_not(e2e):
+    echo, plain = e2e.score(f"The Mill serves sushi and {dish}." for dish in ("sushi", "wine"))
+    assert echo.fluency < plain.fluency
 
 
-def test_stories_follows_tags():
-    lm = DiffusionLM.from_pretrained("stories")
-    samples = lm.generate("pos=PRON,VERB,DET,NOUN,PUNCT", n=4, seed=0)
-    assert all(sample.tokens[0] in ("I", "He", "She", "We", "They", "It") for sample in samples)
-    determiners = ("a", "an", "the", "some", "every", "no", "this", "that", "another")
-    assert all(sample.tokens[2] in determiners for sample in samples)
+def test_it_follows_tags(e2e):
+    samples = e2e.generate("pos=PRON,AUX,DET,NOUN,PUNCT", n=4, seed=0)
+    assert all(sample.tokens[0] in ("It", "There", "This", "They") for sample in samples)
+    assert all(sample.tokens[2].lower() in ("a", "an", "the", "no") for sample in samples)
 
 
 @pytest.mark.parametrize("model", shipped_models())

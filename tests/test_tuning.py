@@ -86,7 +86,7 @@ def test_a_wrong_base_is_refused_before_anything_is_written(train, tmp_path, fla
 def test_it_takes_on_the_corpus_and_forgets_no_word(adapted_folder, backbone, adapted):
     base, recipe = Base.load(adapted_folder), tiny.recipe(backbone, 60)
     bundle = train_denoiser(TEXT, TEXT[:10], recipe, base=base, progress=False)
-    samples = DiffusionLM(bundle).generate("pos=DET,NOUN,VERB,PUNCT", n=24, seed=0, preset="fast")
+    samples = DiffusionLM(bundle).generate("length=4", n=24, seed=0, preset="fast")
     assert share("yak" in s.tokens for s in samples) > share("cat" in s.tokens for s in samples)
     frequencies = bundle.denoiser.log_unigram.exp()
     cat, yak = bundle.vocabulary.encode(["cat", "yak"])
