@@ -5,21 +5,24 @@ import shlex
 from pathlib import Path
 
 import pytest
+import tiny
+import toy
 
 from ctrlgen.cli.main import build_parser
+from ctrlgen.registry import control_names
 from ctrlgen.sampling.settings import Settings
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-def blocks(language):
+def blocks(language, pages=PAGES):
     pattern = re.compile(rf"^```{language}\n(.*?)^```", re.DOTALL | re.MULTILINE)
-    return [block for page in PAGES for block in pattern.findall(page.read_text("utf-8"))]
+    return [block for page in pages for block in pattern.findall(page.read_text("utf-8"))]
 
 
-def commands(language):
-    lines = (line for block in blocks(language) for line in block.splitlines())
+def commands(language, pages=PAGES):
+    lines = (line for block in blocks(language, pages) for line in block.splitlines())
     return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("ctrlgen ")]
 
 
@@ -44,6 +47,29 @@ def test_a_command_on_the_readers_own_files_is_well_formed(args):
     assert callable(build_parser().parse_args(args).run)
 
 
+def test_the_scoring_page_runs(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = [ROOT / "docs" / "scoring.md"]
+    Path("drafts.csv").write_text(*blocks("csv", page), "utf-8")
+    (_, printed, _), (status, _, _) = (cli(*args) for args in commands("text", page))
+    sound, broken = (line.split("\t") for line in printed.splitlines())
+    assert float(sound[0]) > float(broken[0])
+    assert sound[1:3] == ["met", "met"] and broken[1:3] == ["missed", "missed"]
+    assert status == 0 and Path("scored.xlsx").exists()
+
+
+def test_the_corpus_page_runs(cli, shipped, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = [ROOT / "docs" / "your-corpus.md"]
+    rows = (f"{' '.join(s)},{'formal' if 'at' in s else 'casual'}\n" for s in toy.corpus(100))
+    Path("blurbs.csv").write_text("".join([*blocks("csv", page), *rows]), "utf-8")
+    with tiny.few_words():
+        for args in commands("text", page):
+            status, out, err = cli(*args, *["--minutes=0.02"] * ("--minutes" in args))
+            assert status == 0, err
+    assert len(out.splitlines()) == 5
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_files_and_headings(page):
     for path, _, anchor in re.findall(
@@ -59,3 +85,8 @@ def test_links_lead_to_files_and_headings(page):
 def test_every_setting_is_documented():
     page = (ROOT / "docs" / "sampling.md").read_text("utf-8")
     assert [n for n in Settings.model_fields if f"`--{n.replace('_', '-')}`" not in page] == []
+
+
+def test_every_control_is_documented():
+    page = (ROOT / "docs" / "controls.md").read_text("utf-8")
+    assert [name for name in control_names() if f"| `{name}` |" not in page] == []
