@@ -74,8 +74,8 @@ class Rewrite(Control):
         return [-self._distance(tokenize(text)) for text in texts]
 
     def _distance(self, tokens: Sequence[str]) -> float:
-        folded = ([token.casefold() for token in text] for text in (self.tokens, tokens))
-        edits = SequenceMatcher(None, *folded, autojunk=False).get_opcodes()
+        old, new = ([token.casefold() for token in text] for text in (self.tokens, tokens))
+        edits = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
         changes = [edit[1:] for edit in edits if edit[0] != "equal"]
         went = self.vocabulary.encode(t for i, j, _, _ in changes for t in self.tokens[i:j])
         came = self.vocabulary.encode(t for _, _, i, j in changes for t in tokens[i:j])
