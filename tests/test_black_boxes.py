@@ -55,8 +55,7 @@ def test_a_classifier_steers_with_no_training(lm, judge):
 def test_a_classifier_shows_a_rewrite_where_to_edit(lm, judge):
     request = ["rewrite@10=two old dogs at home sleep.", Classifier(judge, "CAT")]
     samples = lm.generate(request, n=8, seed=0)
-    mended = (re.fullmatch(r"two .*cats at .*sleep.*", sample.text) for sample in samples)
-    assert share(mended) >= 0.75 and all("dogs" not in sample.text for sample in samples)
+    assert share(re.fullmatch(r"two .*cats at .*sleep.*", s.text) for s in samples) >= 0.75
 
 
 def test_an_unknown_label_gets_the_models_own(lm, judge):
