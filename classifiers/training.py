@@ -74,7 +74,8 @@ def _prepare(
     if len(examples.sentences) != len(examples.labels):
         raise InputError(f"{len(examples.sentences)} sentences have {len(examples.labels)} labels.")
     canvases = Canvases(examples.sentences, bundle.vocabulary, bundle.denoiser.config.slots)
-    return canvases, network.encode([examples.labels[i] for i in canvases.kept], canvases)
+    labels = [examples.labels[i] for i in canvases.kept.tolist()]
+    return canvases, network.encode(labels, canvases)
 
 
 def train_classifier(

@@ -22,7 +22,7 @@ def check_control(control: Control, lm: DiffusionLM) -> None:
     for part in plan.control.parts:
         if writes(part, "log_prob"):
             _check_log_prob(part, plan)
-    samples = lm.generate(control, **QUICK)  # type: ignore[arg-type]
+    samples = lm.generate(control, **QUICK)
     texts = [sample.text for sample in samples]
     for part in plan.control.parts:
         if not all(a.accepts(text) for a in plan.automata[id(part)] for text in texts):

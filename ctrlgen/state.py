@@ -47,11 +47,15 @@ class State:
 
     @classmethod
     def clean(
-        cls, denoiser: Denoiser, ids: Tensor, mask: Tensor, *count: Callable[[str], None]
+        cls,
+        denoiser: Denoiser,
+        ids: Tensor,
+        mask: Tensor,
+        count: Callable[[str], None] = lambda network: None,
     ) -> Self:
         """The state of finished text."""
         latents = Latents(denoiser.embed(ids), torch.zeros_like(ids), mask)
-        return cls(denoiser, latents, ids, *count)
+        return cls(denoiser, latents, ids, count)
 
     def rows(self, rows: slice) -> Self:
         """A view of some rows of the whole batch, which still shares its network calls."""

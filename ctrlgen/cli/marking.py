@@ -16,7 +16,8 @@ _WORD = re.compile(r"\s*(?:\w+(?:['’]\w+)*|\S)")
 def changes(source: str, result: str) -> tuple[Parts, Parts]:
     """The source with the words that went marked, and the result with those that came."""
     old, new = _WORD.findall(source), _WORD.findall(result)
-    matcher = SequenceMatcher(None, *([w.strip() for w in t] for t in (old, new)), autojunk=False)
+    bare_old, bare_new = ([word.strip() for word in words] for words in (old, new))
+    matcher = SequenceMatcher(None, bare_old, bare_new, autojunk=False)
     before: Parts = []
     after: Parts = []
     for edit, i, j, k, m in matcher.get_opcodes():

@@ -14,7 +14,7 @@ backbone's own behaviour. The output is as in the `small` recipe:
 import copy
 import hashlib
 from collections.abc import Sequence
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import torch
 from pydantic import NonNegativeFloat, PositiveInt
@@ -158,7 +158,7 @@ class AdaptedDenoiser(Denoiser):
         return head.layer_norm(F.gelu(head.dense(h[wanted])))
 
 
-def _adapt(model: nn.Module, rank: int) -> nn.Module:
+def _adapt(model: nn.Module, rank: int) -> Any:
     """Add low-rank adapters and free the layer norms. The rest is never trained or saved."""
     from peft import LoraConfig, inject_adapter_in_model
 

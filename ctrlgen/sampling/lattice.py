@@ -35,7 +35,7 @@ class Lattice:
     @cached_property
     def banned(self) -> np.ndarray:
         """For each word, whether no state takes it."""
-        return ~self.moves.any(1)[self.classes]
+        return ~np.take(self.moves.any(1), self.classes)
 
     def accepts(self, text: Sequence[int]) -> bool:
         """With OPEN slots: whether they can be filled so that it does."""

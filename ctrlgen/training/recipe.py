@@ -97,8 +97,9 @@ def train_denoiser(
     Weights.of(denoiser).load_into(denoiser)
     corpus = CorpusSummary.of([tokens for tokens in sentences if 0 < len(tokens) <= slots - 2])
     bundle = Bundle(denoiser, vocabulary, corpus, history)
-    for source in filter(None, (base, start)):
-        bundle.adopt_classifiers(source.classifiers)
+    for source in (base, start):
+        if source:
+            bundle.adopt_classifiers(source.classifiers)
     return bundle
 
 
