@@ -57,7 +57,9 @@ class Classifier(Control):
 @lru_cache(maxsize=4)
 def _load(model: str, device: torch.device) -> tuple[Any, Any]:
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
+    from transformers.utils import logging
 
+    logging.disable_progress_bar()
     source = str(Path(model).expanduser()) if model.startswith("~") else model
     try:
         network, report = AutoModelForSequenceClassification.from_pretrained(

@@ -131,7 +131,7 @@ class AdaptedDenoiser(Denoiser):
         inputs = latents.x.new_zeros(*noisy.shape, self.from_end.shape[1])
         clean = latents.mask & ~noisy
         inputs[clean] = self.lexicon.look_up((latents.x[clean].detach() @ table.T).argmax(-1))
-        inputs[noisy] = self._read(evidence, sigma).float()
+        inputs[noisy] = self._read(evidence, sigma, blank).float()
         slot = torch.arange(noisy.shape[1], device=noisy.device)
         slots_left = (latents.mask.sum(1, keepdim=True) - 1 - slot).clamp(0, END_REACH)
         inputs = inputs + INPUT_GAIN * F.embedding(slots_left, self.from_end)
@@ -141,11 +141,10 @@ class AdaptedDenoiser(Denoiser):
         h = self._context(inputs, latents.mask, noisy)
         return Prediction(self.lexicon.logits(h, h @ self.lexicon.vectors.T) + evidence)
 
-    def _read(self, evidence: Tensor, sigma: Tensor) -> Tensor:
+    def _read(self, evidence: Tensor, sigma: Tensor, blank: bool) -> Tensor:
         """The input for each noisy slot, (slots, hidden)."""
-        posterior = belief(evidence + self.log_unigram)
-        usual = self.lexicon.average(self.log_unigram.softmax(0)[None])
-        lean = self.lexicon.average(posterior) - usual
+        posterior, usual = belief(evidence + self.log_unigram), self.lexicon.usual[None]
+        lean = (usual if blank else self.lexicon.average(posterior)) - usual
         gate = torch.linalg.vector_norm(posterior, dim=-1, keepdim=True).square()
         clues = [F.rms_norm(lean, lean.shape[1:], eps=1e-4), level_features(sigma), gate]
         mask = self.lexicon.speller.mask_vector

@@ -29,6 +29,8 @@ class Lexicon(nn.Module):
     centre: Tensor  # (hidden,)
     projection: Tensor  # (hidden, dim)
     vectors: Tensor
+    rounded: Tensor  # the vectors in bfloat16, which takes longer to make than to multiply by
+    usual: Tensor  # their mean, by frequency
     traits: Tensor
     latents: Tensor
 
@@ -49,6 +51,8 @@ class Lexicon(nn.Module):
     def _spell(self) -> None:
         spelt = self.speller(self.words)
         self.register_buffer("vectors", spelt.vectors, persistent=False)
+        self.register_buffer("rounded", spelt.vectors.bfloat16(), persistent=False)
+        self.register_buffer("usual", self.log_counts.softmax(0) @ spelt.vectors, persistent=False)
         self.register_buffer("traits", spelt.traits, persistent=False)
         self.register_buffer("latents", self._latents(spelt), persistent=False)
 
@@ -101,7 +105,8 @@ class Lexicon(nn.Module):
     def average(self, weights: Tensor) -> Tensor:
         """The mean vector under each row of `weights`, (rows, words)."""
         known = len(self.words)
-        return weights[:, :known] @ self.vectors + weights[:, known:] @ self._new.vectors
+        vectors = self.rounded if torch.is_autocast_enabled(weights.device.type) else self.vectors
+        return weights[:, :known] @ vectors + weights[:, known:] @ self._new.vectors
 
     def logits(self, h: Tensor, agreement: Tensor) -> Tensor:
         """For every word, from `h`, (rows, hidden), and its products with `vectors`."""

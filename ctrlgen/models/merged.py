@@ -28,7 +28,7 @@ class Linear:
                 self._quantise(x)
             return y
         x, scale = _rounded(torch.addcmul(self.shift, x, self.gain))
-        y = torch._int_mm(x, self.weight.T).float()
+        y = torch._int_mm(x, self.weight).float()
         return torch.addcmul(self.bias, y.mul_(scale), self.scale, out=y)
 
     def _quantise(self, x: Tensor) -> None:
@@ -36,8 +36,8 @@ class Linear:
         spread = spread + spread.median()  # a channel that was quiet here may not always be
         self.gain = (self.weight.norm(dim=0) / spread) ** SMOOTHING
         self.shift, self.bias = -centre * self.gain, self.bias + self.weight @ centre
-        self.weight, scale = _rounded(self.weight / self.gain)
-        self.scale = scale.squeeze(1)
+        weight, scale = _rounded(self.weight / self.gain)
+        self.weight, self.scale = weight.T.contiguous(), scale.squeeze(1)
 
 
 def _rounded(rows: Tensor) -> tuple[Tensor, Tensor]:
