@@ -11,7 +11,7 @@ from functools import cache
 from importlib.metadata import version
 from typing import NoReturn
 
-from ctrlgen.cli import bench, controls, evaluate, generate, score, train, train_control
+from ctrlgen.cli import bench, controls, evaluate, generate, play, score, train, train_control
 from ctrlgen.errors import CtrlgenError, InputError
 from ctrlgen.terminal import Printable, say
 
@@ -19,6 +19,7 @@ COMMANDS = {
     "generate": generate,
     "score": score,
     "controls": controls,
+    "play": play,
     "train": train,
     "train-control": train_control,
     "eval": evaluate,

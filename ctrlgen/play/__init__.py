@@ -1,0 +1,1 @@
+"""The page of `ctrlgen play`. Only `page` and `server` need Gradio."""

@@ -1,0 +1,58 @@
+"""What the server answers, and to whom.
+
+Controls read local files and download models, and any site that is open in the same browser can
+send requests to loopback. Gradio takes every port of localhost for its own origin, answers under
+any host name, and has routes that serve, accept and proxy files. None of that gets past here.
+"""
+
+import re
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+# Any port, as a tunnel may change it. Another name is a site that was pointed at loopback.
+OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")
+ROUTES = re.compile(
+    r"/(config|theme\.css|favicon\.ico)?"
+    r"|/(assets|static)(/\w[\w.-]*)+"  # Gradio's own scripts and fonts
+    r"|/gradio_api/(queue/join|queue/data|run/predict|app_id|heartbeat/\w+)"
+)
+# Gradio's scripts need to be inline and to evaluate. Nothing may come from another host.
+POLICY = (
+    "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; "
+    "base-uri 'self'; form-action 'none'; frame-ancestors 'none'"
+)
+FOREIGN = "This page answers only to itself. Paste the address that `ctrlgen play` printed."
+
+
+class Guard:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_policy(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message)["Content-Security-Policy"] = POLICY
+            await send(message)
+
+        answer = self._app if scope["type"] == "lifespan" else _refusal(scope) or self._app
+        await answer(scope, receive, send_with_policy)
+
+
+def _refusal(scope: Scope) -> ASGIApp | None:
+    if not _is_own(Headers(scope=scope)):
+        return PlainTextResponse(FOREIGN, 403)
+    if not ROUTES.fullmatch(scope["path"]):
+        return PlainTextResponse("Not found.", 404)
+    return None
+
+
+def _is_own(headers: Headers) -> bool:
+    """Whether a request comes from this page, from the address bar, or from no browser."""
+    host = headers.get("host", "")
+    return (
+        bool(OWN_HOST.fullmatch(host))
+        and headers.get("origin") in (None, f"http://{host}")
+        and headers.get("sec-fetch-site") in (None, "none", "same-origin")
+    )
