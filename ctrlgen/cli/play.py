@@ -1,7 +1,6 @@
 """Try controls on a local page, in a browser."""
 
 import argparse
-import errno
 import os
 import socket
 from importlib.util import find_spec
@@ -42,8 +41,10 @@ def _listen(port: int) -> socket.socket:
     try:
         return socket.create_server((LOOPBACK, port))
     except OSError as error:
-        fault = "is in use" if error.errno == errno.EADDRINUSE else "is not allowed"
-        raise InputError(f"port {port} {fault}. Pass another --port, or 0 for any.") from error
+        raise InputError(
+            f"cannot listen on port {port}: {os.strerror(error.errno or 0)}. "
+            "Pass another --port, or 0 for any."
+        ) from error
 
 
 def _isolate() -> None:

@@ -1,1 +1,1 @@
-"""The page of `ctrlgen play`. Only `page` and `server` need Gradio."""
+"""The page of `ctrlgen play`. It needs the `play` extra."""

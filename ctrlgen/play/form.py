@@ -47,7 +47,7 @@ class Controls:
         on = partial(
             gr.on,
             inputs={model, self._names},
-            outputs=[self._menu, *shown],
+            outputs=[self._names, self._menu, *shown],
             show_progress="hidden",
             trigger_mode="multiple",
             concurrency_id="controls",  # one at a time, as each starts from the one before
@@ -79,9 +79,8 @@ class Controls:
             message = f"The page takes {MOST_CONTROLS} controls. Remove one, or use the command."
             raise gr.Error(message, print_exception=False)
         entry = self._models.controls(form[self._model])[chosen.name]
-        names[number] = entry.name
-        return self._rows[number].fill(entry)
+        return {self._names: names | {number: entry.name}} | self._rows[number].fill(entry)
 
     def _remove(self, number: int, form: Filled) -> Filled:
-        form[self._names].pop(number, None)
-        return {self._rows[number].frame: gr.update(visible=False)}
+        names = {i: name for i, name in form[self._names].items() if i != number}
+        return {self._names: names, self._rows[number].frame: gr.update(visible=False)}

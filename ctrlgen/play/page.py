@@ -27,7 +27,7 @@ def build_page(models: Models, writer: Writer) -> gr.Blocks:
             with gr.Column(scale=2):
                 model = gr.Dropdown(models.names, label="Model", filterable=False)
                 controls = Controls(models, model, page)
-            with gr.Column(scale=3):
+            with gr.Column(scale=3, elem_id="output"):
                 with gr.Row():
                     n = gr.Dropdown(list(range(1, MOST_SAMPLES + 1)), value=3, label="Samples")
                     preset = gr.Dropdown(list(PRESETS), label="Preset", filterable=False)

@@ -30,12 +30,20 @@ def serve(models: Models, listener: socket.socket) -> None:
         show_error=False,
         ssr_mode=False,
     )
-    config = uvicorn.Config(
-        Guard(app), log_level="warning", ws="none", proxy_headers=False, timeout_graceful_shutdown=1
-    )
+    config = uvicorn.Config(Guard(app), log_level="warning", ws="none", proxy_headers=False)
     host, port = listener.getsockname()
     say(f"Open http://{host}:{port}/ in a browser. Ctrl-C stops it.")
-    try:
-        uvicorn.Server(config).run([listener])
-    finally:
-        writer.stop()
+    _Server(config, writer).run([listener])
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, writer: Writer) -> None:
+        super().__init__(config)
+        self._writer = writer
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Without waiting for a run to finish, or for open pages to hang up."""
+        self._writer.stop()
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
+        await super().shutdown(sockets)
