@@ -18,7 +18,7 @@ from playwright.sync_api import expect, sync_playwright
 CHROMIUM = shutil.which("chromium")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
 
-PATIENCE = 120_000  # milliseconds, for a busy machine
+PATIENCE = 90_000  # milliseconds, for a busy machine
 TYPED = "<img/src=x>${7*7}{{value}}"
 # The command line, which reports and refuses any attempt to reach another machine.
 WATCHED = """
@@ -156,7 +156,7 @@ def test_bad_input_shows_its_message_as_text_and_the_page_goes_on(page, cli):
 
 def test_a_model_that_cannot_load_says_why_and_another_can_be_chosen(page):
     box = add(page, "words", "6")
-    choose(page, "Model", "stories")  # its backbone is a download, and the tests are offline
+    choose(page, "Model", "english")  # its backbone is a download, and the tests are offline
     expect(page.locator(".fault")).to_contain_text("Hugging Face")
     choose(page, "Model", "e2e")
     expect(page.locator(".menu")).to_be_visible()

@@ -1,5 +1,6 @@
 """The form's controls: a menu to add one from, and a row for each that was added."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -38,7 +39,7 @@ class Controls:
     def __init__(self, models: Models, model: gr.Dropdown, page: gr.Blocks) -> None:
         self._models, self._model = models, model
         self._names = gr.State({})  # each control's, by the number of its row
-        self._menu = gr.HTML(views.note("Loading the model…"), js_on_load=REPORT_BUTTON)
+        self._menu = gr.HTML(js_on_load=REPORT_BUTTON)
         self._rows = [Row() for _ in range(MOST_CONTROLS)]
         self.values = [row.value for row in self._rows]
         self.inputs = {model, self._names, *self.values}
@@ -61,16 +62,18 @@ class Controls:
         named = sorted(form[self._names].items())
         return [f"{name}={form[self._rows[number].value]}" for number, name in named]
 
-    def _describe(self, form: Filled) -> Filled:
+    def _describe(self, form: Filled) -> Iterator[Filled]:
+        yield {self._menu: views.note("Loading the model. The first time may take a download…")}
         try:
             entries = self._models.controls(form[self._model])
         except CtrlgenError as error:
-            return {self._menu: views.fault(str(error))}
+            yield {self._menu: views.fault(str(error))}
+            return
         updates: Filled = {self._menu: views.menu(entries.values())}
         for number, name in form[self._names].items():
             absent = Entry(name, fault=f"this model has no {name} control.")
             updates |= self._rows[number].describe(entries.get(name, absent))
-        return updates
+        yield updates
 
     def _add(self, form: Filled, chosen: gr.EventData) -> Filled:
         names = form[self._names]
