@@ -1,0 +1,1 @@
+"""The page of `ctrlgen play`. It needs the `play` extra."""
