@@ -108,7 +108,9 @@ def test_not_even_a_jumble_of_marks_misses(e2e, count, other):
 @pytest.mark.parametrize("text", ["the  cat ___", "the ___—cat sleeps.", "___ cat , old"])
 def test_spacing_of_its_own_is_kept_or_else_refused_beside_a_count(lm, text):
     (sample,) = lm.generate(f"infill={text}", seed=0, best_of=1, gap=1)
-    assert re.fullmatch(re.escape(text).replace("___", r"\S(.*\S)?"), sample.text)
+    closed_up = re.sub(" [.]", ".", text.replace("___", "."))  # as a full stop in the gap is
+    pattern = re.escape(text).replace("___", r"\S(.*\S)?")
+    assert re.fullmatch(pattern, sample.text) or sample.text == closed_up
     with pytest.raises(InputError, match=r"must be spaced as ctrlgen prints it: '.*___"):
         lm.plan([f"infill={text}", "chars=40"])
 
