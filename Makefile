@@ -11,7 +11,7 @@ BUILD = $(BIN)/python -m $(REBUILD)
 TABLE = $(BIN)/python -m ctrlgen.eval.table.main $(call flag,runs,RUNS)
 DEMO := --control pos=DET,NUM,... --control length=20
 
-.PHONY: demo test lint quality quality-e2e quality-english story-quality bench eval-table eval-rescore
+.PHONY: demo test lint quality quality-e2e quality-english story-quality bench benchmarks eval-table eval-rescore
 .PHONY: english e2e stories teacher parser
 
 # First on the model that is wholly in the package. Status 2 comes with a message of its own.
@@ -48,6 +48,12 @@ story-quality: .venv/.judges
 # Calls, time and memory, on idle cores: about half an hour.
 bench: .venv/.judges
 	sh eval/bench/publish.sh
+
+# COLLIE, CommonGen and Yelp: under an hour. PROFILE=full and the rest are in docs/benchmarks.md.
+benchmarks: .venv/.eval
+	$(BIN)/python -m ctrlgen.eval.benchmarks.main $(call flag,runs,RUNS) $(call flag,rows,ROWS) \
+		$(call flag,tasks,TASKS) $(call flag,profile,PROFILE) $(call flag,inputs,INPUTS) \
+		$(call flag,split,SPLIT) $(call flag,model,MODEL) $(call flag,workers,WORKERS)
 
 # The paper's tables. ROWS=, TASKS=, PROFILE=paper, MODEL= and WORKERS= are in docs/evaluation.md.
 eval-table: .venv/.judges .venv/.en_core_web_sm

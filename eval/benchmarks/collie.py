@@ -1,14 +1,17 @@
 """COLLIE's four sentence tasks (Yao et al. 2024), judged in the benchmark's own words."""
 
 import json
+import random
+import re
 import string
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from nltk import word_tokenize
 
+from ctrlgen.eval.corpora import english
 from ctrlgen.eval.data import data_file
-from ctrlgen.eval.measure import Score
+from ctrlgen.text.tokens import detokenize
 
 PLACES = (4, 8, 11)  # of the given words in sent02, counted from 1
 
@@ -67,5 +70,26 @@ def problems(task: str) -> list[Problem]:
     return [Problem(task, row["targets"]) for row in rows if row["task"] == task]
 
 
-def scores(asked: Sequence[Problem], texts: Sequence[str]) -> dict[str, Score]:
-    return {"met": Score.of([one.met(text) for one, text in zip(asked, texts, strict=True)])}
+def tuning(task: str) -> list[Problem]:
+    """Made from dev sentences of `english`, within the benchmark's own ranges."""
+    sentences = (detokenize(row.tokens) for row in english.rows("dev")[english.TUNING])
+    plain = [text for text in sentences if re.fullmatch(r"[A-Z][A-Za-z0-9 ,]+\.", text)]
+    usual = {
+        "sent01": lambda text: 80 <= len(text) < 120,
+        "sent02": lambda text: PLACES[-1] <= len(words(text)) < 20,
+        "sent03": lambda text: len(words(text)) >= 8 and max(map(len, words(text))) <= 7,
+        "sent04": lambda text: len(words(text)) >= 8,
+    }
+    return [problem_of(task, text) for text in filter(usual[task], plain)]
+
+
+def problem_of(task: str, text: str) -> Problem:
+    """A problem that this sentence solves."""
+    found = words(text)
+    targets = {
+        "sent01": len(text),
+        "sent02": [len(found), [word for place, word in enumerate(found, 1) if place in PLACES]],
+        "sent03": [len(found), max(map(len, found))],
+        "sent04": random.Random(text).sample(found, 3),
+    }
+    return Problem(task, targets[task])

@@ -17,6 +17,9 @@ class Problem(NamedTuple):
     concepts: list[str]
     references: list[str]
 
+    def met(self, text: str) -> bool:
+        return coverage(self.concepts, text) == 1
+
 
 def dev() -> list[Problem]:
     sets: dict[int, Problem] = {}
@@ -26,10 +29,10 @@ def dev() -> list[Problem]:
     return list(sets.values())
 
 
-def tuning() -> list[list[str]]:
+def tuning() -> list[Problem]:
     """The training set's concepts, each set once. None of them is in dev."""
     lines = data_file("commongen/commongen.train.src_alpha.txt").read_text("utf-8").splitlines()
-    return [line.split() for line in dict.fromkeys(lines)]
+    return [Problem(line.split(), []) for line in dict.fromkeys(lines)]
 
 
 def coverage(concepts: Sequence[str], text: str) -> float:
@@ -44,14 +47,11 @@ def _lemmas(word: str) -> set[str]:
     return {word}.union(*readings.values())
 
 
-def scores(asked: Sequence[Problem], texts: Sequence[str]) -> dict[str, Score]:
+def overlaps(asked: Sequence[Problem], texts: Sequence[str]) -> dict[str, Score]:
     covered = [coverage(one.concepts, text) for one, text in zip(asked, texts, strict=True)]
     references = [[*map(_split, one.references)] for one in asked]
-    return {
-        "coverage": Score.of(covered),
-        "all concepts": Score.of([share == 1 for share in covered]),
-        "BLEU-4": bleu([*map(_split, texts)], references),
-    }
+    scores = {"BLEU-4": bleu([*map(_split, texts)], references)} if all(references) else {}
+    return {"Coverage": Score.of(covered)} | scores
 
 
 def _split(text: str) -> str:

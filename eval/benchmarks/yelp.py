@@ -1,16 +1,19 @@
 """Yelp (Li et al. 2018): turn a review sentence's sentiment, and keep the rest."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
-from nltk import NaiveBayesClassifier, everygrams, word_tokenize
+from nltk import word_tokenize
 
 from ctrlgen.eval.benchmarks.overlap import bleu
 from ctrlgen.eval.data import data_file
 from ctrlgen.eval.measure import Score
+from ctrlgen.text.tokens import detokenize, tokenize
 
 TOKENIZER = "13a"  # sacrebleu's default, which evens out the references' own splitting
-Judge = Callable[[str], bool]  # whether a text is positive
+HELD_OUT = 200  # dev lines of each sentiment that the judge does not learn from
+Judge = Callable[[Sequence[str]], Sequence[bool]]  # whether each text is positive
 
 
 class Problem(NamedTuple):
@@ -33,7 +36,16 @@ def problems() -> list[Problem]:
 
 
 def tuning() -> list[Problem]:
-    return [Problem(line, not p) for p in (False, True) for line in _lines("sentiment.dev", p)]
+    return _dev(slice(HELD_OUT))
+
+
+def judges_lines() -> list[Problem]:
+    return _dev(slice(HELD_OUT, None))
+
+
+def _dev(part: slice) -> list[Problem]:
+    lines = {positive: _lines("sentiment.dev", positive)[part] for positive in (False, True)}
+    return [Problem(line, not positive) for positive in lines for line in lines[positive]]
 
 
 def published(system: Literal["dualrl", "delete_retrieve"]) -> list[str]:
@@ -46,29 +58,24 @@ def _lines(name: str, positive: bool) -> list[str]:
     return [line.decode(errors="replace").strip() for line in lines]  # one is not valid UTF-8
 
 
-def train_judge(labelled: Sequence[Problem]) -> Judge:
-    """Naive Bayes on words and word pairs, which shares nothing with a classifier that steers."""
-
-    def features(text: str) -> dict[tuple[str, ...], bool]:
-        return dict.fromkeys(everygrams(text.split(), max_len=2), True)
-
-    classifier = NaiveBayesClassifier.train(
-        (features(one.source), not one.to_positive) for one in labelled
-    )
-    return lambda text: classifier.classify(features(text))
-
-
 def split(text: str) -> str:
     """As the references are: in lower case, and split as the Penn Treebank is."""
     text = text.lower().replace(" ''", '"')  # in text already split, nltk would take it to open
     return " ".join(word_tokenize(text, preserve_line=True))
 
 
-def scores(asked: Sequence[Problem], texts: Sequence[str], judge: Judge) -> dict[str, Score]:
-    texts = [*map(split, texts)]
-    turned = [judge(text) == one.to_positive for one, text in zip(asked, texts, strict=True)]
-    return {
-        "accuracy": Score.of(turned),
-        "BLEU, references": bleu(texts, [one.references for one in asked], TOKENIZER),
-        "BLEU, source": bleu(texts, [[one.source] for one in asked], TOKENIZER),
-    }
+def typed(text: str) -> str:
+    """As a person would type a line: with its first capital, and no space before a mark."""
+    text = detokenize(tokenize(re.sub("``|''", '"', text.lower())))
+    return re.sub(r"^.|\bi\b", lambda letter: letter[0].upper(), text)
+
+
+def turned(asked: Sequence[Problem], texts: Sequence[str], judge: Judge) -> list[bool]:
+    verdicts = judge([*map(split, texts)])
+    return [positive == one.to_positive for one, positive in zip(asked, verdicts, strict=True)]
+
+
+def overlaps(asked: Sequence[Problem], texts: Sequence[str]) -> dict[str, Score]:
+    texts, references = [*map(split, texts)], [one.references for one in asked]
+    scores = {"BLEU, references": bleu(texts, references, TOKENIZER)} if all(references) else {}
+    return scores | {"BLEU, source": bleu(texts, [[one.source] for one in asked], TOKENIZER)}

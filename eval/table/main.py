@@ -96,7 +96,7 @@ def publish(
     return results
 
 
-def _names(kind: str, given: str, choices: Iterable[str]) -> list[str]:
+def chosen(kind: str, given: str, choices: Iterable[str]) -> list[str]:
     choices, names = list(choices), given.lower().replace(",", " ").split()
     for name in set(names) - {*choices, "all", "none"}:
         raise unknown(kind, name, [*choices, "all", "none"])
@@ -118,8 +118,8 @@ def main() -> None:
         parser.error("--workers must be at least 1.")
     keep_freed_memory()
     try:
-        rows = _names("row", args.rows, [*ROWS, *STUDIES])
-        tasks = _names("task", args.tasks, PAPER.tasks)
+        rows = chosen("row", args.rows, [*ROWS, *STUDIES])
+        tasks = chosen("task", args.tasks, PAPER.tasks)
         models = Models(PAPER, args.model, args.infill_model, args.runs.expanduser() / "table")
         fresh = regenerate(models, rows, tasks, args.profile == "paper", args.out, args.workers)
         publish(models, args.out, fresh, gpt2_pieces())
