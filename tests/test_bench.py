@@ -6,6 +6,8 @@ import shutil
 import pytest
 import torch
 
+from ctrlgen.devices import fast_precision
+from ctrlgen.eval.bench.precision import float32
 from ctrlgen.eval.bench.scaling import scaling
 from ctrlgen.eval.bench.speed import paper_seconds, profile_of
 from ctrlgen.eval.bench.timing import Timing
@@ -27,6 +29,29 @@ def test_the_table_shows_success_beside_the_cost(cli, toy_folder):
     flags = ["--model", toy_folder, "-n2", "--repeats=1", "--decoder=reveal"]
     _, out, _ = cli("bench", *flags, "--control=length=6", "--control=semantic=place:home")
     assert "| reveal, 4 steps (matched) | 4 + " in out and "% (own verdict)" in out
+
+
+def test_an_exact_control_is_timed_against_none(cli, adapted_folder):
+    flags = ["--model", adapted_folder, "-n2", "--repeats=1", "--control=words=4"]
+    status, out, _ = cli("bench", "exact", *flags, "--json")
+    (row,) = json.loads(out)["overheads"]
+    assert status == 0 and row["controls"] == ["words=4"] and row["length"] == 5
+    assert "| Unconstrained | Added |" in cli("bench", "exact", *flags)[1]
+
+
+def test_samples_take_a_files_requests_in_turn(cli, adapted_folder, tmp_path):
+    (tmp_path / "requests.txt").write_text("length=4\nlength=6")
+    flags = ["--model", adapted_folder, "-n3", "--repeats=1", "--decoder=reveal", "--json"]
+    report = json.loads(cli("bench", *flags, "--requests", tmp_path / "requests.txt")[1])
+    assert report["requests"] == 2 and report["entries"][0]["success"] == 1
+
+
+def test_float32_is_wholly_float32_and_leaves_no_trace(adapted):
+    before = adapted.generate(n=2, seed=0, preset="fast")
+    with float32(adapted.bundle), fast_precision(adapted.bundle.device):
+        assert not torch.is_autocast_enabled("cpu")
+        assert adapted.bundle.denoiser.merged.compare.weight.dtype == torch.float32
+    assert adapted.generate(n=2, seed=0, preset="fast") == before
 
 
 def test_ranges_overlap_or_not():

@@ -5,6 +5,7 @@ from itertools import combinations
 
 from pydantic import BaseModel
 
+from ctrlgen.eval.bench.overhead import Overhead
 from ctrlgen.eval.bench.samplers import Entry
 from ctrlgen.eval.bench.scaling import Milestone
 from ctrlgen.eval.bench.speed import Profile
@@ -15,6 +16,7 @@ from ctrlgen.eval.markdown import escape, number, percent, table
 class BenchReport(BaseModel):
     machine: str
     controls: list[str]
+    requests: int = 0  # in a file, which the samples take in turn
     samples: int
     repeats: int
     teacher: str | None = None
@@ -24,12 +26,15 @@ class BenchReport(BaseModel):
     profile: Profile | None = None  # of the default preset
     cold_start: dict[str, Timing] = {}
     scaling: list[Milestone] = []
+    overheads: list[Overhead] = []
 
     def markdown(self) -> str:
         return "\n\n".join(self._sections())
 
     def _sections(self) -> Iterator[str]:
-        yield escape(f"{' + '.join(self.controls) or 'No control'}; {self.machine}.")
+        asked = [f"{self.requests} requests"] * bool(self.requests) + self.controls
+        nothing = "One control at a time" if self.overheads else "No control"
+        yield escape(f"{' + '.join(asked) or nothing}; {self.machine}.")
         if self.entries:
             yield (
                 f"Seconds are for {self.samples} samples: the median and range of {self.repeats} "
@@ -61,6 +66,24 @@ class BenchReport(BaseModel):
                 for m in self.scaling
             ]
             yield table(["Requests", "Seconds", "Peak memory, MB"], rows)
+        if self.overheads:
+            yield (
+                f"Seconds are for {self.samples} samples, planning included: the median and range "
+                f"of {self.repeats} runs. Both sides draw every candidate, at one length."
+            )
+            yield self._overheads()
+
+    def _overheads(self) -> str:
+        heads = ["Controls", "Tokens", "Candidates", "Seconds", "Unconstrained", "Added"]
+        rows = [
+            [
+                " + ".join(one.controls),
+                *map(str, (one.length, one.candidates, one.seconds, one.free_seconds)),
+                percent(one.added),
+            ]
+            for one in self.overheads
+        ]
+        return table(heads, rows)
 
     def _entries(self) -> str:
         heads = ["Sampler", "Calls", "Seconds", "Controls met", "Perplexity", "Distinct 4-grams"]
@@ -75,6 +98,10 @@ class BenchReport(BaseModel):
             ]
             for entry in self.entries
         ]
+        if any(entry.tags is not None for entry in self.entries):
+            heads.insert(4, "Tags")
+            for row, entry in zip(rows, self.entries, strict=True):
+                row.insert(4, percent(entry.tags))
         if self.paper_seconds:
             heads.append("Speed-up")
             for row, entry in zip(rows, self.entries, strict=True):

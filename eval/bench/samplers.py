@@ -1,6 +1,7 @@
 """Samplers side by side on one request: calls, time and quality."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle, islice
 from statistics import fmean
 from typing import Any
 
@@ -8,7 +9,7 @@ from pydantic import BaseModel
 
 from ctrlgen import CtrlgenError, DiffusionLM, Sample
 from ctrlgen.eval.bench.timing import Timing, counted, timed
-from ctrlgen.eval.goals import goal_of
+from ctrlgen.eval.goals import PosGoal, goal_of
 from ctrlgen.eval.metrics import distinct_ngrams
 from ctrlgen.eval.teacher import FluencyJudge
 
@@ -22,6 +23,7 @@ class Entry(BaseModel):
     classifier_calls: int
     seconds: Timing  # for all the samples
     success: float | None
+    tags: float | None = None  # the share that are right, under tag lists
     judged: bool  # false where success is the samples' own verdict, for want of a judge
     perplexity: float | None
     distinct: float
@@ -31,24 +33,28 @@ class Bench:
     def __init__(
         self,
         lm: DiffusionLM,
-        specs: Sequence[str],
+        requests: Sequence[Sequence[str]],
         n: int,
         repeats: int,
         seed: int = 0,
         teacher: FluencyJudge | None = None,
     ) -> None:
-        self.lm, self.specs, self.n, self.repeats = lm, specs, n, repeats
+        """The `n` samples take the requests in turn."""
+        self.lm, self.requests, self.n, self.repeats = lm, requests, n, repeats
         self.seed, self.teacher = seed, teacher
 
     def generate(self, options: Options, n: int | None = None) -> list[Sample]:
-        return self.lm.generate(self.specs, n or self.n, self.seed, **options)
+        if len(self.requests) == 1:
+            return self.lm.generate(self.requests[0], n or self.n, self.seed, **options)
+        turns = islice(cycle(self.requests), n or self.n)
+        return list(self.lm.stream(turns, 1, self.seed, **options))
 
     def run(self, name: str, options: Options) -> Entry:
         with counted() as calls:
             self.generate(options, 1)
         samples = self.generate(options)  # which is the warm-up too
         texts = [sample.tokens for sample in samples]
-        success, judged = self._success(samples)
+        success, tags, judged = self._success(samples)
         return Entry(
             name=name,
             options=dict(options),
@@ -56,6 +62,7 @@ class Bench:
             classifier_calls=calls["classifier"],
             seconds=timed(lambda: self.generate(options), self.lm.bundle.device, self.repeats),
             success=success,
+            tags=tags,
             judged=judged,
             perplexity=self.teacher.perplexity(s.text for s in samples) if self.teacher else None,
             distinct=distinct_ngrams(texts),
@@ -79,12 +86,15 @@ class Bench:
             self.run(f"{name}, {calls} steps (matched)", plain | {"steps": calls}),
         ]
 
-    def _success(self, samples: Sequence[Sample]) -> tuple[float | None, bool]:
-        """The share that meet every control in full."""
-        if not self.specs:
-            return None, True
+    def _success(self, samples: Sequence[Sample]) -> tuple[float | None, float | None, bool]:
+        """The share that meet every control in full, that of tags, and whether a judge said so."""
+        if not any(self.requests):
+            return None, None, True
         try:
-            goals = [goal_of(spec) for spec in self.specs]
-            return fmean(all(goal.met(s.tokens) for goal in goals) for s in samples), True
+            asked = [[*map(goal_of, specs)] for specs in self.requests]
+            pairs = [(asked[s.request % len(asked)], s.tokens) for s in samples]
+            met = fmean(all(goal.met(tokens) for goal in goals) for goals, tokens in pairs)
+            tags = [g.scores([t])["tags"] for gs, t in pairs for g in gs if isinstance(g, PosGoal)]
         except CtrlgenError:
-            return fmean(sample.satisfied for sample in samples), False
+            return fmean(sample.satisfied for sample in samples), None, False
+        return met, fmean(tags) if tags else None, True

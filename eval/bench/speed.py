@@ -20,7 +20,7 @@ from ctrlgen.sampling.settings import resolve
 
 PAPER_ROWS = 10  # enough to reach the full matrix rate; its cost is linear in rows from there
 PAPER_WORDS = 821
-_PRODUCTS = ("aten::mm", "aten::addmm", "aten::bmm", "aten::baddbmm")
+_PRODUCTS = ("aten::mm", "aten::addmm", "aten::bmm", "aten::baddbmm", "aten::_int_mm")
 
 
 class Profile(BaseModel):
