@@ -38,7 +38,7 @@ def files(tmp_path, monkeypatch):
 def test_collie_counts_in_its_own_words(files, task, targets, met):
     rows = [{"task": "other", "targets": 0}, {"task": task, "targets": targets}]
     (files / "sentence_tasks.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    assert collie.scores(collie.problems(task), [ELEVEN])["met"].mean == met
+    assert [problem.met(ELEVEN) for problem in collie.problems(task)] == [met]
 
 
 def test_commongen_groups_references_and_counts_inflections(files):
@@ -47,28 +47,32 @@ def test_commongen_groups_references_and_counts_inflections(files):
     keys = ("concept_set_idx", "concepts", "target")
     dump = json.dumps([dict(zip(keys, row, strict=True)) for row in rows])
     (files / "common-gen_validation.json").write_text(dump)
-    scores = commongen.scores(commongen.dev(), ["the Children caught it .", "A dog, not a runner."])
+    scores = commongen.overlaps(
+        commongen.dev(), ["the Children caught it .", "A dog, not a runner."]
+    )
     means = {name: score.mean for name, score in scores.items()}
-    assert means == pytest.approx({"coverage": 0.75, "all concepts": 0.5, "BLEU-4": 1})
+    assert means == pytest.approx({"Coverage": 0.75, "BLEU-4": 1})
+    assert [one.met("Children caught a dog.") for one in commongen.dev()] == [True, False]
 
 
 def test_yelp_is_scored_in_lower_case_and_split_like_its_references(files):
     bad, good = b"the soup was n't good .", b"the soup was great ."
     for label, (source, other) in enumerate([(bad, good), (good, bad)]):
-        for name in ("sentiment.test", "sentiment.dev"):
-            (files / f"{name}.{label}").write_bytes(source + b"\n")
+        (files / f"sentiment.test.{label}").write_bytes(source + b"\n")
         for k, line in enumerate([other, b"caf\xe9", b"x", b"y"]):
             (files / f"reference{k}.{label}").write_bytes(line)
-    problems, judge = yelp.problems(), yelp.train_judge(yelp.tuning())
+    problems = yelp.problems()
     texts = ["The soup was great.", "The soup wasn't good."]
-    turned, copied = (yelp.scores(problems, t, judge) for t in (texts, texts[::-1]))
-    assert [score.mean for score in turned.values()] == pytest.approx([1, 1, 0])
-    assert [score.mean for score in copied.values()] == pytest.approx([0, 0, 1])
+    turned, copied = (yelp.overlaps(problems, t) for t in (texts, texts[::-1]))
+    assert [score.mean for score in turned.values()] == pytest.approx([1, 0])
+    assert [score.mean for score in copied.values()] == pytest.approx([0, 1])
+    assert yelp.turned(problems, texts, lambda ts: [t == good.decode() for t in ts]) == [True] * 2
 
 
 def test_yelp_leaves_split_text_as_it_is():
     split = "my `` hot '' sub ca n't cost $ _num_ ."
     assert yelp.split('My "hot" sub can\'t cost $_num_.') == yelp.split(split) == split
+    assert yelp.typed("no , i ca n't eat `` hot '' subs .") == 'No, I can\'t eat "hot" subs.'
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,9 @@ from ctrlgen.eval.baselines.pretrained import Draft, Pretrained, Prompt
 from ctrlgen.sampling.plan import Plan
 
 FORESIGHT = 0.5  # below 1, since the prompt already makes the required words likelier
-REPEAT = 4.0  # nats, for each pair of pieces that comes again: a beam would loop, or copy an example
+REPEAT = (
+    4.0  # nats, for each pair of pieces that comes again: a beam would loop, or copy an example
+)
 NOISE = 1.0  # without it, requests that are alike get one sentence
 FORKS = 8  # continuations of one candidate that a step considers
 

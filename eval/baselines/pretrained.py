@@ -6,10 +6,11 @@ prompt is stored once, and a continuation can fork without a copy.
 
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
+from inspect import signature
+from typing import Any, NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from ctrlgen.devices import has_fast_bfloat16
 from ctrlgen.eval.teacher import HubTeacher
@@ -36,7 +37,12 @@ class Pretrained:
         self.tokenizer, self.network = loaded.tokenizer, loaded.network.requires_grad_(False)
         for weight in self.network.parameters():  # the buffers of positions stay exact
             weight.data = weight.data.to(self.dtype)
+        if self.dtype == torch.bfloat16:
+            _pack(self.network)
         self._cache = DynamicCache()
+        # Its keyword was renamed within transformers 5.
+        renamed = "cache" in signature(self.network.forward).parameters
+        self._cached = {"cache" if renamed else "past_key_values": self._cache}
         self._prompt: list[int] = []
 
     def start(self, prompt: Prompt) -> Tensor:
@@ -47,8 +53,7 @@ class Pretrained:
         self._keep(torch.arange(shared))
         self._prompt, self._place = ids, len(ids)
         self._sees = torch.ones(1, len(ids), dtype=torch.bool)
-        new = torch.tensor([ids[shared:]])
-        return _log_probs(self.network(new, past_key_values=self._cache, logits_to_keep=1).logits)
+        return self._read(ids[shared:], logits_to_keep=1)
 
     def extend(self, parents: Sequence[int], pieces: Sequence[int]) -> Tensor:
         """Add a piece to each of these rows of the last call: log p(next piece), (rows, pieces)."""
@@ -56,14 +61,13 @@ class Pretrained:
         if not (needed := sees.any(0)).all():
             self._keep(needed.nonzero()[:, 0])
         self._sees = torch.cat([sees[:, needed], torch.eye(len(pieces), dtype=torch.bool)], 1)
-        output = self.network(
-            torch.tensor([pieces]),
-            attention_mask=self._sees.to(self.dtype).log()[None, None],
-            position_ids=torch.full((1, len(pieces)), self._place),
-            past_key_values=self._cache,
-        )
+        mask, places = self._sees.to(self.dtype).log(), torch.full((1, len(pieces)), self._place)
         self._place += 1
-        return _log_probs(output.logits)
+        return self._read(pieces, attention_mask=mask[None, None], position_ids=places)
+
+    def _read(self, pieces: Sequence[int], **options: Any) -> Tensor:
+        logits = self.network(torch.tensor([pieces]), **self._cached, **options).logits
+        return logits[0].float().log_softmax(-1)
 
     def _keep(self, columns: Tensor) -> None:
         for layer in self._cache.layers:
@@ -87,5 +91,18 @@ def pretrained(name: str) -> Pretrained:
     return Pretrained(name)
 
 
-def _log_probs(logits: Tensor) -> Tensor:
-    return logits[0].float().log_softmax(-1)
+class _Packed(nn.Module):
+    """A linear layer whose weights are laid out for oneDNN once, and not at each call."""
+
+    def __init__(self, layer: nn.Linear) -> None:
+        super().__init__()
+        self.packed, self.bias = torch.ops.mkldnn._reorder_linear_weight(layer.weight), layer.bias
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.ops.mkldnn._linear_pointwise(x, self.packed, self.bias, "none", [], "")
+
+
+def _pack(network: nn.Module) -> None:
+    for name, layer in list(network.named_modules()):
+        if isinstance(layer, nn.Linear):
+            network.set_submodule(name, _Packed(layer))

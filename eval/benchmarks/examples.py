@@ -14,10 +14,16 @@ SCENES = {
 }
 # Each is negative, then positive.
 REVIEWS = (
-    ("The noodles were soggy and the broth was bland.", "The noodles were firm and the broth was rich."),
+    (
+        "The noodles were soggy and the broth was bland.",
+        "The noodles were firm and the broth was rich.",
+    ),
     ("I will never take my bike to this shop again.", "I will always take my bike to this shop."),
     ("Our waiter was rude to us all evening.", "Our waiter was kind to us all evening."),
-    ("The rooms aren't clean, and the view is awful.", "The rooms are clean, and the view is lovely."),
+    (
+        "The rooms aren't clean, and the view is awful.",
+        "The rooms are clean, and the view is lovely.",
+    ),
     ("Worst haircut that I have had in years!", "Best haircut that I have had in years!"),
     ("Sadly, they took ages to fix my phone.", "Happily, they took minutes to fix my phone."),
 )

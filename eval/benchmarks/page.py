@@ -16,8 +16,9 @@ UNRANKED = ("BLEU, source",)  # a copy of the source has the best
 def page(sections: Iterable[str], teacher: str, machines: Iterable[str], tuning: bool) -> str:
     split = "**These are the tuning inputs, not the benchmarks' own.** " * tuning
     head = (
-        f"# Benchmarks\n\n{split}Written by `make benchmarks`; [the method](../../docs/benchmarks.md)"
-        " explains each row. Shares and BLEU are in percent, with a bootstrap 95% interval. Each "
+        f"# Benchmarks\n\n{split}Written by `make benchmarks`; "
+        "[the method](../../docs/benchmarks.md) "
+        "explains each row. Shares and BLEU are in percent, with a bootstrap 95% interval. Each "
         "input gets one sample.\n\n"
         "- Ours and the masked baseline are held to an automaton, and the prompted one chooses by "
         "the exact check, so *met* alone says little.\n"
@@ -77,4 +78,6 @@ def _merits(line: Line) -> dict[str, float]:
 
 
 def _cell(figure: Score | float | None) -> str:
-    return str(figure) if isinstance(figure, Score) else number(figure, 2 if (figure or 0) < 10 else 1)
+    return (
+        str(figure) if isinstance(figure, Score) else number(figure, 2 if (figure or 0) < 10 else 1)
+    )

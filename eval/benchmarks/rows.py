@@ -97,11 +97,13 @@ class Writer:
             return ""
 
     def _best(self, case: Case, drafts: list[Draft]) -> str:
-        """The likeliest that meets the request, by its exact check or the classifier that steers."""
+        """The likeliest that passes the exact check, or else the classifier that steers."""
         texts = [draft.text for draft in sorted(drafts, key=lambda draft: -draft.likelihood)]
         if self.task.exact:
             return next(filter(case.problem.met, texts), texts[0])
-        scorers = [c for c in case.request.controls if writes(c, "score") and c.threshold > -math.inf]
+        scorers = [
+            c for c in case.request.controls if writes(c, "score") and c.threshold > -math.inf
+        ]
         _, bound = bind(scorers, _load(self.models.ours, "cpu").bundle)
         passing = (t for t in texts if all(c.score([t])[0] >= c.threshold for c, _ in bound))
         return next(passing, texts[0])

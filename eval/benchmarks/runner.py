@@ -39,7 +39,9 @@ class Runner:
     cache: Path
     out: Path
 
-    def generate(self, task: Task, rows: Sequence[str], count: int | None, workers: Workers) -> None:
+    def generate(
+        self, task: Task, rows: Sequence[str], count: int | None, workers: Workers
+    ) -> None:
         """For the task's first `count` inputs. Of the inputs, only their places are saved."""
         cases, extent = cases_of(task), Extent(task.first(count), 1, 0, CHUNK)
         for row in rows:

@@ -79,7 +79,8 @@ class Scorer(NamedTuple):
             sound = _labels("grammatical", first, task)
             both = sound and [met and yes for met, yes in zip(judged.met, sound, strict=False)]
             figures |= {GRAMMATICAL: _share(sound), BOTH: _share(both)}
-            for question, column in task.questions.items():
+            if task.question:
+                question, column = task.question
                 figures[column] = _share(_labels(question, [*map(task.item, asked, first)], task))
         variety = distinct_ngrams([tokenize(text.lower()) for text in readable])
         return {**figures, **judged.overlaps, PERPLEXITY: judged.perplexity, VARIETY: variety}

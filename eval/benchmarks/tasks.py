@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from ctrlgen import Control
 from ctrlgen.controls import Chars, Classifier, Keywords, Rewrite
@@ -19,6 +19,17 @@ from ctrlgen.eval.measure import Score
 from ctrlgen.eval.readings import Item
 
 STEERING = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+# What each task asks for, and how often GPT-4 meets it, in percent.
+COLLIE = {
+    "sent01": ("exactly n characters", 9.5),
+    "sent02": ("n words, with the 4th, 8th and 11th given", 0.4),
+    "sent03": ("at least n words, none over m characters", 48.5),
+    "sent04": ("three given words", 95.1),
+}
+GELATO = {
+    "GeLaTo, without the concept pairs (Zhang et al. 2023)": {"Coverage": 100, "BLEU-4": 30.3},
+    "GeLaTo, with them": {"Coverage": 100, "BLEU-4": 34.0},
+}
 
 
 class Request(NamedTuple):
@@ -30,7 +41,7 @@ class Task(ABC):
     name: str
     title: str
     exact = True  # an automaton can hold a text to it, and `problem.met` is its definition
-    questions: Mapping[str, str] = {}  # of `readings`, beside grammar, with their columns
+    question: tuple[str, str] | None = None  # of `readings`, beside grammar; and its column
     published: Mapping[str, Mapping[str, float]] = {}  # in percent, by system and column
 
     def __init__(self, tuning: bool = False) -> None:
@@ -77,7 +88,7 @@ class Task(ABC):
         return text
 
     def item(self, problem: Any, text: str) -> Item:
-        """What its own `questions` are asked about."""
+        """What its own `question` is asked about."""
         return text
 
     def note(self) -> str:
@@ -85,18 +96,11 @@ class Task(ABC):
 
 
 class Collie(Task):
-    TITLES = {
-        "sent01": "exactly n characters",
-        "sent02": "n words, with the 4th, 8th and 11th given",
-        "sent03": "at least n words, none over m characters",
-        "sent04": "three given words",
-    }
-    GPT_4 = {"sent01": 9.5, "sent02": 0.4, "sent03": 48.5, "sent04": 95.1}
-
     def __init__(self, name: str, tuning: bool = False) -> None:
         super().__init__(tuning)
-        self.name, self.title = name, f"COLLIE {name}: {self.TITLES[name]}"
-        self.published = {"GPT-4 (Yao et al. 2024)": {"Met": self.GPT_4[name]}}
+        wish, gpt_4 = COLLIE[name]
+        self.name, self.title = name, f"COLLIE {name}: {wish}"
+        self.published = {"GPT-4 (Yao et al. 2024)": {"Met": gpt_4}}
 
     @cached_property
     def problems(self) -> list[collie.Problem]:
@@ -127,11 +131,8 @@ class Collie(Task):
 
 class CommonGen(Task):
     name, title = "commongen", "CommonGen dev: an everyday scene from given concepts"
-    questions = {"plausible": "Plausible"}
-    published = {
-        "GeLaTo, without the concept pairs (Zhang et al. 2023)": {"Coverage": 100, "BLEU-4": 30.3},
-        "GeLaTo, with them": {"Coverage": 100, "BLEU-4": 34.0},
-    }
+    question = "plausible", "Plausible"
+    published = GELATO
 
     @cached_property
     def problems(self) -> list[commongen.Problem]:
@@ -157,7 +158,7 @@ class CommonGen(Task):
 class Yelp(Task):
     name, title = "yelp", "Yelp: turn a review's sentiment, and keep the rest"
     exact = False
-    questions = {"faithful": "Sound and faithful"}
+    question = "faithful", "Sound and faithful"
 
     def __init__(
         self, cache: Path, tuning: bool = False, steering: str = STEERING, encoder: str = ENCODER
