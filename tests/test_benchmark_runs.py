@@ -15,7 +15,7 @@ from ctrlgen.eval import readings
 from ctrlgen.eval.baselines.masked import masked
 from ctrlgen.eval.baselines.pretrained import Pretrained, Prompt
 from ctrlgen.eval.baselines.prompted import prompted
-from ctrlgen.eval.benchmarks import collie, commongen, main, page, rows, yelp
+from ctrlgen.eval.benchmarks import collie, commongen, examples, main, page, rows, yelp
 from ctrlgen.eval.benchmarks.runner import Runner
 from ctrlgen.eval.benchmarks.scoring import Line, Scorer
 from ctrlgen.eval.benchmarks.sentiment import SentimentJudge
@@ -143,6 +143,7 @@ def data(tmp_path, monkeypatch):
     (tmp_path / "common-gen_validation.json").write_text(json.dumps(sets))
     (tmp_path / "commongen.train.src_alpha.txt").write_text("Yak dog\n")
     monkeypatch.setattr(readings, "FILED", tmp_path / "filed.tsv")
+    monkeypatch.setattr(examples, "SCENES", {"Yak bird": "Yak sings at birds."})
     monkeypatch.chdir(tmp_path)
     return tmp_path
 

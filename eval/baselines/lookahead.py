@@ -21,8 +21,8 @@ from ctrlgen.text.vocabulary import MARKS
 
 ATTACHED = frozenset([*",;:.?!", *CLITICS])
 # The model knows "don't" as "don" and "'t", so these and their "n't" are spelt as one entry.
-NEGATED = ("do", "does", "did", "is", "are", "was", "were", "has", "have", "had", "ca", "wo")
-NEGATED += ("could", "would", "should")
+_AUXILIARIES = "do does did is are was were has have had ca wo could would should"
+NEGATED = _AUXILIARIES.split()
 
 
 class Place(NamedTuple):

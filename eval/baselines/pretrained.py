@@ -39,7 +39,7 @@ class Pretrained:
             weight.data = weight.data.to(self.dtype)
         if self.dtype == torch.bfloat16:
             _pack(self.network)
-        self._cache = DynamicCache()
+        self._cache: Any = DynamicCache()
         # Its keyword was renamed within transformers 5.
         renamed = "cache" in signature(self.network.forward).parameters
         self._cached = {"cache" if renamed else "past_key_values": self._cache}
@@ -71,7 +71,6 @@ class Pretrained:
 
     def _keep(self, columns: Tensor) -> None:
         for layer in self._cache.layers:
-            assert isinstance(layer.keys, Tensor) and isinstance(layer.values, Tensor)
             layer.keys, layer.values = layer.keys[:, :, columns], layer.values[:, :, columns]
 
     def _text(self, prompt: Prompt) -> str:

@@ -37,7 +37,7 @@ def prompted(model: Pretrained, prompt: Prompt, n: int, seed: int) -> list[Draft
 
 
 def _finished(model: Pretrained, pieces: list[int]) -> str | None:
-    text = model.tokenizer.decode(pieces, skip_special_tokens=True)
+    text = str(model.tokenizer.decode(pieces, skip_special_tokens=True))
     ends = pieces[-1] == model.tokenizer.eos_token_id or len(pieces) == MOST_PIECES or "\n" in text
     stops = text.endswith((".", "?", "!")) and not text.endswith(("Mr.", "Mrs.", "Dr.", "St."))
     return text.partition("\n")[0].strip() if ends or stops else None

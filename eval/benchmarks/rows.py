@@ -60,13 +60,13 @@ class Writer:
 
     def __call__(self, cases: Sequence[Any], _: int, seed: int) -> list[Generation]:
         if (key := (self.row, self.task.name, self.models)) not in _warm:
-            _warm.add(key)  # loading is not timed
-            problem, _answer = self.task.solved()[0]
+            problem, _answer = self.task.solved()[0]  # so that loading is not timed
             replace(self, candidates=1).write(Case(problem, self.task.request(problem)), 0)
+            _warm.add(key)
         generations = []
         for i, case in enumerate(cases):
             start = time.process_time()
-            text = self.write(case, seed + i)
+            text = self._attempt(case, seed + i)
             seconds = round(time.process_time() - start, 3)
             generations.append(Generation(target=i, text=text, seconds=seconds))
         return generations
@@ -79,19 +79,22 @@ class Writer:
         return f"{self.models.baseline.split('/')[-1]}, {self.row}, best of {self.candidates}"
 
     def write(self, case: Case, seed: int) -> str:
-        """A request that is refused counts as an empty text, which fails."""
         lm, (controls, instruction) = _load(self.models.ours, "cpu"), case.request
+        if self.row == OURS:
+            return lm.generate(controls, seed=seed, preset=self.models.preset)[0].text
+        model, solved = pretrained(self.models.baseline), self.task.solved()
+        prompt = Prompt([(self.task.request(p).instruction, a) for p, a in solved], instruction)
+        if self.row == PROMPTED:
+            return self._best(case, prompted(model, prompt, self.candidates, seed))
+        whole = any(isinstance(control, Sentence) for control in controls)
+        plan = lm.plan(controls if whole else [*controls, Sentence()])
+        drafts = masked(model, prompt, plan, self.candidates, seed)
+        return max(drafts, key=lambda draft: draft.likelihood).text
+
+    def _attempt(self, case: Case, seed: int) -> str:
+        """A request that is refused counts as an empty text, which fails."""
         try:
-            if self.row == OURS:
-                return lm.generate(controls, seed=seed, preset=self.models.preset)[0].text
-            model, solved = pretrained(self.models.baseline), self.task.solved()
-            prompt = Prompt([(self.task.request(p).instruction, a) for p, a in solved], instruction)
-            if self.row == PROMPTED:
-                return self._best(case, prompted(model, prompt, self.candidates, seed))
-            whole = any(isinstance(control, Sentence) for control in controls)
-            plan = lm.plan(controls if whole else [*controls, Sentence()])
-            drafts = masked(model, prompt, plan, self.candidates, seed)
-            return max(drafts, key=lambda draft: draft.likelihood).text
+            return self.write(case, seed)
         except InputError as error:
             warnings.warn(f"{self.task.name}, {self.row}: {error}", RuntimeWarning, stacklevel=2)
             return ""
