@@ -55,6 +55,10 @@ def test_commongen_groups_references_and_counts_inflections(files):
     assert [one.met("Children caught a dog.") for one in commongen.dev()] == [True, False]
 
 
+def test_commongen_counts_a_plural_that_has_its_own_entry():
+    assert commongen.coverage(["jean", "wear"], "She wore jeans.") == 1
+
+
 def test_yelp_is_scored_in_lower_case_and_split_like_its_references(files):
     bad, good = b"the soup was n't good .", b"the soup was great ."
     for label, (source, other) in enumerate([(bad, good), (good, bad)]):

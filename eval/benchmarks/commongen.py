@@ -38,7 +38,8 @@ def tuning() -> list[Problem]:
 def coverage(concepts: Sequence[str], text: str) -> float:
     """The share of the concepts that the text holds, in any inflection."""
     found = {lemma for word in tokenize(text.lower()) for lemma in _lemmas(word)}
-    return fmean(concept in found for concept in concepts)
+    # The dictionary takes "jeans" and "triceps" for lemmas, where CommonGen drops the s.
+    return fmean(concept in found or f"{concept}s" in found for concept in concepts)
 
 
 def _lemmas(word: str) -> set[str]:
