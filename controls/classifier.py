@@ -1,17 +1,27 @@
 """classifier=HUB_ID:LABEL: any text classifier of transformers gives this label.
 
-It reads finished texts, so it needs no training on latents. It ranks drafts and edits.
+It reads finished texts, so it needs no training on latents. It ranks drafts and edits, and hints at
+the words to try: those whose vectors lie along the mean gradient of the label's log-odds.
 """
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, Self
 
 import torch
+from torch import Tensor
+from torch.nn import functional as F
 
 from ctrlgen import Bundle, Control, InputError
+from ctrlgen.devices import fast_precision
 from ctrlgen.errors import unknown
+from ctrlgen.text.vocabulary import MARKS
+
+PROBES = 64  # words that the gradient is averaged over, from among the commonest
+COMMONEST = 4000
+HINT = 1.0  # nats, for a word one deviation along the gradient
 
 
 class Classifier(Control):
@@ -32,8 +42,8 @@ class Classifier(Control):
         return cls(model, label)
 
     def setup(self, bundle: Bundle) -> None:
-        self.tokenizer, self.network = _load(self.model, bundle.device)
-        labels = self.network.config.id2label
+        self.reader, self.bundle = _load(self.model, bundle.device), bundle
+        labels = self.reader.network.config.id2label
         found = [i for i, label in labels.items() if label.casefold() == self.label.casefold()]
         if not found:
             raise unknown("label", self.label, labels.values())
@@ -41,21 +51,60 @@ class Classifier(Control):
 
     @torch.no_grad()
     def score(self, texts: Sequence[str]) -> list[float]:
-        config = self.network.config
+        return F.logsigmoid(self.reader.log_odds(texts, self.wanted)).tolist()
+
+    def hints(self, slots: int) -> Tensor:
+        pieces, known = _leanings(self.reader, self.wanted, self.bundle.base or self.bundle)
+        new = self.reader.by_word(pieces, self.bundle.vocabulary.new_words)
+        return HINT * torch.cat([known, new]).clamp(-3, 3).expand(slots, -1)
+
+
+class _Reader:
+    def __init__(self, tokenizer: Any, network: Any) -> None:
+        self.tokenizer, self.network = tokenizer, network
+
+    def log_odds(self, texts: Sequence[str], label: int) -> Tensor:
+        """Of the label against its strongest rival; or against itself, where labels stand apart."""
+        config, device = self.network.config, self.network.device
         longest = min(self.tokenizer.model_max_length, 512)
         encodings = self.tokenizer(list(texts), truncation=True, max_length=longest)["input_ids"]
         logits = torch.empty(len(texts), config.num_labels)
         for length in set(map(len, encodings)):  # with no padding, which not every model has
             rows = [i for i, ids in enumerate(encodings) if len(ids) == length]
-            ids = torch.tensor([encodings[i] for i in rows], device=self.network.device)
-            logits[rows] = self.network(ids).logits.cpu()
-        apart = config.num_labels == 1 or config.problem_type == "multi_label_classification"
-        log_probs = torch.nn.functional.logsigmoid(logits) if apart else logits.log_softmax(-1)
-        return log_probs[:, self.wanted].tolist()
+            with fast_precision(device):
+                found = self.network(torch.tensor([encodings[i] for i in rows], device=device))
+            logits[rows] = found.logits.float().cpu()
+        if config.num_labels == 1 or config.problem_type == "multi_label_classification":
+            return logits[:, label]
+        return logits[:, label] - logits.index_fill(1, torch.tensor(label), -torch.inf).amax(1)
+
+    def by_word(self, pieces: Tensor, words: Sequence[str]) -> Tensor:
+        """Each word's mean, of a number for each of the classifier's word pieces."""
+        if not words:
+            return torch.zeros(0)
+        spelt = self.tokenizer([f" {word}" for word in words], add_special_tokens=False).input_ids
+        ids = torch.tensor([i for word in spelt for i in word], dtype=torch.long)
+        starts = torch.tensor([0, *accumulate(map(len, spelt))][:-1])
+        return F.embedding_bag(ids, pieces[:, None], starts).squeeze(1)
 
 
 @lru_cache(maxsize=4)
-def _load(model: str, device: torch.device) -> tuple[Any, Any]:
+@torch.enable_grad()
+def _leanings(reader: _Reader, label: int, bundle: Bundle) -> tuple[Tensor, Tensor]:
+    """How far each piece, and each word of the model, leans toward the label, in deviations."""
+    common = bundle.vocabulary.words[:COMMONEST]
+    table = reader.network.get_input_embeddings().weight.requires_grad_()
+    odds = reader.log_odds(common[:: len(common) // PROBES + 1], label)
+    (gradient,) = torch.autograd.grad(odds.sum(), table)
+    gradient[reader.tokenizer.all_special_ids] = 0
+    pieces = (table.detach() @ gradient.sum(0)).cpu()
+    usual = reader.by_word(pieces, common)
+    pieces = (pieces - usual.mean()) / usual.std().clamp(min=1e-12)
+    return pieces, F.pad(reader.by_word(pieces, bundle.vocabulary.words), (len(MARKS), 0))
+
+
+@lru_cache(maxsize=4)
+def _load(model: str, device: torch.device) -> _Reader:
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
     from transformers.utils import logging
 
@@ -71,4 +120,4 @@ def _load(model: str, device: torch.device) -> tuple[Any, Any]:
         raise InputError(f"cannot load {model} as a text classifier: {reason}") from error
     if report["missing_keys"]:
         raise InputError(f"{model} has no trained head for classifying text. Name one that has.")
-    return tokenizer, network.to(device).eval()
+    return _Reader(tokenizer, network.requires_grad_(False).to(device).eval())

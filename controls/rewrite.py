@@ -27,7 +27,7 @@ class Rewrite(Control):
 
     purpose = "Your own text"
     example = "The soup was cold."
-    say = 1.5
+    say = 2.5
     threshold = -math.inf  # however far it had to go
     reword = False
 

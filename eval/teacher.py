@@ -125,5 +125,6 @@ class HubTeacher(FluencyJudge):
         for text in texts:
             pieces = self.tokenizer.encode(text, add_special_tokens=False)
             ids = torch.tensor([[end if start is None else start, *pieces, end][:longest]])
-            losses.append(self.network(ids, labels=ids).loss.item())
+            logits = self.network(ids).logits[0, :-1]
+            losses.append(nn.functional.cross_entropy(logits, ids[0, 1:]).item())
         return np.array(losses)

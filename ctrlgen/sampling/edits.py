@@ -1,56 +1,77 @@
-"""Proposing an edit: which stretch of a text to open, and how long the new one is to be."""
+"""Proposing edits: which stretches of a text to open, and how long the new ones are to be."""
+
+from collections.abc import Iterator
+from itertools import count, islice
 
 import numpy as np
 
-from ctrlgen.sampling.calls import checked_score
+from ctrlgen.control import writes
+from ctrlgen.sampling.calls import checked_hints, checked_score
 from ctrlgen.sampling.plan import Plan
 from ctrlgen.sampling.score import Scored
 from ctrlgen.state import OPEN
 
-JITTER = (
-    2.0  # nats of chance in choosing the place, so that one stubborn word does not take every edit
-)
+JITTER = 2.0  # nats of chance in choosing a place, so that one stubborn word takes not every edit
 WIDEST = 3  # neighbours opened on each side, at most
 GROWTH = (0, 0, -1, 1)  # so edits replace, delete and insert
-# A text that breaks its constraints may need more. Edits grow bolder at each of these attempts.
-ATTEMPTS, WIDER_EVERY, FURTHER_EVERY = 160, 6, 40
+ATTEMPTS, BOLDER_EVERY = 240, 8
+
+Rng = np.random.Generator
 
 
-def blame_by_word(scored: Scored) -> np.ndarray:
-    """Each word's cost to the score. A control of whole texts is asked about each one's absence."""
+def edits(scored: Scored, rng: Rng) -> Iterator[list[int]]:
+    """Ever more texts with OPEN slots, each of which can be filled to meet the constraints."""
+    plan, text = scored.candidate.plan, scored.candidate.text
+    tries = _mendings(scored, rng) if plan.allows(text) else None
+    while True:
+        allowed = filter(plan.allows, islice(tries or _fittings(plan, text, rng), ATTEMPTS))
+        yield next(allowed, None) or [OPEN] * plan.draw_length(rng)
+
+
+def _mendings(scored: Scored, rng: Rng) -> Iterator[list[int]]:
+    """Around the worst word; or the worst few, while a control of whole texts is missed."""
+    plan, text = scored.candidate.plan, scored.candidate.text
+    blame, given = _blame(scored), np.array(plan.lattice.choices(text)) == 1
+    free = np.flatnonzero(~given | given.all())
+    most = 3 if any(id(part) in scored.doubted for part in plan.scorers) else 1
+    widest = 1 if plan.start else WIDEST  # a user's own words are changed sparingly
+    while True:
+        worst = np.argsort(-blame - JITTER * rng.random(len(text)))[: rng.integers(most) + 1]
+        slots = [[word] for word in text]
+        # A surprising given word can only be mended by its nearest neighbours.
+        for at in free[np.abs(free[:, None] - worst).argmin(0)]:
+            left, right = rng.integers(widest + 1, size=2) * (len(worst) == 1)
+            for i in free[(at - left <= free) & (free <= at + right)]:
+                slots[i] = [OPEN]
+            slots[at] = [OPEN] * (1 + rng.choice(GROWTH))
+        yield [word for slot in slots for word in slot]
+
+
+def _fittings(plan: Plan, text: list[int], rng: Rng) -> Iterator[list[int]]:
+    """For a text that breaks its constraints: changes anywhere, small at first, and ever bolder."""
+    text = [OPEN if plan.lattice.banned[word] else word for word in text]
+    if rng.random() < 0.5:
+        yield text
+    for attempt in count():
+        edit, bold = list(text), 1 + attempt // BOLDER_EVERY
+        for _ in range(rng.geometric(max(0.8 - bold / 30, 0.2))):
+            last = len(edit) - (bold < 10)  # the full stop stays, if that can be
+            width = rng.integers(min(bold, max(last, 0)) + 1)
+            at = rng.integers(max(last - width, 0) + 1)
+            edit[at : at + width] = [OPEN] * rng.choice([0, 0, 1, 2, width + rng.integers(bold)])
+        yield edit
+
+
+def _blame(scored: Scored) -> np.ndarray:
+    """Each word's cost to the score. A missed control of whole texts is asked about each word."""
     plan, text = scored.candidate.plan, scored.candidate.text
     blame = -np.array(scored.terms[1 : len(text) + 1])
     blame[-1] = max(blame[-1], -scored.terms[len(text) + 1])  # only the last word can mend END
-    for part in plan.scorers:
-        if id(part) in scored.doubted and len(text) > 1:
-            without = [plan.print(text[:i] + text[i + 1 :]) for i in range(len(text))]
-            blame += part.weight * part.say * checked_score(part, without).numpy()
+    for part in (part for part in plan.scorers if id(part) in scored.doubted and len(text) > 1):
+        without = [plan.print(text[:i] + text[i + 1 :]) for i in range(len(text))]
+        gain = checked_score(part, without).cpu()
+        if writes(part, "hints"):
+            hints = checked_hints(part, len(text) + 2, len(plan.bundle.vocabulary))
+            gain -= hints[range(1, len(text) + 1), text].cpu()
+        blame += part.weight * part.say * gain.numpy()
     return blame
-
-
-def opened(plan: Plan, text: list[int], blame: np.ndarray, rng: np.random.Generator) -> list[int]:
-    """`text` with OPEN slots, which can be filled so that the constraints accept it."""
-    given = np.array(plan.lattice.choices(text)) == 1
-    if sound := plan.allows(text):
-        worst, free = (blame + JITTER * rng.random(len(text))).argmax(), np.flatnonzero(~given)
-        # A surprising given word can only be mended by its nearest neighbours.
-        centre = int(free[np.abs(free - worst).argmin()] if len(free) else worst)
-    text = [OPEN if plan.lattice.banned[word] else word for word in text]
-    if not sound and rng.random() < 0.5 and plan.allows(text):
-        return text
-    widest = 1 if plan.start else WIDEST  # a user's own words are changed sparingly
-    for attempt in range(ATTEMPTS):
-        edit = [(word, sound and keep) for word, keep in zip(text, given, strict=True)]
-        for _ in range(1 + attempt // FURTHER_EVERY):
-            bolder = attempt // WIDER_EVERY
-            at = min(centre, len(edit) - 1) if sound else int(rng.integers(len(edit)))
-            left, right = rng.integers(widest + bolder + 1, size=2)
-            first, end = max(at - left, 0), at + right + 1
-            stretch = [(word if keep else OPEN, keep) for word, keep in edit[first:end]]
-            growth = rng.integers(-len(stretch), bolder + 1) if bolder else rng.choice(GROWTH)
-            cut = min(at - first, len(stretch) + min(growth, 0))
-            stretch[cut : cut + max(-growth, 0)] = [(OPEN, False)] * growth
-            edit = edit[:first] + stretch + edit[end:] or [(OPEN, False)]
-        if plan.allows(words := [word for word, _ in edit]):
-            return words
-    return [OPEN] * plan.draw_length(rng)

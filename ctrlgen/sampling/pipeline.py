@@ -11,7 +11,7 @@ from ctrlgen.sample import Sample, StepCallback, Verdict
 from ctrlgen.sampling.batch import Candidate
 from ctrlgen.sampling.calls import exact_verdict
 from ctrlgen.sampling.draft import draft
-from ctrlgen.sampling.edits import blame_by_word, opened
+from ctrlgen.sampling.edits import edits
 from ctrlgen.sampling.plan import Plan
 from ctrlgen.sampling.refine import refine
 from ctrlgen.sampling.rng import Key
@@ -63,9 +63,8 @@ def _blanks(draw: Draw, source: Scored | None) -> list[Candidate]:
     keys = [Key(draw.request, draw.number, i, draw.seed) for i in range(plan.settings.best_of)]
     rng = keys[0].generator()
     if source:
-        blame, text = blame_by_word(source), source.candidate.text
-        edits = ((key, plan.canvas(opened(plan, text, blame, rng))) for key in keys)
-        return [source.candidate._replace(key=key, ids=ids) for key, ids in edits]
+        opened = zip(keys, edits(source, rng), strict=False)
+        return [source.candidate._replace(key=key, ids=plan.canvas(text)) for key, text in opened]
     lengths = [plan.draw_length(rng) for _ in keys]
     if not plan.tries_lengths:
         lengths = lengths[:1] * len(keys)

@@ -1,11 +1,11 @@
 """Refine: write the stretch around a text's worst word anew, and keep it if the score rises."""
 
 from collections.abc import Sequence
-from itertools import count
+from itertools import count, islice
 
 from ctrlgen.sampling.batch import Candidate, Watcher
 from ctrlgen.sampling.draft import draft
-from ctrlgen.sampling.edits import blame_by_word, opened
+from ctrlgen.sampling.edits import edits
 from ctrlgen.sampling.score import Scored, score
 
 
@@ -18,10 +18,10 @@ def refine(texts: Sequence[Scored], watch: Watcher | None) -> list[Scored]:
         blanks = [(i, e) for i, text in due if not text.good_enough for e in _edits(text, turn)]
         if not blanks:
             break
-        edits = draft([blank for _, blank in blanks], watch, turn)
+        written = draft([blank for _, blank in blanks], watch, turn)
         new = {
             (i, *edit.ids): edit._replace(key=best[i].candidate.key)
-            for (i, _), edit in zip(blanks, edits, strict=True)
+            for (i, _), edit in zip(blanks, written, strict=True)
             if edit.ids != best[i].candidate.ids
         }
         for (i, *_), edit in zip(new, score([*new.values()]), strict=True):
@@ -30,11 +30,9 @@ def refine(texts: Sequence[Scored], watch: Watcher | None) -> list[Scored]:
 
 
 def _edits(scored: Scored, turn: int) -> list[Candidate]:
-    (plan, key, calls, _), text = scored.candidate, scored.candidate.text
-    blame, rng = blame_by_word(scored), key.generator(turn, 0)
+    plan, key, calls, _ = scored.candidate
+    texts = islice(edits(scored, key.generator(turn, 0)), plan.settings.edits)
     return [
-        Candidate(
-            plan, key._replace(edit=number), calls, plan.canvas(opened(plan, text, blame, rng))
-        )
-        for number in range(plan.settings.edits)
+        Candidate(plan, key._replace(edit=number), calls, plan.canvas(text))
+        for number, text in enumerate(texts)
     ]
