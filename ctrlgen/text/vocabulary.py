@@ -41,7 +41,7 @@ class Vocabulary:
         return view
 
     def respelt(self, spellings: Mapping[str, str]) -> Self:
-        """With some words' ids spelt otherwise. Where a spelling is taken, the two change places."""
+        """With some words' ids spelt otherwise. If a spelling is taken, the two swap."""
         words = list(self.words)
         for old, new in spellings.items():
             place = words.index(old)
