@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -64,9 +63,7 @@ class FieldClassifier(LatentClassifier[Mapping[str, str]]):
             own, words = uses[self.index[f"{field}:{value}"]], tokenize(value)
             return all(own[bundle.vocabulary.spellings(word)].sum() > 0.5 for word in words)
 
-        quoted = [
-            f for f, values in self.fields.items() if fmean(quotes(f, v) for v in values) > 0.5
-        ]
+        quoted = [f for f, vs in self.fields.items() if sum(quotes(f, v) for v in vs) > len(vs) / 2]
         room = {"": 3.0} | dict.fromkeys(self.fields, 2.0)
         return Wording(quoted=quoted, telling=[], room=room, spread=length / 4)
 

@@ -30,7 +30,7 @@ class Wording(BaseModel):
 
     @classmethod
     def count(cls, sentences: Sentences, labels: Labels) -> Self:
-        rows = [{f: value.removesuffix(REWORDED) for f, value in row.items()} for row in labels]
+        rows = [{f: v.removesuffix(REWORDED) for f, v in row.items() if v} for row in labels]
         labelled = Counter(fact for row in rows for fact in row.items() if fact[1])
         phrases = {fact: _spaced(tokenize(fact[1])) for fact in sorted(labelled)}
         agree, differ = Counter[tuple[str, str]](), Counter[tuple[str, str]]()

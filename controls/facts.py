@@ -76,11 +76,16 @@ class Facts(Control):
             if word := self._stand_in(field, self.unseen[field]):
                 self.phrases[self.unseen[field]] = self.read[field] = word
         self.credit = self._credit().to(bundle.device)
-        usual = self.fields.wording.neighbours
+        # The word ids that the denoiser sees for each open value.
+        self.ids = {
+            field: self.model.vocabulary.encode(tokenize(self.phrases[value] or value))
+            for field, value in self.typed.items()
+            if field in self.read
+        }
         self.places = [
-            Place.of(value, *usual[f"{field}:{value}"], self.model.vocabulary)
-            for field, value in self.read.items()
-            if field in self.typed and f"{field}:{value}" in usual
+            Place.of(ids, *usual, self.model.vocabulary)
+            for field, ids in self.ids.items()
+            if (usual := self.fields.wording.neighbours.get(f"{field}:{self.read[field]}"))
         ]
 
     def _known(self, field: str, value: str) -> str | None:
@@ -168,7 +173,6 @@ class Facts(Control):
         """An open value brings only its own words: what the corpus says of a name is no fact."""
         classes = {f: self.classifier.index[f"{f}:{value}"] for f, value in self.read.items()}
         hints = self.classifier.hints([i for f, i in classes.items() if f not in self.typed], 1)[0]
-        for field in filter(classes.__contains__, self.typed):
-            own = self.model.vocabulary.encode(tokenize(self.read[field]))
+        for field, own in self.ids.items():
             hints[own] = self.classifier.hints([classes[field]], 1)[0, own]
         return hints.expand(slots, -1)

@@ -11,7 +11,6 @@ import torch
 from torch import Tensor
 
 from ctrlgen import State
-from ctrlgen.text.tokens import tokenize
 from ctrlgen.text.vocabulary import END, START, Vocabulary
 
 
@@ -23,11 +22,13 @@ class Place(NamedTuple):
     after: list[int]
 
     @classmethod
-    def of(cls, value: str, before: list[str], after: list[str], vocabulary: Vocabulary) -> Self:
+    def of(
+        cls, value: list[int], before: list[str], after: list[str], vocabulary: Vocabulary
+    ) -> Self:
         def ids(words: Iterable[str], edge: int) -> list[int]:
             return [i for word in words for i in (vocabulary.spellings(word) if word else [edge])]
 
-        return cls(vocabulary.encode(tokenize(value)), ids(before, START), ids(after, END))
+        return cls(value, ids(before, START), ids(after, END))
 
 
 def misplaced(state: State, places: Sequence[Place]) -> Tensor:

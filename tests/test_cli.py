@@ -117,7 +117,7 @@ def test_controls_are_listed_by_purpose_with_examples_that_run(cli, request, mod
     specs = [shlex.split(line)[1] for line in out.splitlines() if line.startswith("  --control")]
     examples = {spec.partition("=")[0]: spec for spec in specs}
     missing = {*control_names()} - {*examples}
-    assert missing == (set() if model == "toy_folder" else {"semantic"})
+    assert missing == (set() if model == "toy_folder" else {"facts", "semantic"})
     del examples["classifier"]  # which is a download
     samples = DiffusionLM.from_pretrained(folder).stream(examples.values(), seed=0, preset="fast")
     assert len([sample for sample in samples if sample.text]) == len(examples)

@@ -84,7 +84,7 @@ def test_it_is_obeyed_in_grammatical_text(lm, name, settings, least):
 
 
 def test_many_controls_hold_at_once(lm):
-    control = Semantic("place[school], animalKind[cat]") + 2 * Pos("NUM ...") + Tree(TREE)
+    control = Semantic("place:school, animalKind:cat") + 2 * Pos("NUM ...") + Tree(TREE)
     samples = lm.generate(control + Exclude("Two") + Include("shy"), n=10, seed=0)
     wanted = ["three", "shy", "cats", "at", "school"]
     assert share(s.tokens[:5] == wanted and s.satisfied for s in samples) >= 0.8

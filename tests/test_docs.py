@@ -1,5 +1,6 @@
 """The manual's snippets run, and its links lead somewhere."""
 
+import csv
 import re
 import shlex
 from pathlib import Path
@@ -56,6 +57,16 @@ def test_the_scoring_page_runs(cli, tmp_path, monkeypatch):
     assert float(sound[0]) > float(broken[0])
     assert sound[1:3] == ["met", "met"] and broken[1:3] == ["missed", "missed"]
     assert status == 0 and Path("scored.xlsx").exists()
+
+
+def test_the_facts_page_runs(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = [ROOT / "docs" / "facts.md"]
+    Path("venues.csv").write_text(*blocks("csv", page), "utf-8")
+    (args,) = commands("text", page)
+    assert cli(*args, "--seed=0")[0] == 0
+    _, first, second = csv.reader(Path("blurbs.csv").read_text("utf-8-sig").splitlines())
+    assert first[0] == "007" and "Blue Heron" in first[2] and "Rosa's Kitchen" in second[2]
 
 
 def test_the_corpus_page_runs(cli, shipped, tmp_path, monkeypatch):

@@ -34,7 +34,7 @@ from ctrlgen.registry import control_names, parse_control
             "tree=(S (NP * *) (VP *) *)",
         ),
         ("tree=( (S (VP (VB *))))", "tree=(S (VP *))"),
-        ("semantic=name[The Mill], food[Fast food]", "semantic=name:The Mill,food:Fast food"),
+        ("semantic=name[The Mill],food[Thai]", "semantic=name[The Mill], food[Thai]"),
         ("semantic=family friendly : no; price:£1,000", "semantic=family friendly:no,price:£1,000"),
         ("include=a=b@c", "include=a=b@c"),
     ],
