@@ -51,7 +51,7 @@ class FieldClassifier(LatentClassifier[Mapping[str, str]]):
         return HINT_SHARE * self.by_word("lexicon", list(classes)).sum(0).expand(slots, -1)
 
     def wording(self, bundle: Bundle, name: str) -> Wording:
-        """As its header has it. For a file with no such note, as far as the lexicon shows it."""
+        """As its header has it. For a file with no such note, only names count as quoted."""
         if noted := bundle.classifiers[name].header.get("wording"):
             with reading(CLASSIFIERS.replace("*", name)):
                 return Wording.model_validate(noted)
@@ -61,7 +61,8 @@ class FieldClassifier(LatentClassifier[Mapping[str, str]]):
 
         def quotes(field: str, value: str) -> bool:
             own, words = uses[self.index[f"{field}:{value}"]], tokenize(value)
-            return all(own[bundle.vocabulary.spellings(word)].sum() > 0.5 for word in words)
+            usual = all(own[bundle.vocabulary.spellings(word)].sum() > 0.5 for word in words)
+            return usual and value[0].isupper()
 
         quoted = [f for f, vs in self.fields.items() if sum(quotes(f, v) for v in vs) > len(vs) / 2]
         room = {"": 3.0} | dict.fromkeys(self.fields, 2.0)
