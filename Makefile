@@ -45,9 +45,10 @@ quality-english: .venv/.judges
 ablation: .venv/.judges
 	$(BIN)/python -m ctrlgen.eval.quality.ablation $(call flag,models,MODELS)
 
-# Whole meaning representations under `facts`: about ten minutes. SAVED=1 only writes the page again.
+# Whole meaning representations under `facts`: about ten minutes, or less with REQUESTS=50.
+# SAVED=1 only writes the page again.
 quality-facts: .venv/.eval
-	$(BIN)/python -m ctrlgen.eval.quality.facts $(if $(SAVED),--saved)
+	$(BIN)/python -m ctrlgen.eval.quality.facts $(call flag,requests,REQUESTS) $(if $(SAVED),--saved)
 
 # Infilling and tags under the stories model. SAVED=1 only rescores the last run.
 story-quality: .venv/.judges

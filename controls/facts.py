@@ -115,12 +115,18 @@ class Facts(Control):
         credit = torch.full((len(self.read), len(index)), -torch.inf)
         for row, (field, value) in zip(credit, self.read.items(), strict=True):
             row[index[name := f"{field}:{value}"]] = 0
-            if value and name + REWORDED in index:
+            if value and name + REWORDED in index and field not in self.fields.wording.quoted:
                 row[index[name + REWORDED]] = math.log(OTHER_WORDS)
         return credit
 
     def constraint(self) -> Iterable[Automaton]:
-        return [each_once(self.typed.values(), self.unseen.values())] if self.typed else []
+        """A known name of several words is left to the model: guarding it doubles the states."""
+        guarded = [
+            value
+            for field, value in self.typed.items()
+            if field in self.unseen or " " not in value or value.split()[-1].islower()
+        ]
+        return [each_once(self.typed.values(), guarded)] if self.typed else []
 
     def layout(self) -> Layout:
         wording = self.fields.wording
@@ -130,7 +136,7 @@ class Facts(Control):
         return Layout(
             favour=lambda length: math.exp(-(((length - best) / spread) ** 2) / 2),
             phrases=self.phrases,
-            banned=frozenset(self._giveaways()) - self.spared,
+            banned=frozenset({*self._giveaways(), *self._unasked()}) - self.spared,
         )
 
     def _giveaways(self) -> Iterator[str]:
@@ -143,6 +149,12 @@ class Facts(Control):
                 if vocabulary[i].istitle() or i == min(usual, key=frequency):
                     yield vocabulary[i].casefold()
 
+    def _unasked(self) -> set[str]:
+        """The values of one word, such as "high", that no field among the facts has."""
+        words = {f: {v.casefold() for v in values} for f, values in self.fields.values.items()}
+        asked = {word for field in self.values for word in words[field]}
+        return {word for field in words for word in words[field] - asked if " " not in word}
+
     def conflict(self, other: Control) -> str | None:
         if isinstance(other, Facts):
             return "each is all that the text may say"
@@ -152,12 +164,15 @@ class Facts(Control):
         return None
 
     def check(self, tokens: Sequence[str]) -> bool | None:
-        """A text fails that quotes any value more often than it was asked to."""
+        """A text fails that quotes a value more often than was asked, or not where texts do."""
         asked = Counter(
             tuple(tokenize(value)) if field in self.typed else folded(value)
             for field, value in self.values.items()
         )
-        if not self.fields.quoted_in(tokens, self.typed.values()) <= asked:
+        found = self.fields.quoted_in(tokens, self.typed.values())
+        closed = self.values.keys() - self.typed.keys()
+        due = {folded(self.values[field]) for field in closed & {*self.fields.wording.quoted}}
+        if not (found <= asked and due & self.fields.telling.keys() <= found.keys()):
             return False
         # A word such as "high" may serve two fields, but not with the same word after it.
         pairs = Counter(pairwise(token.casefold() for token in tokens))

@@ -24,7 +24,7 @@ def article(value: str) -> str:
 
 
 def slips(value: str) -> Iterator[Phrase]:
-    """What a stand-in cannot foresee: "a Irish", "the The Anchor", "street food food"."""
+    """Neighbours that do not fit: "a Irish", "the The Anchor", "street food food"."""
     tokens, wrong = tokenize(value), "an" if article(value) == "a" else "a"
     yield from ((before, *tokens) for before in (wrong, wrong.title()))
     if tokens[0].lower() == "the":
@@ -54,7 +54,7 @@ def exactly(counts: Mapping[Phrase, int]) -> Automaton:
     return Automaton((tuple(counts.values()), ()), step, final, lambda w: w * (w in words))
 
 
-def each_once(values: Iterable[str], unseen: Iterable[str]) -> Automaton:
-    """The model knows what may stand beside its own values, and must be told for `unseen` ones."""
+def each_once(values: Iterable[str], guarded: Iterable[str]) -> Automaton:
+    """Each value stands once, and the `guarded` ones with no slip beside them."""
     wanted = Counter(tuple(tokenize(value)) for value in values)
-    return exactly({slip: 0 for value in unseen for slip in slips(value)} | wanted)
+    return exactly({slip: 0 for value in guarded for slip in slips(value)} | wanted)

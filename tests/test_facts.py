@@ -66,6 +66,7 @@ def test_a_bad_request_is_refused(e2e, specs, complaint):
         ("Blue Heron is an Ethiopian pub in the riverside area.", True),
         ("Blue Heron is a Ethiopian pub in the riverside area.", False),
         ("Blue Heron is an Ethiopian pub.", False),
+        ("Blue Heron is an Ethiopian shop in the riverside area.", False),
         ("Blue Heron is a family friendly Ethiopian pub in the riverside area.", False),
         ("Blue Heron is an Ethiopian pub in the riverside area near Blue Heron.", False),
         ("Blue Heron is an Ethiopian pub in the riverside area of the city centre.", False),
@@ -85,6 +86,12 @@ def test_its_verdict_on_a_users_text(e2e, text, met):
 )
 def test_semantic_allows_other_facts_but_no_contradiction_or_repeat(e2e, text, met):
     assert e2e.score(text, "semantic=name:The Mill,food:French")[0].satisfied is met
+
+
+def test_a_known_value_needs_the_right_article_too(e2e):
+    texts = [f"Aromi is {word} English pub." for word in ("an", "a")]
+    scores = e2e.score(texts, "facts=name[Aromi], food[English], eatType[pub]")
+    assert [score.satisfied for score in scores] == [True, False]
 
 
 def test_brackets_mean_facts():

@@ -18,7 +18,6 @@ from ctrlgen.eval.quality.meanings import Meaning, of_every_size, with_unseen_va
 from ctrlgen.files import write_atomically
 from ctrlgen.locate import weights_digest
 
-REQUESTS = 200
 VARIED = 6  # this many of the first requests get five samples
 SHOWN = 6
 
@@ -45,7 +44,7 @@ def generate(lm: DiffusionLM, model: str, meanings: Sequence[Meaning]) -> Run:
         specs=specs,
         texts=[sample.text for sample in samples],
         satisfied=[sample.satisfied for sample in samples],
-        more=[[s.text for s in more if s.request == i] for i in range(VARIED)],
+        more=[[s.text for s in more if s.request == i] for i in range(len(specs[:VARIED]))],
     )
 
 
@@ -80,7 +79,7 @@ def figures(meanings: Sequence[Meaning], run: Run) -> dict[str, str]:
 
 
 def page(sets: dict[str, list[Meaning]], runs: dict[str, Run]) -> str:
-    columns = [figures(sets[name], run) for name, run in runs.items()]
+    columns = [figures(sets[name][: len(run.texts)], run) for name, run in runs.items()]
     rows = [[head, *(column[head] for column in columns)] for head in columns[0]]
     shown = [
         [spec.removeprefix("facts="), text]
@@ -93,7 +92,7 @@ def page(sets: dict[str, list[Meaning]], runs: dict[str, Run]) -> str:
 
 Written by `make quality-facts`: {"; ".join(made)}.
 
-One sample, at the default preset, for each of {REQUESTS} meaning representations of the E2E dev
+One sample, at the default preset, for each of {len(runs["dev"].texts)} meaning representations of the E2E dev
 set, drawn from each size in turn. `unseen` has the same ones with names, landmarks and cuisines
 that are not in the corpus. Slot errors are counted by [rules](../benchmarks/stated_facts.py) that
 take no part in generating, and that are not the script behind the published 0.87% of TGen. Grammar
@@ -111,12 +110,13 @@ references.
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--saved", action="store_true", help="score the last run's texts again")
+    parser.add_argument("--requests", type=int, default=200, help="in each set")
     parser.add_argument("--model", default="e2e")
     parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "results")
     args = parser.parse_args()
     keep_freed_memory()
     try:
-        dev = of_every_size(e2e.dev_rows(), REQUESTS)
+        dev = of_every_size(e2e.dev_rows(), args.requests)
         sets = {"dev": dev, "unseen": with_unseen_values(dev)}
         paths = {name: args.out / f"facts-{name}.json" for name in sets}
         for name, path in paths.items():
