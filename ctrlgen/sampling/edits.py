@@ -13,7 +13,7 @@ from ctrlgen.state import OPEN
 
 JITTER = 2.0  # nats of chance in choosing a place, so that one stubborn word takes not every edit
 WIDEST = 3  # neighbours opened on each side, at most
-GROWTH = (0, 0, -1, 1)  # so edits replace, delete and insert
+GROWTH = (0, 0, -1, 1, -2)  # so edits replace, insert, and delete one word or two
 ATTEMPTS, BOLDER_EVERY = 240, 8
 
 Rng = np.random.Generator
@@ -25,7 +25,7 @@ def edits(scored: Scored, rng: Rng) -> Iterator[list[int]]:
     tries = _mendings(scored, rng) if plan.allows(text) else None
     while True:
         allowed = filter(plan.allows, islice(tries or _fittings(plan, text, rng), ATTEMPTS))
-        yield next(allowed, None) or [OPEN] * plan.draw_length(rng)
+        yield next(allowed, []) or [OPEN] * plan.draw_length(rng)
 
 
 def _mendings(scored: Scored, rng: Rng) -> Iterator[list[int]]:
@@ -43,7 +43,9 @@ def _mendings(scored: Scored, rng: Rng) -> Iterator[list[int]]:
             left, right = rng.integers(widest + 1, size=2) * (len(worst) == 1)
             for i in free[(at - left <= free) & (free <= at + right)]:
                 slots[i] = [OPEN]
-            slots[at] = [OPEN] * (1 + rng.choice(GROWTH))
+            slots[at] = [OPEN] * (1 + (growth := rng.choice(GROWTH)))
+            for i in free[(at + growth < free) & (free < at)]:
+                slots[i] = []
         yield [word for slot in slots for word in slot]
 
 
@@ -56,9 +58,10 @@ def _fittings(plan: Plan, text: list[int], rng: Rng) -> Iterator[list[int]]:
         edit, bold = list(text), 1 + attempt // BOLDER_EVERY
         for _ in range(rng.geometric(max(0.8 - bold / 30, 0.2))):
             last = len(edit) - (bold < 10)  # the full stop stays, if that can be
-            width = rng.integers(min(bold, max(last, 0)) + 1)
-            at = rng.integers(max(last - width, 0) + 1)
-            edit[at : at + width] = [OPEN] * rng.choice([0, 0, 1, 2, width + rng.integers(bold)])
+            width = int(rng.integers(min(bold, max(last, 0)) + 1))
+            at = int(rng.integers(max(last - width, 0) + 1))
+            wider = width + int(rng.integers(bold))
+            edit[at : at + width] = [OPEN] * rng.choice([0, 0, 1, 2, wider])
         yield edit
 
 
