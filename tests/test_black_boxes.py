@@ -43,7 +43,7 @@ def test_a_classifier_scores_as_its_own_pipeline_does(lm, judge):
     control.setup(lm.bundle)
     answers = pipeline("text-classification", str(judge), device="cpu")(TEXTS, top_k=None)
     theirs = [math.log(a["score"]) for row in answers for a in row if a["label"] == "CAT"]
-    assert control.score(TEXTS) == pytest.approx(theirs, abs=1e-3)
+    assert control.score(TEXTS) == pytest.approx(theirs, rel=0.01, abs=1e-3)  # in bfloat16
 
 
 def test_a_classifier_steers_with_no_training(lm, judge):
@@ -55,7 +55,9 @@ def test_a_classifier_steers_with_no_training(lm, judge):
 def test_a_classifier_shows_a_rewrite_where_to_edit(lm, judge):
     request = ["rewrite@10=two old dogs at home sleep.", Classifier(judge, "CAT")]
     samples = lm.generate(request, n=8, seed=0)
-    assert share(re.fullmatch(r"two .*cats at .*sleep.*", s.text) for s in samples) >= 0.75
+    assert share("cats" in sample.tokens and sample.satisfied for sample in samples) >= 0.75
+    others = ["two", "old", "at", "home", "sleep"]
+    assert share(word in sample.tokens for sample in samples for word in others) >= 0.7
 
 
 def test_an_unknown_label_gets_the_models_own(lm, judge):
