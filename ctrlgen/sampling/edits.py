@@ -13,7 +13,7 @@ from ctrlgen.state import OPEN
 
 JITTER = 2.0  # nats of chance in choosing a place, so that one stubborn word takes not every edit
 WIDEST = 3  # neighbours opened on each side, at most
-GROWTH = (0, 0, -1, 1, -2)  # so edits replace, insert, and delete one word or two
+GROWTH = (0, 0, 0, 1, -1, -2)  # half the edits replace; the rest insert, or delete a word or two
 ATTEMPTS, BOLDER_EVERY = 240, 8
 
 Rng = np.random.Generator
