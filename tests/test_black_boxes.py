@@ -53,9 +53,10 @@ def test_a_classifier_steers_with_no_training(lm, judge):
 
 
 def test_a_classifier_shows_a_rewrite_where_to_edit(lm, judge):
-    request = ["rewrite@10=two old dogs at home sleep.", Classifier(judge, "CAT")]
+    """The place is found by leaving each word out, which shows one that stands in the way."""
+    request = ["rewrite@10=two old cats at home sleep.", Classifier(judge, "other")]
     samples = lm.generate(request, n=8, seed=0)
-    assert share("cats" in sample.tokens and sample.satisfied for sample in samples) >= 0.75
+    assert share("cat" not in sample.text and sample.satisfied for sample in samples) >= 0.75
     others = ["two", "old", "at", "home", "sleep"]
     assert share(word in sample.tokens for sample in samples for word in others) >= 0.7
 
