@@ -29,7 +29,12 @@ def reverse_chain(batch: Batch, words: Tensor, active: Tensor, temperature: floa
     denoiser, settings = batch.denoiser, batch.settings
     schedule, open_slots = denoiser.schedule, words == OPEN
     x = denoiser.embed(words.clamp(min=0))
-    x = torch.where(open_slots[..., None], normal(batch.generators, *x.shape[1:]).to(x), x)
+
+    def noise() -> Tensor:
+        """Less of it is a lower temperature: at full strength, it is what picks the words."""
+        return settings.noise * normal(batch.generators, *x.shape[1:]).to(x)
+
+    x = torch.where(open_slots[..., None], noise(), x)
     bias = _word_bias(batch)[open_slots.nonzero()[:, 0]] if settings.variety else None
 
     def predict(x: Tensor, t: Tensor, time: int, memory: Tensor | None) -> Prediction:
@@ -45,7 +50,7 @@ def reverse_chain(batch: Batch, words: Tensor, active: Tensor, temperature: floa
         s = t.masked_fill(active, time)
         posterior = schedule.posterior(t, s)
         mean = posterior.mean(clean_estimate(batch, words, prediction, temperature), x)
-        x = mean + posterior.std * normal(batch.generators, *x.shape[1:]).to(x)
+        x = mean + posterior.std * noise()
         if k <= len(times) * (1 - UNGUIDED_SHARE):
             draw = Latents(x, s, batch.mask)
             x = _guided(batch, draw, mean, posterior.std, words, prediction.logits)

@@ -21,8 +21,9 @@ class Settings(Config):
     block_size: int | None = Field(None, ge=1, description="decode this many slots at a time")
     steps: int = Field(24, ge=1, le=100_000, description="denoiser calls, for each block")
     stop: float = Field(0.6, ge=0, lt=1, description="t/T at which the words count as settled")
-    temperature: float = Field(0.15, ge=0, le=100, description="of the words that a step draws")
-    variety: float = Field(1.5, ge=0, le=100, description="strength of a draft's random word bias")
+    temperature: float = Field(0.3, ge=0, le=100, description="of the words that a step draws")
+    noise: float = Field(0.5, ge=0, le=100, description="share of its noise that a step adds")
+    variety: float = Field(1.3, ge=0, le=100, description="strength of a draft's random word bias")
     clamp: bool = Field(True, description="snap each step's estimate to word embeddings")
     fluency_weight: float = Field(0.01, ge=0, description="λ; lower lets controls push harder")
     step_size: float = Field(0.25, gt=0, le=100, description="how far each guidance step moves")
@@ -33,7 +34,7 @@ class Settings(Config):
     hints: bool = Field(True, description="show the denoiser the controls' word-level evidence")
     constraints: bool = Field(True, description="where a control has both, use no gradient")
     pin_end: bool = Field(True, description="fix the length first, instead of steering toward it")
-    repair: int = Field(3, ge=0, le=1000, description="most rounds of editing the worst words")
+    repair: int = Field(4, ge=0, le=1000, description="most rounds of editing the worst words")
     edits: int = Field(1, ge=1, le=1000, description="edits tried in each round")
     best_of: int = Field(4, ge=1, le=1000, description="most candidates drawn for each sample")
     tolerance: float = Field(
@@ -45,30 +46,30 @@ class Settings(Config):
     full_canvas: bool = Field(False, description="without --canvas, decode all the model's slots")
 
 
+_REVEAL = {"temperature": 0.7}
+# Among thirty thousand words, most that noise or a bias favours are wrong.
+_LARGE_VOCABULARY = {"noise": 0.25, "temperature": 0.7, "variety": 0.0, "step_size": 0.1}
 # A preset's values by the case that they hold in. Later cases override earlier ones.
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "default": {
-        "reveal": {"temperature": 0.7},
-        "diffusion": {"steps": 14},
+        "reveal": _REVEAL,
+        "diffusion": {"steps": 12},
+        "adapted diffusion": _LARGE_VOCABULARY,
         "choose": {"best_of": 12},
         "judged": {"best_of": 8, "repair": 4, "edits": 3},
         "start": {"best_of": 16, "repair": 2, "edits": 4},
     },
     "fast": {
-        "any": {
-            "steps": 12,
-            "guidance_steps": 1,
-            "guidance_slack": 0,
-            "variety": 0.5,
-            "best_of": 1,
-            "repair": 0,
-        },
+        "any": {"steps": 12, "guidance_slack": 0, "variety": 0.5, "best_of": 1, "repair": 0},
         "reveal": {"temperature": 0.5},
+        "adapted diffusion": _LARGE_VOCABULARY | {"temperature": 0.5},
         "judged": {"best_of": 4},
+        "start": {"best_of": 6},
     },
     "best": {
-        "any": {"steps": 36, "best_of": 8, "repair": 8, "tolerance": 3.0},
-        "reveal": {"temperature": 0.7},
+        "any": {"best_of": 8, "repair": 6, "edits": 2, "tolerance": 3.0},
+        "reveal": _REVEAL | {"steps": 36},
+        "adapted diffusion": _LARGE_VOCABULARY,
         "choose": {"best_of": 24},
         "judged": {"best_of": 16, "edits": 4},
         "start": {"best_of": 48, "repair": 4},
@@ -80,6 +81,7 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
             "steps": 200,
             "stop": 0.0,
             "temperature": 0.0,
+            "noise": 1.0,
             "variety": 0.0,
             "step_size": 0.1,
             "guidance_steps": 3,
@@ -105,6 +107,7 @@ _UNIFORM_NOISE = {
     "full_canvas": True,
     "stop": 0.0,
     "temperature": 0.0,
+    "noise": 1.0,
     "variety": 0.0,
 }
 

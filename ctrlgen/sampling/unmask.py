@@ -17,7 +17,6 @@ from ctrlgen.sampling.rng import uniform
 from ctrlgen.state import OPEN
 
 GUIDED_LEVEL = 0.35  # the t/T at which controls are shown the predicted latents
-PUSH = 4.0  # one guidance has to do here what a chain spreads over many steps
 
 
 def unmask(batch: Batch, words: Tensor, active: Tensor, temperature: float) -> Tensor:
@@ -48,9 +47,12 @@ def _push(batch: Batch, words: Tensor, logits: Tensor) -> Tensor:
     )
     start = Latents(schedule.alpha(t) * x_0, t, batch.mask)
     gradient = control_gradient(batch, start, words, lambda: logits)
-    moved = guide(start.x, start.x, schedule.sigma(t), gradient, batch.settings) - start.x
+    # From the mean itself, a first step moves every coordinate. A second takes back the needless.
+    moved = start.x
+    for _ in range(2):
+        moved = guide(moved, start.x, schedule.sigma(t), gradient, batch.settings)
     before, after = (
         word_evidence(start._replace(x=x).select(masked), denoiser.table, schedule)
-        for x in (start.x, start.x + PUSH * moved)
+        for x in (start.x, moved)
     )
     return after - before

@@ -44,6 +44,7 @@ GUIDING = {
     "no gradient": Variant({"guidance_steps": 0}),
     "no hints": Variant({"hints": False}),
     "every step guided": Variant({"guidance_slack": 0}),
+    "all the noise": Variant({"noise": 1}),
     "no word bias": Variant({"variety": 0}),
     "the reveal decoder": Variant({"decoder": "reveal"}),
 }

@@ -26,6 +26,7 @@ PLAIN: dict[str, Any] = {
     "steps": 50,
     "stop": 0.0,
     "temperature": 0.0,
+    "noise": 1.0,
     "variety": 0.0,
     "repair": 0,
     "best_of": 1,
