@@ -11,7 +11,7 @@ BUILD = $(BIN)/python -m $(REBUILD)
 TABLE = $(BIN)/python -m ctrlgen.eval.table.main $(call flag,runs,RUNS)
 DEMO := --control pos=DET,NUM,... --control length=20
 
-.PHONY: demo test lint quality quality-e2e quality-english story-quality ablation bench eval-table eval-rescore
+.PHONY: demo test lint quality quality-e2e quality-english story-quality tuning-quality ablation bench eval-table eval-rescore
 .PHONY: benchmarks english e2e stories teacher parser
 
 # First on the model that is wholly in the package. Status 2 comes with a message of its own.
@@ -40,6 +40,10 @@ quality-e2e: .venv/.judges
 
 quality-english: .venv/.judges
 	$(BIN)/python -m ctrlgen.eval.quality.everyday $(call flag,tasks,TASKS)
+
+# english tuned on two small corpora, for ten minutes each. SAVED=1 only writes the page again.
+tuning-quality: .venv/.judges
+	$(BIN)/python -m ctrlgen.eval.quality.tuning $(call flag,runs,RUNS) $(if $(SAVED),--corpora none)
 
 # The default preset, less one mechanism at a time. MODELS=none only writes the page again.
 ablation: .venv/.judges

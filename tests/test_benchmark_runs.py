@@ -16,9 +16,9 @@ from ctrlgen.eval.baselines.masked import masked
 from ctrlgen.eval.baselines.pretrained import Pretrained, Prompt
 from ctrlgen.eval.baselines.prompted import prompted
 from ctrlgen.eval.benchmarks import collie, commongen, examples, main, page, rows, yelp
+from ctrlgen.eval.benchmarks.linear_judge import LinearJudge
 from ctrlgen.eval.benchmarks.runner import Runner
 from ctrlgen.eval.benchmarks.scoring import Line, Scorer
-from ctrlgen.eval.benchmarks.sentiment import SentimentJudge
 from ctrlgen.eval.benchmarks.tasks import Collie, Yelp
 from ctrlgen.eval.measure import Score
 from ctrlgen.eval.table.runs import Run
@@ -115,7 +115,7 @@ def test_candidates_fill_the_time(monkeypatch):
 
 def test_the_judge_learns_from_its_lines(encoder):
     texts = [f"the {who} {does}" for who in ("cat", "dog", "bird") for does in ("sings", "sleeps")]
-    judge = SentimentJudge.fit(texts * 4, [True, False] * 12, encoder)
+    judge = LinearJudge.fit(texts * 4, [True, False] * 12, encoder)
     assert judge(["the cats sings often", "the cats sleeps"]) == [True, False]
 
 

@@ -13,8 +13,8 @@ from ctrlgen import Control
 from ctrlgen.controls import Chars, Classifier, Keywords, Rewrite
 from ctrlgen.eval.benchmarks import collie, commongen, examples, yelp
 from ctrlgen.eval.benchmarks.collie_controls import HasWords, PlacedWords, Sentence, ShortWords
+from ctrlgen.eval.benchmarks.linear_judge import ENCODER, LinearJudge
 from ctrlgen.eval.benchmarks.memo import remembered, source_of
-from ctrlgen.eval.benchmarks.sentiment import ENCODER, SentimentJudge
 from ctrlgen.eval.measure import Score
 from ctrlgen.eval.readings import Item
 
@@ -180,14 +180,14 @@ class Yelp(Task):
         return [(yelp.Problem(pair[i % 2], not i % 2), pair[1 - i % 2]) for i, pair in turns]
 
     @cached_property
-    def judge(self) -> SentimentJudge:
-        def fit() -> SentimentJudge:
-            return SentimentJudge.fit(texts, [not one.to_positive for one in lines], self.encoder)
+    def judge(self) -> LinearJudge:
+        def fit() -> LinearJudge:
+            return LinearJudge.fit(texts, [not one.to_positive for one in lines], self.encoder)
 
         lines = yelp.judges_lines()
         texts = [yelp.split(one.source) for one in lines]
         key = texts, self.encoder, source_of("sentiment")
-        return remembered(self.cache / "judge", key, SentimentJudge, fit)
+        return remembered(self.cache / "judge", key, LinearJudge, fit)
 
     def met(self, asked: Sequence[Any], texts: Sequence[str]) -> list[bool]:
         return yelp.turned(asked, texts, self.judge)

@@ -1,6 +1,6 @@
-"""The judge of Yelp's sentiment: logistic regression on a sentence's embedding and its n-grams.
+"""A judge between two classes: logistic regression on a sentence's embedding and its n-grams.
 
-It shares neither an encoder nor training text with the classifier that steers.
+It shares neither an encoder nor training text with anything that generates or steers.
 """
 
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ EMBEDDING_NORM = 8.0  # beside n-grams of 1 each, under one L2 penalty
 BATCH = 64
 
 
-class SentimentJudge(BaseModel):
+class LinearJudge(BaseModel):
     encoder: str
     grams: list[str]
     weights: list[float] = []
@@ -78,4 +78,4 @@ def _load(encoder: str) -> tuple[Any, Any]:
         return AutoTokenizer.from_pretrained(encoder), AutoModel.from_pretrained(encoder).eval()
     except (OSError, ValueError) as error:
         reason = str(error).partition("\n")[0]
-        raise CtrlgenError(f"cannot load {encoder}, which judges sentiment: {reason}") from error
+        raise CtrlgenError(f"cannot load the judge's encoder, {encoder}: {reason}") from error
