@@ -92,12 +92,12 @@ def page(sets: dict[str, list[Meaning]], runs: dict[str, Run]) -> str:
 
 Written by `make quality-facts`: {"; ".join(made)}.
 
-One sample, at the default preset, for each of {len(runs["dev"].texts)} meaning representations of the E2E dev
-set, drawn from each size in turn. `unseen` has the same ones with names, landmarks and cuisines
-that are not in the corpus. Slot errors are counted by [rules](../benchmarks/stated_facts.py) that
-take no part in generating, and that are not the script behind the published 0.87% of TGen. Grammar
-is model-labelled, with the references shuffled in blind. BLEU is in lower case, against all
-references.
+One sample, at the default preset, for each of {len(runs["dev"].texts)} meaning representations of
+the E2E dev set, drawn from each size in turn. `unseen` has the same ones with names, landmarks and
+cuisines that are not in the corpus. Slot errors are counted by
+[rules](../benchmarks/stated_facts.py) that take no part in generating, and that are not the script
+behind the published 0.87% of TGen. Grammar is model-labelled, with the references shuffled in
+blind. BLEU is in lower case, against all references.
 
 {table(["", *runs], rows)}
 
