@@ -1,6 +1,6 @@
 """rewrite=The soup was cold.: start from this text, and change as little as the others need.
 
-    log p(the same text | w) = -Σ weight(word) · (1 - its likeness to what took its place)
+    log p(the same text | w) = -Σ (a price + weight(word) · (1 - its likeness to its replacement))
 
 over the words that went and the words that came. A rare word carries more of the meaning.
 """
@@ -18,6 +18,7 @@ from ctrlgen.text.tokens import tokenize
 
 COMMON = 0.002  # a word with a larger share of the corpus belongs to the grammar
 RARE = 9.0  # nats of surprise at which a word has its full weight
+PRICE = 1.2  # nats, for any change at all
 ADDED = 0.5  # a word that came, against one that went
 HINT = 5.0  # nats, between a word of the text and one that is nothing like any
 
@@ -84,4 +85,4 @@ class Rewrite(Control):
         if went and came:
             likeness = self.denoiser.likeness(went, came).clamp(0, 0.9)
             lost, added = lost * (1 - likeness.amax(1)), added * (1 - likeness.amax(0))
-        return 2 * float(lost.sum() + ADDED * added.sum())
+        return PRICE * len(weights) + 2 * float(lost.sum() + ADDED * added.sum())

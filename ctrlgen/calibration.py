@@ -12,7 +12,7 @@ from ctrlgen.lm import DiffusionLM
 
 FACTORS = (1 / 32, 1 / 4, 2.0, 16.0)
 TOLERANCE = 0.1  # about the noise of a few dozen samples
-DRAFT_ONLY = {"repair": 0, "best_of": 1}
+DRAFT_ONLY = {"repair": 0, "best_of": 1, "hints": False}  # a weight would scale the hints too
 
 
 def success_by_weight(lm: DiffusionLM, controls: Sequence[Control]) -> dict[float, float]:

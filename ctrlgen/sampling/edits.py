@@ -50,10 +50,9 @@ def _mendings(scored: Scored, rng: Rng) -> Iterator[list[int]]:
 
 
 def _fittings(plan: Plan, text: list[int], rng: Rng) -> Iterator[list[int]]:
-    """For a text that breaks its constraints: changes anywhere, small at first, and ever bolder."""
-    text = [OPEN if plan.lattice.banned[word] else word for word in text]
-    if rng.random() < 0.5:
-        yield text
+    """For a text that breaks its constraints: at banned words, then anywhere, ever more boldly."""
+    slots = [[OPEN] * rng.integers(3) if plan.lattice.banned[word] else [word] for word in text]
+    yield (text := [word for slot in slots for word in slot])
     for attempt in count():
         edit, bold = list(text), 1 + attempt // BOLDER_EVERY
         for _ in range(rng.geometric(max(0.8 - bold / 30, 0.2))):

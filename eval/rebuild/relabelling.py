@@ -28,7 +28,7 @@ _TOPICS = {
     "area": (r"river\w*|waterfront|city|town|cent(re|er|ral\w*)|downtown|north|outskirts", 3),
     "familyFriendly": (r"famil\w+|kids?|child\w*|adults?|ages", 2),
     "priceRange": (
-        r"pric\w+|cost\w*|cheap\w*|(in)?expensive|afford\w+|budget|upscale|mid|range[ds]?"
+        r"pric\w+|cost\w*|cheap\w*|(in)?expensive|afford\w+|budget|upscale|end|mid|range[ds]?"
         r"|£|pounds?|euros?|\w?(20|25|30)\b.*|twenty|thirty",
         5,
     ),

@@ -69,10 +69,11 @@ def tree(build: Build) -> None:
 
 
 def semantic(build: Build) -> None:
-    """A text is labelled by what it says, whatever its writer was given."""
+    """A text is labelled by what it says, whatever its writer was given. Negation takes depth."""
     stated = [relabelling.examples(rows) for rows in _rows()]
-    training = TrainConfig(steps=2400, batch_tokens=1024, validate_every=800)
-    build.teach("e2e", "semantic", stated, "the corpus, corrected by rule", training)
+    training = TrainConfig(steps=7000, batch_tokens=1024, validate_every=1000)
+    trunk = TrunkConfig(hidden=96, layers=3, heads=4)
+    build.teach("e2e", "semantic", stated, "the corpus, corrected by rule", training, trunk)
 
 
 def _examples(label: Callable[[list[e2e.Row]], Sequence[Any]]) -> list[Examples[Any]]:
