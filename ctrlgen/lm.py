@@ -18,10 +18,10 @@ from ctrlgen.devices import has_fast_int8, pick_device
 from ctrlgen.errors import InputError
 from ctrlgen.registry import parse_control
 from ctrlgen.sample import Sample, Score, StepCallback
+from ctrlgen.sampling.filter import Filter, filtered, shortfall
 from ctrlgen.sampling.pipeline import sample
 from ctrlgen.sampling.plan import Plan
 from ctrlgen.sampling.processes import sample_together, shared_seed
-from ctrlgen.sampling.sieve import Sieve, shortfall, sift
 
 # A control or a sum of them, a spec such as "length=20", a list of either, or nothing.
 Request = Control | str | Iterable[Control | str] | None
@@ -111,7 +111,7 @@ class DiffusionLM:
         plans = {i: plans[i] for i in asked}
         make = partial(sample_together if distributed else sample, on_step=on_step)
         seed = shared_seed(seed) if distributed else seed
-        return sift(plans, n, seed, Sieve(strict, unique, novel), make)
+        return filtered(plans, n, seed, Filter(strict, unique, novel), make)
 
     def score(self, texts: str | Iterable[str], controls: Request = None) -> list[Score]:
         """The model's fluency score and each control's verdict, for each of your own texts."""

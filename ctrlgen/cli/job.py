@@ -17,7 +17,7 @@ from ctrlgen.lm import fresh_seed
 from ctrlgen.locate import weights_digest
 from ctrlgen.requests import Request, Sheet, read_sheet
 from ctrlgen.sample import Sample, Step
-from ctrlgen.sampling.sieve import shortfall
+from ctrlgen.sampling.filter import shortfall
 from ctrlgen.terminal import counted, say
 from ctrlgen.text import export
 from ctrlgen.trace import Trace, check_page

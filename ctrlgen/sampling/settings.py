@@ -47,34 +47,39 @@ class Settings(Config):
     full_canvas: bool = Field(False, description="without --canvas, decode all the model's slots")
 
 
-_REVEAL = {"temperature": 0.7}
-# Among thirty thousand words, most that noise or a bias favours are wrong.
-_LARGE_VOCABULARY = {"noise": 0.25, "temperature": 0.7, "variety": 0.0, "step_size": 0.1}
+_REVEAL = {"temperature": 0.7, "steps": 16}
+# Among thirty thousand words, the chain's sentences hold together less well than unmasked ones,
+# and most words that a random bias favours are wrong.
+_ADAPTED = {"decoder": "reveal", "step_size": 0.1}
+_ADAPTED_CHAIN = {"noise": 0.7, "temperature": 0.7, "variety": 0.0}
 # A partial control plans a whole text, which takes more steps, and gentler ones.
 _PARTIAL = {"steps": 24, "variety": 0.5, "step_size": 0.15, "hide_next": True, "edits": 2}
 # A preset's values by the case that they hold in. Later cases override earlier ones.
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "default": {
+        "adapted": _ADAPTED,
         "reveal": _REVEAL,
         "diffusion": {"steps": 12},
         "partial": _PARTIAL | {"best_of": 3, "repair": 6, "tolerance": 6.0},
-        "adapted diffusion": _LARGE_VOCABULARY,
+        "adapted diffusion": _ADAPTED_CHAIN,
         "choose": {"best_of": 12},
         "judged": {"best_of": 8, "repair": 4, "edits": 3},
         "start": {"best_of": 16, "repair": 2, "edits": 4},
     },
     "fast": {
+        "adapted": _ADAPTED,
         "any": {"steps": 12, "guidance_slack": 0, "variety": 0.5, "best_of": 1, "repair": 0},
         "reveal": {"temperature": 0.5},
-        "adapted diffusion": _LARGE_VOCABULARY | {"temperature": 0.5},
+        "adapted diffusion": _ADAPTED_CHAIN | {"temperature": 0.5},
         "judged": {"best_of": 4},
         "start": {"best_of": 6},
     },
     "best": {
+        "adapted": _ADAPTED,
         "any": {"best_of": 8, "repair": 6, "edits": 2, "tolerance": 3.0},
         "reveal": _REVEAL | {"steps": 36},
         "partial": _PARTIAL | {"steps": 36},
-        "adapted diffusion": _LARGE_VOCABULARY,
+        "adapted diffusion": _ADAPTED_CHAIN,
         "choose": {"best_of": 24},
         "judged": {"best_of": 16, "edits": 4},
         "start": {"best_of": 48, "repair": 4},

@@ -44,6 +44,8 @@ GUIDING = {
     "no gradient": Variant({"guidance_steps": 0}),
     "no hints": Variant({"hints": False}),
     "every step guided": Variant({"guidance_slack": 0}),
+}
+CHAIN = {
     "all the noise": Variant({"noise": 1}),
     "no word bias": Variant({"variety": 0}),
     "the reveal decoder": Variant({"decoder": "reveal"}),
@@ -51,8 +53,8 @@ GUIDING = {
 CONSTRAINING = {
     "no early stop": Variant({"tolerance": 0}),
     "required words not placed first": Variant(zeroed="draft.FEW"),
-    "the diffusion decoder": Variant({"decoder": "diffusion"}),
 }
+OTHER_DECODER = {"the diffusion decoder": Variant({"decoder": "diffusion"})}
 
 
 class Trial(NamedTuple):
@@ -65,10 +67,13 @@ class Trial(NamedTuple):
 _ENGLISH = everyday.study(english.TUNING)
 TRIALS = {
     "e2e, a whole tag list": Trial(
-        restaurants.STUDY, "tags", lambda: targets.pos_targets(READ, 11), SCORING | GUIDING
+        restaurants.STUDY, "tags", lambda: targets.pos_targets(READ, 11), SCORING | GUIDING | CHAIN
     ),
     "english, a whole tag list": Trial(
-        _ENGLISH, "tags", _ENGLISH.suites["pos"].targets, {"default": Variant()} | GUIDING
+        _ENGLISH,
+        "tags",
+        _ENGLISH.suites["pos"].targets,
+        {"default": Variant()} | GUIDING | OTHER_DECODER,
     ),
     "english, two keywords": Trial(
         _ENGLISH, "keywords", lambda: everyday.keywords(_ENGLISH.dev()), SCORING | CONSTRAINING

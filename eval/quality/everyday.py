@@ -23,7 +23,13 @@ from ctrlgen.text.tokens import detokenize
 TEACHER = "openai-community/gpt2"
 SHORTER = 0.7  # of a sentence's characters
 COMMON_WORDS = Path("runs") / "common-words.txt"
-GRADIENT_ONLY = {"hints": False, "guidance_slack": 0.0, "best_of": 1, "repair": 0}
+GRADIENT_ONLY = {
+    "decoder": "diffusion",
+    "hints": False,
+    "guidance_slack": 0.0,
+    "best_of": 1,
+    "repair": 0,
+}
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""Redrawing until enough samples are strict, unique or novel, within a bound."""
+"""Filter: draw again until enough samples are strict, unique or novel, within a bound."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -22,7 +22,7 @@ def shortfall(passed: int, n: int) -> str:
 
 
 @dataclass(frozen=True)
-class Sieve:
+class Filter:
     strict: bool = False  # every control met
     unique: bool = False  # no text twice for one request
     novel: bool = False  # no sentence of the training corpus
@@ -37,12 +37,12 @@ class _Tally:
     passed: int = 0
     texts: set[str] = field(default_factory=set)
 
-    def admit(self, sample: Sample, sieve: Sieve) -> bool:
-        if sieve.strict and not sample.satisfied:
+    def admit(self, sample: Sample, keep: Filter) -> bool:
+        if keep.strict and not sample.satisfied:
             return False
-        if sieve.novel and sample.tokens in self.plan.bundle.corpus:
+        if keep.novel and sample.tokens in self.plan.bundle.corpus:
             return False
-        if sieve.unique:
+        if keep.unique:
             if sample.text in self.texts:
                 return False
             self.texts.add(sample.text)
@@ -50,19 +50,19 @@ class _Tally:
         return True
 
 
-def sift(
-    plans: Mapping[int, Plan], n: int, seed: int, sieve: Sieve, make: Maker
+def filtered(
+    plans: Mapping[int, Plan], n: int, seed: int, keep: Filter, make: Maker
 ) -> Iterator[Sample]:
     """The first `n` draws of each request that pass, numbered from 0; fewer if too few pass."""
     together, placed = max(1, WINDOW // n), list(plans.items())
     for first in range(0, len(plans), together):
         tallies = {r: _Tally(plan) for r, plan in placed[first : first + together]}
-        samples = _rounds(tallies, n, seed, sieve, make)
+        samples = _rounds(tallies, n, seed, keep, make)
         yield from samples if together == 1 else sorted(samples, key=lambda s: s.request)
 
 
 def _rounds(
-    tallies: dict[int, _Tally], n: int, seed: int, sieve: Sieve, make: Maker
+    tallies: dict[int, _Tally], n: int, seed: int, keep: Filter, make: Maker
 ) -> Iterator[Sample]:
     while True:
         draws = []
@@ -74,5 +74,5 @@ def _rounds(
             return
         for sample in make(draws):
             tally = tallies[sample.request]
-            if tally.admit(sample, sieve):
+            if tally.admit(sample, keep):
                 yield replace(sample, index=tally.passed - 1)
