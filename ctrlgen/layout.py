@@ -30,10 +30,10 @@ class Layout:
     favour: Callable[[int], float] | None = None
     # The whole text as gaps and given pieces. A piece is printed as typed, whatever its words.
     template: Template | None = None
+    # Words never to be written, in any letter case.
+    banned: frozenset[str] = frozenset()
     # Phrases that the control's constraint asks for, to be printed as typed. With a stand-in, which
     # is a word that the model knows, a phrase is read as that word and fills one slot.
     phrases: Mapping[str, str | None] = field(default_factory=dict)
-    # Words never to be written, in any letter case.
-    banned: frozenset[str] = frozenset()
     # A text to start from and edit, in place of a blank canvas.
     start: str | None = None

@@ -59,7 +59,7 @@ JUDGES = {
 
 
 def test_every_registered_control_is_covered_here_or_needs_the_users_own_input():
-    assert control_names() == sorted([*BUILT_IN, "classifier", "rewrite", "wordlist"])
+    assert control_names() == sorted([*BUILT_IN, "classifier", "facts", "rewrite", "wordlist"])
 
 
 @pytest.mark.parametrize("name", BUILT_IN)

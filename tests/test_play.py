@@ -135,7 +135,10 @@ def test_a_sample_shows_its_verdicts_and_changes_as_text(models):
     ],
 )
 def test_the_guard_passes_only_the_pages_own_requests(path, headers, status):
-    client = TestClient(Guard(PlainTextResponse("page")), "http://127.0.0.1:7860")
+    client = TestClient(guard := Guard(PlainTextResponse("page")), "http://127.0.0.1:7860")
+    assert [client.get(way).status_code for way in (path, "/?key=é", "/?key=")] == [403] * 3
+    assert client.get(f"/?key={guard.key}").text == "page"
+    headers = headers | {"cookie": "=".join(*client.cookies.items())}
     response = client.get(path, headers=headers)
     assert (response.status_code, response.text == "page") == (status, status == 200)
     assert "frame-ancestors 'none'" in response.headers["content-security-policy"]

@@ -46,7 +46,7 @@ def serving(folder):
     with subprocess.Popen(command, cwd=folder, env=os.environ | env, text=True, **pipes) as server:
         try:
             greeting = server.stdout.readline()
-            address = re.search(r"http://127\.0\.0\.1:\d+/", greeting)
+            address = re.search(r"http://127\.0\.0\.1:\d+/\?key=\S+", greeting)
             assert address, greeting
             yield address[0]
             server.send_signal(signal.SIGINT)
@@ -76,9 +76,11 @@ def browser():
 @pytest.fixture(scope="module")
 def address(browser, folder):
     """A page is left open and writing, which Ctrl-C must not wait for."""
-    with serving(folder) as address:
+    with serving(folder) as with_key:
+        page, address = browser.new_page(), with_key.partition("?")[0]
+        assert page.request.get(address).status == 403
+        assert page.goto(with_key).url == address
         yield address
-        page = browser.new_page()
         page.goto(address)
         start_a_long_run(page)
 

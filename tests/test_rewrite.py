@@ -6,6 +6,10 @@ from toy import share
 
 from ctrlgen import InputError, check_control
 from ctrlgen.controls import Like, Rewrite
+from ctrlgen.sampling.batch import Candidate
+from ctrlgen.sampling.draft import draft
+from ctrlgen.sampling.rng import Key
+from ctrlgen.state import Evaluations
 from ctrlgen.text.tokens import tokenize
 
 TEXT = "the old dogs at school sing badly."
@@ -41,7 +45,7 @@ def test_it_is_shortened_by_leaving_words_out(lm):
 
 
 def test_a_banned_word_goes_and_the_rest_stays(lm):
-    samples = lm.generate([CLOSE, "exclude=school"], n=8, seed=0)
+    samples = lm.generate([Rewrite(TEXT), "exclude=school"], n=8, seed=0)
     assert all("school" not in sample.text and sample.satisfied for sample in samples)
     assert share(sample.text == TEXT.replace("school", "home") for sample in samples) >= 0.75
 
@@ -51,12 +55,19 @@ def test_a_word_that_the_model_lacks_survives_an_edit(adapted):
     assert all("axolotl" in sample.tokens and "old" not in sample.tokens for sample in samples)
 
 
+def test_an_edit_may_only_delete_beside_a_required_word(adapted):
+    plan = adapted.plan("include=dogs")
+    shorter = plan.canvas(plan.bundle.vocabulary.encode(tokenize("the dogs sing.")))
+    (edit,) = draft([Candidate(plan, Key(0, 0, 0, 0), Evaluations(), shorter)], None, turn=1)
+    assert edit.ids == shorter
+
+
 def test_the_weight_sets_how_close_it_stays(lm):
     def closeness(weight):
         samples = lm.generate([weight * Rewrite(TEXT), "exclude=old"], n=12, seed=0)
         return sum(map(kept, samples)) / len(samples)
 
-    assert closeness(10) >= 0.75 > closeness(0.001) + 0.1
+    assert closeness(10) >= 0.85 > closeness(0.001) + 0.1
 
 
 def test_like_keeps_the_shape_and_none_of_the_content(lm):

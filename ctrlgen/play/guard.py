@@ -3,12 +3,15 @@
 Controls read local files and download models, and any site that is open in the same browser can
 send requests to loopback. Gradio takes every port of localhost for its own origin, answers under
 any host name, and has routes that serve, accept and proxy files. None of that gets past here.
+Nor does another account on the machine, which lacks the key in the address that was printed.
 """
 
 import re
+import secrets
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import PlainTextResponse
+from starlette.requests import HTTPConnection
+from starlette.responses import PlainTextResponse, RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 # Any port, as a tunnel may change it. Another name is a site that was pointed at loopback.
@@ -28,7 +31,8 @@ FOREIGN = "This page answers only to itself. Paste the address that `ctrlgen pla
 
 class Guard:
     def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+        self._app, self.key = app, secrets.token_urlsafe()
+        self._cookie = f"ctrlgen-{secrets.token_hex(4)}"  # every port shares a browser's cookies
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_policy(message: Message) -> None:
@@ -36,16 +40,24 @@ class Guard:
                 MutableHeaders(scope=message)["Content-Security-Policy"] = POLICY
             await send(message)
 
-        answer = self._app if scope["type"] == "lifespan" else _refusal(scope) or self._app
+        answer = self._app if scope["type"] == "lifespan" else self._answer(scope)
         await answer(scope, receive, send_with_policy)
 
-
-def _refusal(scope: Scope) -> ASGIApp | None:
-    if not _is_own(Headers(scope=scope)):
-        return PlainTextResponse(FOREIGN, 403)
-    if not ROUTES.fullmatch(scope["path"]):
-        return PlainTextResponse("Not found.", 404)
-    return None
+    def _answer(self, scope: Scope) -> ASGIApp:
+        request = HTTPConnection(scope)
+        key = request.query_params.get("key") or request.cookies.get(self._cookie, "")
+        if not (
+            _is_own(request.headers) and secrets.compare_digest(key.encode(), self.key.encode())
+        ):
+            return PlainTextResponse(FOREIGN, 403)
+        if "key" in request.query_params:
+            (welcome := RedirectResponse("/")).set_cookie(
+                self._cookie, key, httponly=True, samesite="strict"
+            )
+            return welcome
+        return (
+            self._app if ROUTES.fullmatch(scope["path"]) else PlainTextResponse("Not found.", 404)
+        )
 
 
 def _is_own(headers: Headers) -> bool:

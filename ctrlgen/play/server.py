@@ -30,9 +30,10 @@ def serve(models: Models, listener: socket.socket) -> None:
         show_error=False,
         ssr_mode=False,
     )
-    config = uvicorn.Config(Guard(app), log_level="warning", ws="none", proxy_headers=False)
+    guard = Guard(app)
+    config = uvicorn.Config(guard, log_level="warning", ws="none", proxy_headers=False)
     host, port = listener.getsockname()
-    say(f"Open http://{host}:{port}/ in a browser. Ctrl-C stops it.")
+    say(f"Open http://{host}:{port}/?key={guard.key} in a browser. Ctrl-C stops it.")
     _Server(config, writer).run([listener])
 
 

@@ -47,7 +47,7 @@ def _edit(batch: Batch) -> list[list[int]]:
 def _anchored(batch: Batch) -> Tensor:
     """The canvases with their required words in place, so that the rest is planned around them."""
     words = batch.ids.clone()
-    rows = [i for i, plan in enumerate(batch.plans) if plan.anchors]
+    rows = [i for i, plan in enumerate(batch.plans) if plan.anchors and OPEN in words[i]]
     if rows:
         some, blank = batch.select(rows), words[rows]
         prediction = some.predict(batch.denoiser.masked(blank, blank == OPEN, some.mask), blank)

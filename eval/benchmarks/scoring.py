@@ -20,7 +20,7 @@ from ctrlgen.text.tokens import tokenize
 HUMAN = "A human reference"
 MET, GRAMMATICAL, BOTH = "Met", "Grammatical", "Met and grammatical"
 PERPLEXITY, VARIETY, SECONDS = "Perplexity", "Distinct 4-grams", "Seconds"
-_SCORERS = ("collie", "commongen", "yelp", "sentiment", "overlap", "tasks", "scoring")
+_SCORERS = ("collie", "commongen", "yelp", "linear_judge", "overlap", "tasks", "scoring")
 
 Figures = dict[str, Score | float | None]  # by column. None awaits its labels
 

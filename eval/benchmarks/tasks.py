@@ -186,7 +186,7 @@ class Yelp(Task):
 
         lines = yelp.judges_lines()
         texts = [yelp.split(one.source) for one in lines]
-        key = texts, self.encoder, source_of("sentiment")
+        key = texts, self.encoder, source_of("linear_judge")
         return remembered(self.cache / "judge", key, LinearJudge, fit)
 
     def met(self, asked: Sequence[Any], texts: Sequence[str]) -> list[bool]:
