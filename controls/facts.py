@@ -29,8 +29,8 @@ from ctrlgen.text.tokens import tokenize
 SURE = 0.8  # a field this likely costs nothing, so that fluency decides among faithful texts
 OTHER_WORDS = 0.85  # what a paraphrase counts for, where the value's own words count for 1
 MISPLACED = 0.65  # nats: enough to lose to another text, and too few to fail by
-# Lengths, in the corpus's standard deviations. Room to spare would be filled with repeats.
-SHORTER, SPREAD = 0.6, 0.5
+# Lengths, in the corpus's standard deviations. Too little room drops a fact; too much is padded.
+SHORTER, SPREAD = 0.2, 0.5
 
 
 class Facts(Control):
