@@ -23,7 +23,7 @@ class Settings(Config):
     stop: float = Field(0.6, ge=0, lt=1, description="t/T at which the words count as settled")
     temperature: float = Field(0.3, ge=0, le=100, description="of the words that a step draws")
     noise: float = Field(0.5, ge=0, le=100, description="share of its noise that a step adds")
-    variety: float = Field(1.3, ge=0, le=100, description="strength of a draft's random word bias")
+    variety: float = Field(2.0, ge=0, le=100, description="strength of a draft's random word bias")
     clamp: bool = Field(True, description="snap each step's estimate to word embeddings")
     fluency_weight: float = Field(0.01, ge=0, description="λ; lower lets controls push harder")
     step_size: float = Field(0.25, gt=0, le=100, description="how far each guidance step moves")

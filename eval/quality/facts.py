@@ -18,7 +18,7 @@ from ctrlgen.eval.quality.meanings import Meaning, of_every_size, with_unseen_va
 from ctrlgen.files import write_atomically
 from ctrlgen.locate import weights_digest
 
-VARIED = 6  # this many of the first requests get five samples
+VARIED = 18  # this many of the first requests get five samples
 SHOWN = 6
 
 
