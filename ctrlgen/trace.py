@@ -58,5 +58,5 @@ def _rounded(step: Step) -> dict[str, Any]:
         "words": step.words,
         "confidence": [round(value, 2) for value in step.confidence],
         "noise": [round(value, 2) for value in step.noise],
-        "scores": [round(score, 2) for _, score in step.scores],
+        "scores": {spec: round(score, 2) for spec, score in step.scores},
     }

@@ -48,6 +48,7 @@ def test_a_browser_draws_it_and_users_text_stays_text(page, tmp_path):
     dom = run.stdout.decode()
     assert "step 3 of" in dom and '<div class="mark">NUM</div>' in dom
     assert "&lt;/script&gt;&lt;img/src=x&gt;" in dom and "<img" not in dom
+    assert re.findall(r"[✓✗] (\w+)=[^<]*: log-probability", dom) == ["pos"]
 
 
 def test_a_terminal_sees_the_sentence_form_and_a_mark_per_control(cli, toy_folder, monkeypatch):
