@@ -49,7 +49,7 @@ tuning-quality: .venv/.judges
 ablation: .venv/.judges
 	$(BIN)/python -m ctrlgen.eval.quality.ablation $(call flag,models,MODELS)
 
-# Whole meaning representations under `facts`: about ten minutes, or less with REQUESTS=50.
+# Whole meaning representations under `facts`: about half an hour, or less with REQUESTS=50.
 # SAVED=1 only writes the page again.
 quality-facts: .venv/.eval
 	$(BIN)/python -m ctrlgen.eval.quality.facts $(call flag,requests,REQUESTS) $(if $(SAVED),--saved)

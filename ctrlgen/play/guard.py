@@ -46,18 +46,16 @@ class Guard:
     def _answer(self, scope: Scope) -> ASGIApp:
         request = HTTPConnection(scope)
         key = request.query_params.get("key") or request.cookies.get(self._cookie, "")
-        if not (
-            _is_own(request.headers) and secrets.compare_digest(key.encode(), self.key.encode())
-        ):
+        has_key = secrets.compare_digest(key.encode(), self.key.encode())
+        if not (has_key and _is_own(request.headers)):
             return PlainTextResponse(FOREIGN, 403)
         if "key" in request.query_params:
-            (welcome := RedirectResponse("/")).set_cookie(
-                self._cookie, key, httponly=True, samesite="strict"
-            )
+            welcome = RedirectResponse("/")
+            welcome.set_cookie(self._cookie, key, httponly=True, samesite="strict")
             return welcome
-        return (
-            self._app if ROUTES.fullmatch(scope["path"]) else PlainTextResponse("Not found.", 404)
-        )
+        if not ROUTES.fullmatch(scope["path"]):
+            return PlainTextResponse("Not found.", 404)
+        return self._app
 
 
 def _is_own(headers: Headers) -> bool:
