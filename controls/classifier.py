@@ -22,7 +22,8 @@ from ctrlgen.text.vocabulary import MARKS
 
 PROBES = 64  # words that the gradient is averaged over, from among the commonest
 COMMONEST = 4000
-HINT = 1.0  # nats, for a word one deviation along the gradient
+CAUTION = 3.0  # classifiers are too sure, and would rate a lukewarm text with a plain one
+HINT = 2.0  # nats, for a word one deviation along the gradient
 
 
 class Classifier(Control):
@@ -30,6 +31,7 @@ class Classifier(Control):
 
     purpose = "Meaning"
     example = "distilbert/distilbert-base-uncased-finetuned-sst-2-english:POSITIVE"
+    say = 18.0
 
     def __init__(self, model: str | Path, label: str) -> None:
         self.model, self.label = str(model).strip(), label.strip()
@@ -52,7 +54,7 @@ class Classifier(Control):
 
     @torch.no_grad()
     def score(self, texts: Sequence[str]) -> list[float]:
-        return F.logsigmoid(self.reader.log_odds(texts, self.wanted)).tolist()
+        return F.logsigmoid(self.reader.log_odds(texts, self.wanted) / CAUTION).tolist()
 
     def hints(self, slots: int) -> Tensor:
         pieces, known = _leanings(self.reader, self.wanted, self.bundle.base or self.bundle)

@@ -1,8 +1,10 @@
 """rewrite=The soup was cold.: start from this text, and change as little as the others need.
 
-    log p(the same text | w) = -Σ (a price + weight(word) · (1 - its likeness to its replacement))
+    -log p(the same text | w) = PRICE · edits + DRIFT Σ_paired d + LOSS Σ_cut d + NEW Σ_added d
 
-over the words that went and the words that came. A rare word carries more of the meaning.
+d is how differently the model reads a word in its context from its counterpart in the other text,
+or from the nearest word there if it has none. So a cut that breaks the sentence, or changes its
+point, shows in the words that stay.
 """
 
 import copy
@@ -10,17 +12,20 @@ import math
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 
+import torch
 from torch import Tensor
+from torch.nn import functional as F
+from torch.nn.utils.rnn import pad_sequence
 
 from ctrlgen import Bundle, Control, InputError, Layout
 from ctrlgen.constraints import Automaton
 from ctrlgen.text.tokens import tokenize
+from ctrlgen.text.vocabulary import END, PAD, START
 
-COMMON = 0.002  # a word with a larger share of the corpus belongs to the grammar
-RARE = 9.0  # nats of surprise at which a word has its full weight
-PRICE = 1.2  # nats, for any change at all
-ADDED = 0.5  # a word that came, against one that went
-HINT = 5.0  # nats, between a word of the text and one that is nothing like any
+COMMON = 0.0007  # a word with a larger share of the corpus belongs to the grammar
+PRICE, PLACE = 0.6, 2  # nats for each word changed; and each place changed counts as so many more
+DRIFT, LOSS, NEW = 3.5, 1.5, 4.5
+HINT, NEAR = 5.0, 0.5  # nats against a word, for each unit that its likeness falls short of NEAR
 
 
 class Rewrite(Control):
@@ -44,16 +49,21 @@ class Rewrite(Control):
         return other
 
     def new_words(self) -> Iterable[str]:
-        return self.tokens
+        """Any of its words may come to open the text."""
+        capitals = [token[0].upper() + token[1:] for token in self.tokens if token.isalpha()]
+        return self.tokens + capitals * self.tokens[0][0].isupper()
 
     def setup(self, bundle: Bundle) -> None:
         self.vocabulary, self.denoiser = bundle.vocabulary, bundle.denoiser
-        shares = self.denoiser.log_unigram[self.vocabulary.encode(self.tokens)].exp().tolist()
+        usual = [self.vocabulary.spellings(token)[0] for token in self.tokens]
+        shares = self.denoiser.log_unigram[usual].exp().tolist()
         rare = (token for token, share in zip(self.tokens, shares, strict=True) if share < COMMON)
         self.content = [token for token in rare if token.isalpha()] or self.tokens
 
     def layout(self) -> Layout:
-        return Layout(start=self.value)
+        """Leaving words out is not saying it in other words."""
+        shortest = math.ceil(0.9 * len(self.tokens)) if self.reword else 1
+        return Layout(shortest, start=self.value)
 
     def constraint(self) -> Iterable[Automaton]:
         """To be in other words, it keeps at most two in three of those that carry its meaning."""
@@ -69,20 +79,31 @@ class Rewrite(Control):
         """Words like the text's own. The grammar's words are not held back."""
         likeness = self.denoiser.likeness(self.vocabulary.encode(self.content)).amax(0)
         common = self.denoiser.log_unigram > math.log(COMMON)
-        return HINT * (likeness.masked_fill(common, 0.5) - 1).expand(slots, -1)
+        return HINT * (likeness.clamp(max=NEAR).masked_fill(common, NEAR) - NEAR).expand(slots, -1)
 
+    @torch.no_grad()
     def score(self, texts: Sequence[str]) -> list[float]:
-        return [-self._distance(tokenize(text)) for text in texts]
+        canvases = [
+            torch.tensor([START, *self.vocabulary.encode(tokens), END], device=self.denoiser.device)
+            for tokens in (self.tokens, *map(tokenize, texts))
+        ]
+        ids = pad_sequence(canvases, batch_first=True, padding_value=PAD)
+        read = F.normalize(self.denoiser.in_context(ids, ids != PAD).float(), dim=1)
+        own, *others = read.split([*map(len, canvases)])
+        unit = (1 - own @ own.T).mean()  # between two words of one sentence
+        return [
+            -self._distance(canvases[0], canvas, (1 - own @ other.T).clamp(min=0) / unit)
+            for canvas, other in zip(canvases[1:], others, strict=True)
+        ]
 
-    def _distance(self, tokens: Sequence[str]) -> float:
-        old, new = ([token.casefold() for token in text] for text in (self.tokens, tokens))
-        edits = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-        changes = [edit[1:] for edit in edits if edit[0] != "equal"]
-        went = self.vocabulary.encode(t for i, j, _, _ in changes for t in self.tokens[i:j])
-        came = self.vocabulary.encode(t for _, _, i, j in changes for t in tokens[i:j])
-        weights = (-self.denoiser.log_unigram[went + came] / RARE).clamp(max=1).square()
-        lost, added = weights.split([len(went), len(came)])
-        if went and came:
-            likeness = self.denoiser.likeness(went, came).clamp(0, 0.9)
-            lost, added = lost * (1 - likeness.amax(1)), added * (1 - likeness.amax(0))
-        return PRICE * len(weights) + 2 * float(lost.sum() + ADDED * added.sum())
+    def _distance(self, old: Tensor, new: Tensor, d: Tensor) -> float:
+        """`d` has a row for each slot of the `old` canvas, and a column for each of the `new`."""
+        words = ([self.vocabulary[i].casefold() for i in ids.tolist()] for ids in (old, new))
+        lost, added, total = d.amin(1), d.amin(0), 0.0
+        for edit, a, b, i, j in SequenceMatcher(None, *words, autojunk=False).get_opcodes():
+            total += PRICE * (PLACE + max(b - a, j - i)) * (edit != "equal")
+            if b - a == j - i:
+                total += DRIFT * float(d[a:b, i:j].trace())
+            else:
+                total += float(LOSS * lost[a:b].sum() + NEW * added[i:j].sum())
+        return total

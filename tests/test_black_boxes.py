@@ -9,11 +9,13 @@ import numpy as np
 import pytest
 import torch
 import toy
+from scipy.special import logit
 from toy import share
 from transformers import AutoTokenizer, BertForSequenceClassification, pipeline
 
 from ctrlgen import InputError, check_control
 from ctrlgen.controls import Classifier, Where
+from ctrlgen.controls.classifier import CAUTION
 from ctrlgen.errors import ControlError
 
 TEXTS = ["the cat sings.", "two old dogs at home sleep.", "the bird sings."]
@@ -37,13 +39,14 @@ def judge(encoder, tmp_path_factory):
     return folder
 
 
-def test_a_classifier_scores_as_its_own_pipeline_does(lm, judge):
+def test_a_classifier_gives_its_own_pipelines_odds_with_more_caution(lm, judge):
     control = Classifier(judge, "cat")
     check_control(control, lm)
     control.setup(lm.bundle)
     answers = pipeline("text-classification", str(judge), device="cpu")(TEXTS, top_k=None)
-    theirs = [math.log(a["score"]) for row in answers for a in row if a["label"] == "CAT"]
-    assert control.score(TEXTS) == pytest.approx(theirs, rel=0.01, abs=1e-3)  # in bfloat16
+    theirs = [logit(a["score"]) for row in answers for a in row if a["label"] == "CAT"]
+    ours = [CAUTION * logit(math.exp(score)) for score in control.score(TEXTS)]
+    assert ours == pytest.approx(theirs, rel=0.01)  # in bfloat16
 
 
 def test_a_classifier_steers_with_no_training(lm, judge):

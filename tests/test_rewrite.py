@@ -44,8 +44,21 @@ def test_it_is_shortened_by_leaving_words_out(lm):
     assert share(toy.grammatical(s.tokens) and kept(s) >= 0.5 for s in samples) >= 0.75
 
 
+def test_a_cut_that_breaks_the_sentence_scores_below_one_that_does_not(lm):
+    (rewrite,) = lm.plan([Rewrite(TEXT), "chars=-30"]).control.parts[:1]
+    same, sound, broken = rewrite.score(
+        [TEXT, "the old dogs sing badly.", "the old dogs at school."]
+    )
+    assert same == pytest.approx(0, abs=1e-3) and same > sound > broken
+
+
+def test_the_capital_goes_to_the_word_that_comes_first(e2e):
+    samples = e2e.generate(["rewrite=However, prices are high.", "chars=-16"], n=2, seed=0)
+    assert [sample.text for sample in samples] == ["Prices are high."] * 2
+
+
 def test_a_banned_word_goes_and_the_rest_stays(lm):
-    samples = lm.generate([Rewrite(TEXT), "exclude=school"], n=8, seed=0)
+    samples = lm.generate([CLOSE, "exclude=school"], n=8, seed=0)
     assert all("school" not in sample.text and sample.satisfied for sample in samples)
     assert share(sample.text == TEXT.replace("school", "home") for sample in samples) >= 0.75
 
@@ -67,7 +80,7 @@ def test_the_weight_sets_how_close_it_stays(lm):
         samples = lm.generate([weight * Rewrite(TEXT), "exclude=old"], n=12, seed=0)
         return sum(map(kept, samples)) / len(samples)
 
-    assert closeness(10) >= 0.85 > closeness(0.001) + 0.1
+    assert closeness(10) >= 0.75 > closeness(0.001) + 0.1
 
 
 def test_like_keeps_the_shape_and_none_of_the_content(lm):

@@ -95,9 +95,8 @@ class AdaptedDenoiser(Denoiser):
         self.merged = None if mode else self.merged
         return super().train(mode)
 
-    def _meanings(self, ids: Sequence[int] | None) -> Tensor:
-        words = torch.arange(len(self.log_unigram)) if ids is None else torch.tensor(ids)
-        return self.lexicon.look_up(words.to(self.device)).sub_(self.lexicon.centre)
+    def likeness(self, ids: Sequence[int]) -> Tensor:
+        return self.lexicon.likeness(torch.tensor(ids, device=self.device))
 
     def _latent_space(self) -> bytes:
         """No word is part of it, so a classifier serves every model tuned from this one."""
@@ -132,14 +131,13 @@ class AdaptedDenoiser(Denoiser):
         clean = latents.mask & ~noisy
         inputs[clean] = self.lexicon.look_up((latents.x[clean].detach() @ table.T).argmax(-1))
         inputs[noisy] = self._read(evidence, sigma, blank).float()
-        slot = torch.arange(noisy.shape[1], device=noisy.device)
-        slots_left = (latents.mask.sum(1, keepdim=True) - 1 - slot).clamp(0, END_REACH)
-        inputs = inputs + INPUT_GAIN * F.embedding(slots_left, self.from_end)
-        if self.merged and not torch.is_grad_enabled():
-            h = self.merged(inputs, latents.mask, noisy)
-            return Prediction(self.lexicon.logits(h, self.merged.compare(h)).add_(evidence))
         h = self._context(inputs, latents.mask, noisy)
+        if self.merged and not torch.is_grad_enabled():
+            return Prediction(self.lexicon.logits(h, self.merged.compare(h)).add_(evidence))
         return Prediction(self.lexicon.logits(h, h @ self.lexicon.vectors.T) + evidence)
+
+    def in_context(self, ids: Tensor, mask: Tensor) -> Tensor:
+        return self._context(self.lexicon.look_up(ids), mask, mask)
 
     def _read(self, evidence: Tensor, sigma: Tensor, blank: bool) -> Tensor:
         """The input for each noisy slot, (slots, hidden)."""
@@ -152,6 +150,11 @@ class AdaptedDenoiser(Denoiser):
 
     def _context(self, inputs: Tensor, mask: Tensor, wanted: Tensor) -> Tensor:
         """The backbone's last state at the `wanted` slots, ready to compare with word vectors."""
+        slot = torch.arange(mask.shape[1], device=mask.device)
+        slots_left = (mask.sum(1, keepdim=True) - 1 - slot).clamp(0, END_REACH)
+        inputs = inputs + INPUT_GAIN * F.embedding(slots_left, self.from_end)
+        if self.merged and not torch.is_grad_enabled():
+            return self.merged(inputs, mask, wanted)
         h = self.backbone.roberta(inputs_embeds=inputs, attention_mask=mask).last_hidden_state
         head = self.backbone.lm_head
         return head.layer_norm(F.gelu(head.dense(h[wanted])))

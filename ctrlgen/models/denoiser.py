@@ -96,15 +96,14 @@ class Denoiser(nn.Module, ABC):
     def embed(self, ids: Tensor) -> Tensor:
         return nn.functional.embedding(ids, self.table)
 
-    def likeness(self, ids: Sequence[int], others: Sequence[int] | None = None) -> Tensor:
-        """The cosine between each of some words and each of the `others`, or all words."""
-        one, other = (
-            nn.functional.normalize(self._meanings(part), dim=1) for part in (ids, others)
-        )
-        return one @ other.T
+    def likeness(self, ids: Sequence[int]) -> Tensor:
+        """The cosine between each of some words and every word, (words, vocabulary)."""
+        table = nn.functional.normalize(self.table, dim=1)
+        return table[list(ids)] @ table.T
 
-    def _meanings(self, ids: Sequence[int] | None) -> Tensor:
-        return self.table if ids is None else self.table[list(ids)]
+    def in_context(self, ids: Tensor, mask: Tensor) -> Tensor:
+        """What the network makes of each word of clean texts, (slots in `mask`, features)."""
+        raise NotImplementedError
 
     def masked(self, ids: Tensor, hidden: Tensor, mask: Tensor) -> Latents:
         """Clean text, with nothing left of the words in the `hidden` slots."""
@@ -168,6 +167,9 @@ class WithUnknownWords(Denoiser):
 
     def _latent_space(self) -> bytes:
         return self.inner._latent_space()
+
+    def in_context(self, ids: Tensor, mask: Tensor) -> Tensor:
+        return self.inner.in_context(self.read_as[ids], mask)
 
     def forward(
         self, latents: Latents, hints: Tensor | None = None, memory: Tensor | None = None

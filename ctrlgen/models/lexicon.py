@@ -31,6 +31,7 @@ class Lexicon(nn.Module):
     vectors: Tensor
     rounded: Tensor  # the vectors in bfloat16, which takes longer to make than to multiply by
     usual: Tensor  # their mean, by frequency
+    radii: Tensor  # their distances from the centre
     traits: Tensor
     latents: Tensor
 
@@ -53,6 +54,7 @@ class Lexicon(nn.Module):
         self.register_buffer("vectors", spelt.vectors, persistent=False)
         self.register_buffer("rounded", spelt.vectors.bfloat16(), persistent=False)
         self.register_buffer("usual", self.log_counts.softmax(0) @ spelt.vectors, persistent=False)
+        self.register_buffer("radii", (spelt.vectors - self.centre).norm(dim=1), persistent=False)
         self.register_buffer("traits", spelt.traits, persistent=False)
         self.register_buffer("latents", self._latents(spelt), persistent=False)
 
@@ -101,6 +103,12 @@ class Lexicon(nn.Module):
             new = F.embedding((ids - len(self.words)).clamp(min=0), self._new.vectors)
             vectors = torch.where((ids < len(self.words))[..., None], vectors, new)
         return vectors
+
+    def likeness(self, ids: Tensor) -> Tensor:
+        """Cosines about the centre, with every word. No centred copy of the table is made."""
+        own, new = F.normalize(self.look_up(ids) - self.centre, dim=1), self._new.vectors
+        products = self._joined(own @ self.vectors.T, own @ new.T, 1) - own @ self.centre[:, None]
+        return products / self._joined(self.radii, (new - self.centre).norm(dim=1))
 
     def average(self, weights: Tensor) -> Tensor:
         """The mean vector under each row of `weights`, (rows, words)."""

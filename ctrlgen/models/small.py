@@ -46,6 +46,11 @@ class SmallDenoiser(EmbeddingDenoiser):
     def log_unigram(self) -> Tensor:
         return self.reader.log_unigram
 
+    def in_context(self, ids: Tensor, mask: Tensor) -> Tensor:
+        clean = self.masked(ids, ids < 0, mask)
+        evidence = word_evidence(clean, self.table, self.schedule)
+        return self.trunk(self.reader(evidence, self.schedule.sigma(clean.t), mask), mask)[mask]
+
     def forward(
         self, latents: Latents, hints: Tensor | None = None, memory: Tensor | None = None
     ) -> Prediction:

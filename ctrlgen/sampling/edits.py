@@ -1,37 +1,37 @@
 """Proposing edits: which stretches of a text to open, and how long the new ones are to be."""
 
 from collections.abc import Iterator
-from itertools import count, islice
+from itertools import cycle, islice
 
 import numpy as np
+from torch.nn import functional as F
 
 from ctrlgen.control import writes
 from ctrlgen.sampling.calls import checked_hints, checked_score
-from ctrlgen.sampling.plan import Plan
+from ctrlgen.sampling.fitting import fittings
 from ctrlgen.sampling.score import Scored
 from ctrlgen.state import OPEN
 
 JITTER = 2.0  # nats of chance in choosing a place, so that one stubborn word takes not every edit
 WIDEST = 3  # neighbours opened on each side, at most
 GROWTH = (0, 0, 0, 1, -1, -2)  # half the edits replace; the rest insert, or delete a word or two
-ATTEMPTS, BOLDER_EVERY = 240, 8
-
-Rng = np.random.Generator
+ATTEMPTS = 240
 
 
-def edits(scored: Scored, rng: Rng) -> Iterator[list[int]]:
+def edits(scored: Scored, rng: np.random.Generator) -> Iterator[list[int]]:
     """Ever more texts with OPEN slots, each of which can be filled to meet the constraints."""
     plan, text = scored.candidate.plan, scored.candidate.text
-    tries = _mendings(scored, rng) if plan.allows(text) else None
+    tries = _mendings(scored, rng) if plan.allows(text) else cycle(fittings(plan, text, rng))
     while True:
-        allowed = filter(plan.allows, islice(tries or _fittings(plan, text, rng), ATTEMPTS))
+        allowed = filter(plan.allows, islice(tries, ATTEMPTS))
         yield next(allowed, []) or [OPEN] * plan.draw_length(rng)
 
 
-def _mendings(scored: Scored, rng: Rng) -> Iterator[list[int]]:
+def _mendings(scored: Scored, rng: np.random.Generator) -> Iterator[list[int]]:
     """Around the worst word; or the worst few, while a control of whole texts is missed."""
     plan, text = scored.candidate.plan, scored.candidate.text
     blame, given = _blame(scored), np.array(plan.lattice.choices(text)) == 1
+    given[-1] |= bool(plan.start) and not plan.print(text[-1:]).isalnum()
     free = np.flatnonzero(~given | given.all())
     most = 3 if any(id(part) in scored.doubted for part in plan.scorers) else 1
     widest = 1 if plan.start else WIDEST  # a user's own words are changed sparingly
@@ -43,25 +43,11 @@ def _mendings(scored: Scored, rng: Rng) -> Iterator[list[int]]:
             left, right = rng.integers(widest + 1, size=2) * (len(worst) == 1)
             for i in free[(at - left <= free) & (free <= at + right)]:
                 slots[i] = [OPEN]
-            slots[at] = [OPEN] * (1 + (growth := rng.choice(GROWTH)))
+            growth = rng.choice(GROWTH) * (len(worst) == 1 or rng.random() < 1 / len(worst))
+            slots[at] = [OPEN] * (1 + growth)
             for i in free[(at + growth < free) & (free < at)]:
                 slots[i] = []
         yield [word for slot in slots for word in slot]
-
-
-def _fittings(plan: Plan, text: list[int], rng: Rng) -> Iterator[list[int]]:
-    """For a text that breaks its constraints: at banned words, then anywhere, ever more boldly."""
-    slots = [[OPEN] * rng.integers(3) if plan.lattice.banned[word] else [word] for word in text]
-    yield (text := [word for slot in slots for word in slot])
-    for attempt in count():
-        edit, bold = list(text), 1 + attempt // BOLDER_EVERY
-        for _ in range(rng.geometric(max(0.8 - bold / 30, 0.2))):
-            last = len(edit) - (bold < 10)  # the full stop stays, if that can be
-            width = int(rng.integers(min(bold, max(last, 0)) + 1))
-            at = int(rng.integers(max(last - width, 0) + 1))
-            wider = width + int(rng.integers(bold))
-            edit[at : at + width] = [OPEN] * rng.choice([0, 0, 1, 2, wider])
-        yield edit
 
 
 def _blame(scored: Scored) -> np.ndarray:
@@ -71,9 +57,10 @@ def _blame(scored: Scored) -> np.ndarray:
     blame[-1] = max(blame[-1], -scored.terms[len(text) + 1])  # only the last word can mend END
     for part in (part for part in plan.scorers if id(part) in scored.doubted and len(text) > 1):
         without = [plan.print(text[:i] + text[i + 1 :]) for i in range(len(text))]
-        gain = checked_score(part, without).cpu()
+        signs = [checked_score(part, without)]
         if writes(part, "hints"):
             hints = checked_hints(part, len(text) + 2, len(plan.bundle.vocabulary))
-            gain -= hints[range(1, len(text) + 1), text].cpu()
-        blame += part.weight * part.say * gain.numpy()
+            signs.append(-hints[range(1, len(text) + 1), text].cpu())
+        for sign in signs:
+            blame += part.weight * JITTER * F.layer_norm(sign, sign.shape).numpy()
     return blame

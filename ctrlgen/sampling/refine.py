@@ -19,12 +19,10 @@ def refine(texts: Sequence[Scored], watch: Watcher | None) -> list[Scored]:
         if not blanks:
             break
         written = draft([blank for _, blank in blanks], watch, turn)
-        new = {
-            (i, *edit.ids): edit._replace(key=best[i].candidate.key)
-            for (i, _), edit in zip(blanks, written, strict=True)
-            if edit.ids != best[i].candidate.ids
-        }
-        for (i, *_), edit in zip(new, score([*new.values()]), strict=True):
+        pairs = zip(blanks, written, strict=True)
+        new = [(i, edit) for (i, _), edit in pairs if edit.ids != best[i].candidate.ids]
+        scored = score([edit._replace(key=best[i].candidate.key) for i, edit in new])
+        for (i, _), edit in zip(new, scored, strict=True):
             best[i] = max(best[i], edit, key=lambda text: text.rank)
     return best
 

@@ -36,8 +36,9 @@ class Scored(NamedTuple):
 
     @property
     def rank(self) -> tuple[int, float]:
-        """Higher is better."""
-        return -self.failures, sum(self.terms) / (len(self.candidate.text) + 1)
+        """Higher is better. In editing a given text, its control prices what is cut."""
+        tokens = 1 if self.candidate.plan.start else len(self.candidate.text) + 1
+        return -self.failures, sum(self.terms) / tokens
 
     @property
     def good_enough(self) -> bool:
@@ -45,7 +46,10 @@ class Scored(NamedTuple):
 
 
 def score(candidates: Sequence[Candidate]) -> list[Scored]:
-    return in_batches(_score, candidates)
+    """A text that a sample has several times over is scored once."""
+    alike = {(id(c.calls), *c.ids): c for c in candidates}
+    found = dict(zip(alike, in_batches(_score, [*alike.values()]), strict=True))
+    return [found[id(c.calls), *c.ids]._replace(candidate=c) for c in candidates]
 
 
 def _score(batch: Batch) -> list[Scored]:

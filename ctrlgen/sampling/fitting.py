@@ -1,0 +1,68 @@
+"""Edits that make a user's text fit constraints which it breaks."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from ctrlgen.sampling.calls import checked_score
+from ctrlgen.sampling.plan import Plan
+from ctrlgen.state import OPEN
+from ctrlgen.text.vocabulary import Vocabulary
+
+ATTEMPTS, BOLDER_EVERY = 240, 40
+LOOKED_AT = 3  # ways to cut the text, for each candidate that is drafted
+OPENING = 0.15  # what a slot still to be written is expected to add to the cost, as a share
+
+
+def fittings(plan: Plan, text: list[int], rng: np.random.Generator) -> list[list[int]]:
+    """First come those whose kept words the controls score best, which takes no drafting."""
+    found: list[tuple[list[int], str]] = []
+    places: dict[str, int] = {}
+    for edit in _splices(plan, text, rng):
+        kept = plan.print([word for word in edit if word != OPEN])
+        if kept and (OPEN in edit or (edit, kept) not in found):
+            found.append((edit, kept))
+            places.setdefault(kept, len(places))
+        if len(places) >= 2 * len(text) + LOOKED_AT * plan.settings.best_of:
+            break
+    scores = np.zeros(len(places))
+    for part in plan.scorers if places else ():
+        scores += part.weight * part.say * checked_score(part, [*places]).numpy()
+
+    def promise(edit: list[int], kept: str) -> float:
+        return scores[places[kept]] * (1 + OPENING * edit.count(OPEN)) + rng.gumbel()
+
+    room = min(max((len(edit) for edit, _ in found), default=0), len(text))
+    ranked = sorted(found, key=lambda pair: -promise(*pair))
+    return [edit for edit, _ in ranked if len(edit) >= room / 2]  # a stump would score well
+
+
+def _splices(plan: Plan, text: list[int], rng: np.random.Generator) -> Iterator[list[int]]:
+    """Banned words go, and a stretch just wide enough: at each place, then after random cuts."""
+    for attempt in range(-len(text), ATTEMPTS):
+        bold = max(attempt, 0) // BOLDER_EVERY
+        sizes = [1, 1, 2, 3, rng.integers(1, 4 + 4 * bold)]
+        slots = ([OPEN] * rng.choice([0, 1, 1, 2]) if plan.lattice.banned[w] else [w] for w in text)
+        edit = [word for slot in slots for word in slot]
+        stop = [edit.pop()] if edit and bold < 4 else []  # the last mark stays, if that can be
+        for _ in range(rng.geometric(0.7 / (1 + bold)) if attempt >= 0 else 0):
+            at = rng.integers(len(edit) + 1)
+            width = rng.integers(4)
+            edit[at : at + width] = [OPEN] * rng.choice(sizes) * (not width or rng.random() < 0.2)
+        at = len(text) + attempt if attempt < 0 else rng.integers(len(edit) + 1)
+        for opened in (0, rng.choice(sizes)):
+            wider = (
+                edit[:at] + [OPEN] * opened + edit[i:] + stop for i in range(at, len(edit) + 1)
+            )
+            cased = (_recased(one, text[0], plan.bundle.vocabulary) for one in wider)
+            yield from islice(filter(plan.allows, cased), 3 if attempt < 0 else 1)
+
+
+def _recased(edit: list[int], opener: int, vocabulary: Vocabulary) -> list[int]:
+    """The capital goes from the text's `opener` to the word that now comes first."""
+    if edit[:1] in ([], [opener]) or not vocabulary[opener][0].isupper():
+        return edit
+    first, *rest = (vocabulary.spellings(vocabulary[w])[0] if w == opener else w for w in edit)
+    capital = "" if first == OPEN else vocabulary[first][0].upper() + vocabulary[first][1:]
+    return [*(vocabulary.encode([capital]) if capital in vocabulary else [first]), *rest]
