@@ -57,7 +57,7 @@ def _score(batch: Batch) -> list[Scored]:
     total = torch.zeros(mask.shape, device=mask.device)
     if denoiser.per_slot_noise and (settings.best_of > 1 or settings.repair):
         batch.count("denoiser")
-        total += fluency(denoiser, batch.ids, mask, settings.hide_next)
+        total += fluency(denoiser, batch.ids, mask, settings.hide_next, _given(batch))
     candidates = [row.candidate for row in batch.rows]
     texts = [c.plan.print(c.text) if c.plan.scorers or c.plan.checkers else "" for c in candidates]
 
@@ -85,20 +85,37 @@ def _score(batch: Batch) -> list[Scored]:
     return [Scored(c, terms, failures(c, text), met) for c, terms, text, met in rows_found]
 
 
-def fluency(denoiser: Denoiser, ids: Tensor, mask: Tensor, hide_next: bool = False) -> Tensor:
+def _given(batch: Batch) -> Tensor:
+    """The slots that hold a template's own words."""
+    given = torch.zeros_like(batch.mask)
+    for slots, row, plan in zip(given, batch.rows, batch.plans, strict=True):
+        if plan.templates:
+            choices = plan.lattice.choices(row.candidate.text)
+            slots[1 : len(choices) + 1] = torch.tensor(choices) == 1
+    return given
+
+
+def fluency(
+    denoiser: Denoiser,
+    ids: Tensor,
+    mask: Tensor,
+    hide_next: bool = False,
+    given: Tensor | None = None,
+) -> Tensor:
     """Each word's log-probability with that word hidden, weighted, (batch, slots).
 
     A surprising "is" or comma is an error, and a surprising name or dish is only a choice. So
     common words weigh most: one with a frequency of about 2% weighs 1. Repeating itself is how a
     model fills a canvas that is too wide, and since each copy gives the other away, that would
-    score well. So a repeat pays a price.
+    score well. So a repeat pays a price, though a gap may take up a word of the `given` text.
     """
     log_unigram, words = denoiser.log_unigram[ids], mask & (ids != START)
     log_probs = hidden_word_logits(denoiser, ids, mask, hide_next).log_softmax(-1)
     own = log_probs.gather(1, ids[words][:, None]).squeeze(1)
     weights = (-4 / log_unigram.clamp(max=-3)) ** GRAMMAR
     scores = weights * torch.zeros_like(weights).masked_scatter(words, own)
-    return scores - REPEAT * (repeats(ids, log_unigram < math.log(RARE)) & (ids >= len(MARKS)))
+    rare = (log_unigram < math.log(RARE)) & (mask if given is None else ~given)
+    return scores - REPEAT * (repeats(ids, rare) & (ids >= len(MARKS)))
 
 
 def hidden_word_logits(
@@ -128,4 +145,6 @@ def repeats(ids: Tensor, rare: Tensor) -> Tensor:
     one = (ids[:, :, None] == ids[:, None]) & (back > 0)
     two = one & F.pad(one, (1, -1, 1, -1))
     four = two & F.pad(two, (2, -2, 2, -2))
-    return ((one & ((back == 1) | rare[..., None])) | (two & (back == 2)) | four).any(-1)
+    return (
+        (one & ((back == 1) | (rare[..., None] & rare[:, None]))) | (two & (back == 2)) | four
+    ).any(-1)

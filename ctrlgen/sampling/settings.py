@@ -48,6 +48,7 @@ class Settings(Config):
 
 
 _REVEAL = {"temperature": 0.7, "steps": 16}
+_CONSENSUS = {"temperature": 0.5}  # candidates must have something in common
 # Among thirty thousand words, the chain's sentences hold together less well than unmasked ones,
 # and most words that a random bias favours are wrong.
 _ADAPTED = {"decoder": "reveal", "step_size": 0.1}
@@ -63,7 +64,8 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
         "partial": _PARTIAL | {"repair": 6},
         "small partial": {"best_of": 12, "edits": 6},
         "adapted diffusion": _ADAPTED_CHAIN,
-        "choose": {"best_of": 12},
+        "choose": {"best_of": 12, "repair": 0},
+        "choose reveal": _CONSENSUS,
         "judged": {"best_of": 8, "repair": 4, "edits": 3},
         "start": {"best_of": 16, "repair": 2, "edits": 4},
     },
@@ -82,7 +84,8 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
         "partial": _PARTIAL | {"steps": 36},
         "small partial": {"best_of": 24, "edits": 8},
         "adapted diffusion": _ADAPTED_CHAIN,
-        "choose": {"best_of": 24},
+        "choose": {"best_of": 24, "repair": 0},
+        "choose reveal": _CONSENSUS,
         "judged": {"best_of": 16, "edits": 4},
         "start": {"best_of": 48, "repair": 4},
     },
