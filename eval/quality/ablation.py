@@ -2,16 +2,20 @@
 
 import argparse
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
+import numpy as np
 from pydantic import BaseModel, TypeAdapter
+from spacy.lang.en.stop_words import STOP_WORDS
 
 from ctrlgen import DiffusionLM
 from ctrlgen.devices import describe_machine, keep_freed_memory
+from ctrlgen.eval import readings
 from ctrlgen.eval.corpora import english
 from ctrlgen.eval.generations import generate
 from ctrlgen.eval.goals import Target
@@ -24,6 +28,7 @@ from ctrlgen.eval.readings import READ
 from ctrlgen.eval.teacher import FluencyJudge
 from ctrlgen.files import write_atomically
 from ctrlgen.locate import weights_digest
+from ctrlgen.text.tokens import tokenize
 
 VARIED = 16  # more samples of the first target
 
@@ -86,6 +91,7 @@ class Row(BaseModel):
     result: Result
     different: int
     texts: list[str]
+    fluencies: list[tuple[float, float]]  # each text's, with and without the grammar weights
 
 
 ROWS = TypeAdapter(dict[str, dict[str, Row]])
@@ -101,18 +107,56 @@ def run_variant(trial: Trial, variant: Variant, lm: DiffusionLM, teacher: Fluenc
         origin=f"Weights {weights}; {describe_machine(lm.bundle.device)}; {teacher.name}.",
         result=measure(chosen, generations, teacher),
         different=len({generation.text for generation in varied}),
-        texts=[generation.text for generation in generations],
+        texts=(texts := [generation.text for generation in generations]),
+        fluencies=fluencies(lm, texts),
+    )
+
+
+def fluencies(lm: DiffusionLM, texts: Sequence[str]) -> list[tuple[float, float]]:
+    weighted = lm.score(texts)
+    with patch("ctrlgen.sampling.score.GRAMMAR", 0):
+        pairs = zip(weighted, lm.score(texts), strict=True)
+    return [(round(one.fluency, 4), round(other.fluency, 4)) for one, other in pairs]
+
+
+def _repeats(text: str) -> bool:
+    words = [word for word in tokenize(text.lower()) if word.isalpha() and word not in STOP_WORDS]
+    return len(set(words)) < len(words)
+
+
+def _ranking(rows: Iterable[Row]) -> str:
+    """The area under the ROC curve. It sees differences that are lost in one row's few texts."""
+    scores = {
+        text: pair for row in rows for text, pair in zip(row.texts, row.fluencies, strict=True)
+    }
+    labels = readings.answers("grammatical", scores)
+    if set(labels) != {True, False}:
+        return ""
+    sound, broken = (np.array([*scores.values()])[np.equal(labels, x)] for x in (True, False))
+    weighted, plain = (sound[:, None] > broken).mean((0, 1))
+    return (
+        f"Of these {len(scores)} texts, the fluency score puts a grammatical one above another in "
+        f"{weighted:.0%} of pairs,\nand in {plain:.0%} without its grammar weights.\n\n"
     )
 
 
 def _section(name: str, rows: Mapping[str, Row]) -> str:
     measure = TRIALS[name].measure
-    heads = ["", measure, "Grammatical", "Perplexity", f"Different of {VARIED}", "Seconds"]
+    heads = [
+        "",
+        measure,
+        "Grammatical",
+        "Repeats",
+        "Perplexity",
+        f"Different of {VARIED}",
+        "Seconds",
+    ]
     cells = [
         [
             variant,
             percent(row.result.scores[measure].mean, 1),
             share("grammatical", row.texts),
+            percent(fmean(map(_repeats, row.texts))),
             number(row.result.perplexity),
             str(row.different),
             number(row.result.seconds),
@@ -120,13 +164,14 @@ def _section(name: str, rows: Mapping[str, Row]) -> str:
         for variant, row in rows.items()
     ]
     origins = " ".join(escape(origin) for origin in {row.origin: 0 for row in rows.values()})
-    return f"## {name}\n\n{table(heads, cells)}\n\n{origins}\n"
+    return f"## {name}\n\n{table(heads, cells)}\n\n{_ranking(rows.values())}{origins}\n"
 
 
 def markdown(results: Mapping[str, Mapping[str, Row]]) -> str:
     about = (
         f"Written by `make ablation`. Each row is one sample for each of {READ} dev targets, at the"
         "\ndefault preset less one thing. Grammar is model-labelled, and good to about 12 points."
+        "\nRepeats are texts that have a word twice, other than one of spaCy's stop words."
     )
     sections = [_section(name, results[name]) for name in TRIALS if name in results]
     return "\n".join([f"# The sampler's ablation\n\n{about}\n", *sections])
