@@ -15,10 +15,10 @@ from difflib import SequenceMatcher
 import torch
 from torch import Tensor
 from torch.nn import functional as F
-from torch.nn.utils.rnn import pad_sequence
 
 from ctrlgen import Bundle, Control, InputError, Layout
 from ctrlgen.constraints import Automaton
+from ctrlgen.sampling.batch import padded_width
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.text.vocabulary import END, PAD, START
 
@@ -81,24 +81,35 @@ class Rewrite(Control):
         common = self.denoiser.log_unigram > math.log(COMMON)
         return HINT * (likeness.clamp(max=NEAR).masked_fill(common, NEAR) - NEAR).expand(slots, -1)
 
-    @torch.no_grad()
     def score(self, texts: Sequence[str]) -> list[float]:
-        canvases = [
-            torch.tensor([START, *self.vocabulary.encode(tokens), END], device=self.denoiser.device)
+        room = self.denoiser.config.slots - 2
+        old, *others = (
+            [START, *self.vocabulary.encode(tokens)[:room], END]
             for tokens in (self.tokens, *map(tokenize, texts))
-        ]
-        ids = pad_sequence(canvases, batch_first=True, padding_value=PAD)
-        read = F.normalize(self.denoiser.in_context(ids, ids != PAD).float(), dim=1)
-        own, *others = read.split([*map(len, canvases)])
+        )
+        own, *read = self._read([old, *others])
         unit = (1 - own @ own.T).mean()  # between two words of one sentence
         return [
-            -self._distance(canvases[0], canvas, (1 - own @ other.T).clamp(min=0) / unit)
-            for canvas, other in zip(canvases[1:], others, strict=True)
+            -self._distance(old, new, (1 - own @ vectors.T).clamp(min=0) / unit)
+            for new, vectors in zip(others, read, strict=True)
         ]
 
-    def _distance(self, old: Tensor, new: Tensor, d: Tensor) -> float:
+    @torch.no_grad()
+    def _read(self, canvases: list[list[int]]) -> list[Tensor]:
+        """A unit vector for each slot. A text's padding does not depend on the other texts."""
+        widths = [padded_width(len(canvas), self.denoiser) for canvas in canvases]
+        read: dict[int, Tensor] = {}
+        for width in set(widths):
+            rows = {i: canvas for i, canvas in enumerate(canvases) if widths[i] == width}
+            ids = torch.tensor([row + [PAD] * (width - len(row)) for row in rows.values()])
+            ids = ids.to(self.denoiser.device)
+            vectors = F.normalize(self.denoiser.in_context(ids, ids != PAD).float(), dim=1).cpu()
+            read.update(zip(rows, vectors.split([*map(len, rows.values())]), strict=True))
+        return [read[i] for i in range(len(canvases))]
+
+    def _distance(self, old: list[int], new: list[int], d: Tensor) -> float:
         """`d` has a row for each slot of the `old` canvas, and a column for each of the `new`."""
-        words = ([self.vocabulary[i].casefold() for i in ids.tolist()] for ids in (old, new))
+        words = ([self.vocabulary[i].casefold() for i in ids] for ids in (old, new))
         lost, added, total = d.amin(1), d.amin(0), 0.0
         for edit, a, b, i, j in SequenceMatcher(None, *words, autojunk=False).get_opcodes():
             total += PRICE * (PLACE + max(b - a, j - i)) * (edit != "equal")

@@ -52,6 +52,11 @@ def test_a_cut_that_breaks_the_sentence_scores_below_one_that_does_not(lm):
     assert same == pytest.approx(0, abs=1e-3) and same > sound > broken
 
 
+def test_a_text_longer_than_the_canvas_can_be_scored_against_it(lm):
+    (score,) = lm.score(" ".join([TEXT] * 5), Rewrite(TEXT))
+    assert [verdict.satisfied for verdict in score.controls] == [True]
+
+
 def test_the_capital_goes_to_the_word_that_comes_first(e2e):
     samples = e2e.generate(["rewrite=However, prices are high.", "chars=-16"], n=2, seed=0)
     assert [sample.text for sample in samples] == ["Prices are high."] * 2

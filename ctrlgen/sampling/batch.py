@@ -11,7 +11,7 @@ from torch import Tensor
 
 from ctrlgen.control import Control
 from ctrlgen.devices import fast_precision
-from ctrlgen.models.denoiser import Latents, Prediction
+from ctrlgen.models.denoiser import Denoiser, Latents, Prediction
 from ctrlgen.sampling.calls import checked_hints, checked_log_prob
 from ctrlgen.sampling.plan import Plan
 from ctrlgen.sampling.rng import Key, categorical, uniform
@@ -173,7 +173,10 @@ def _hints(plan: Plan, slots: int) -> Tensor | None:
     return sum(hints[1:], hints[0]) if hints else None
 
 
+def padded_width(slots: int, denoiser: Denoiser) -> int:
+    """The width of a canvas's tensors. It depends on that alone, and so does the arithmetic."""
+    return min(-(-slots // WIDTH_STEP) * WIDTH_STEP, denoiser.config.slots)
+
+
 def _slots(candidate: Candidate) -> int:
-    """The width of its tensors. It depends on the candidate alone, and so does the arithmetic."""
-    rounded = -(-len(candidate.ids) // WIDTH_STEP) * WIDTH_STEP
-    return min(rounded, candidate.plan.bundle.denoiser.config.slots)
+    return padded_width(len(candidate.ids), candidate.plan.bundle.denoiser)

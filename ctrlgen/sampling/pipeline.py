@@ -91,6 +91,7 @@ def _select(pool: list[Scored]) -> Scored:
     best = ranked[: math.ceil(len(pool) * plan.settings.shortlist)]
     best = [text for text in best if text.failures == best[0].failures]
     for part in plan.choosers:
+        best = [text for text in best if text.good_enough] or best
         with blame(part):
             pick = part.choose([plan.bundle.vocabulary.decode(text.candidate.ids) for text in best])
             if pick is not None:
