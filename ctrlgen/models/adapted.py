@@ -22,7 +22,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ctrlgen.models.backbone import ROBERTA, Backbone
-from ctrlgen.models.denoiser import Denoiser, DenoiserConfig, Latents, Prediction, belief
+from ctrlgen.models.denoiser import Denoiser, DenoiserConfig, Latents, Prediction, belief, likeliest
 from ctrlgen.models.lexicon import Lexicon
 from ctrlgen.models.merged import MergedBackbone
 from ctrlgen.models.reader import LEVEL_FEATURES, level_features, word_evidence
@@ -129,7 +129,7 @@ class AdaptedDenoiser(Denoiser):
             evidence = evidence.add_(hints)
         inputs = latents.x.new_zeros(*noisy.shape, self.from_end.shape[1])
         clean = latents.mask & ~noisy
-        inputs[clean] = self.lexicon.look_up((latents.x[clean].detach() @ table.T).argmax(-1))
+        inputs[clean] = self.lexicon.look_up(likeliest(latents.x[clean].detach() @ table.T))
         inputs[noisy] = self._read(evidence, sigma, blank).float()
         h = self._context(inputs, latents.mask, noisy)
         if self.merged and not torch.is_grad_enabled():

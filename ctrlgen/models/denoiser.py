@@ -51,6 +51,13 @@ def belief(logits: Tensor) -> Tensor:
     return shifted.softmax(-1)
 
 
+def likeliest(logits: Tensor) -> Tensor:
+    """The argmax over words, which numpy finds many times faster than torch does on a CPU."""
+    if logits.device.type == "cpu":
+        return torch.from_numpy(logits.detach().float().numpy().argmax(-1))
+    return logits.argmax(-1)
+
+
 class DenoiserConfig(Config):
     recipe: str
     dim: PositiveInt = 16

@@ -13,6 +13,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 SMOOTHING = 0.5  # how much of a channel's spread moves into the weights
+ZERO = 128  # of activations, which the processor's instructions take unsigned
+PLAIN_OUTPUT = 1.0, 0, torch.float32, "none", (), ""  # unscaled, with no activation after it
 
 
 class Linear:
@@ -27,22 +29,26 @@ class Linear:
             if self.int8:
                 self._quantise(x)
             return y
-        x, scale = _rounded(torch.addcmul(self.shift, x, self.gain))
-        y = torch._int_mm(x, self.weight).float()
-        return torch.addcmul(self.bias, y.mul_(scale), self.scale, out=y)
+        x, step = _rounded(torch.addcmul(self.shift, x, self.gain))
+        x = x.view(torch.uint8).add_(ZERO)  # far faster than a cast to unsigned
+        operands = x, 1.0, ZERO, self.weight, self.step, self.zeros, None
+        y = torch.ops.onednn.qlinear_pointwise(*operands, *PLAIN_OUTPUT)
+        return torch.addcmul(self.bias, y, step, out=y)
 
     def _quantise(self, x: Tensor) -> None:
         centre, spread = x.mean(0), x.std(0)
         spread = spread + spread.median()  # a channel that was quiet here may not always be
         self.gain = (self.weight.norm(dim=0) / spread) ** SMOOTHING
         self.shift, self.bias = -centre * self.gain, self.bias + self.weight @ centre
-        weight, scale = _rounded(self.weight / self.gain)
-        self.weight, self.scale = weight.T.contiguous(), scale.squeeze(1)
+        weight, step = _rounded(self.weight / self.gain)
+        self.step, self.zeros = step.squeeze(1), torch.zeros(len(step), dtype=torch.long)
+        self.weight = torch.ops.onednn.qlinear_prepack(weight, None)  # or every call would pack it
 
 
 def _rounded(rows: Tensor) -> tuple[Tensor, Tensor]:
-    scale = rows.abs().amax(1, keepdim=True).clamp_(min=1e-12) / 127
-    return rows.div_(scale).round_().to(torch.int8), scale
+    """As whole numbers, and what one of them is worth in each row."""
+    step = rows.abs().amax(1, keepdim=True).clamp_(min=1e-12) / 127
+    return rows.div_(step).round_().to(torch.int8), step
 
 
 class MergedBackbone:

@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 
 from ctrlgen.errors import ControlError
-from ctrlgen.models.denoiser import Latents
+from ctrlgen.models.denoiser import Latents, likeliest
 from ctrlgen.models.reader import word_evidence
 from ctrlgen.sampling.batch import Batch, close
 from ctrlgen.sampling.settings import Settings
@@ -54,8 +54,8 @@ def falling_short(batch: Batch, words: Tensor, logits: Tensor) -> tuple[list[int
     guided = bool(batch.settings.guidance_steps and batch.plans[0].guides)
     short = torch.full((len(words),), guided and not slack, device=words.device)
     if guided and slack:
-        likeliest = close(words.masked_scatter(open_slots, logits.argmax(-1)))
-        state = State.clean(batch.denoiser, likeliest, batch.mask, batch.count)
+        ids = close(words.masked_scatter(open_slots, likeliest(logits)))
+        state = State.clean(batch.denoiser, ids, batch.mask, batch.count)
         for part, rows, terms in batch.terms(state):
             worst = terms.abs().view(len(terms), -1).amax(1)
             short[rows] |= part.weight * part.say * worst >= slack

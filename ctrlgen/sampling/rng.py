@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ctrlgen.models.denoiser import belief
+from ctrlgen.models.denoiser import belief, likeliest
 
 
 class Key(NamedTuple):
@@ -37,6 +37,6 @@ def uniform(generators: Sequence[np.random.Generator], *shape: int) -> Tensor:
 def categorical(logits: Tensor, temperature: float, chance: Tensor) -> Tensor:
     """A draw from each row of `logits`, given a uniform number for each; or at 0, the argmax."""
     if temperature == 0:
-        return logits.argmax(-1)
+        return likeliest(logits)
     cumulative = belief(logits / temperature).cumsum_(-1)
     return torch.searchsorted(cumulative, (1 - chance[:, None]) * cumulative[:, -1:]).squeeze(-1)

@@ -91,7 +91,7 @@ def _given(batch: Batch) -> Tensor:
     for slots, row, plan in zip(given, batch.rows, batch.plans, strict=True):
         if plan.templates:
             choices = plan.lattice.choices(row.candidate.text)
-            slots[1 : len(choices) + 1] = torch.tensor(choices) == 1
+            slots[1 : len(choices) + 1] = batch.ids.new_tensor(choices) == 1
     return given
 
 
