@@ -109,9 +109,9 @@ class Rewrite(Control):
 
     def _distance(self, old: list[int], new: list[int], d: Tensor) -> float:
         """`d` has a row for each slot of the `old` canvas, and a column for each of the `new`."""
-        words = ([self.vocabulary[i].casefold() for i in ids] for ids in (old, new))
+        one, other = ([self.vocabulary[i].casefold() for i in ids] for ids in (old, new))
         lost, added, total = d.amin(1), d.amin(0), 0.0
-        for edit, a, b, i, j in SequenceMatcher(None, *words, autojunk=False).get_opcodes():
+        for edit, a, b, i, j in SequenceMatcher(None, one, other, autojunk=False).get_opcodes():
             total += PRICE * (PLACE + max(b - a, j - i)) * (edit != "equal")
             if b - a == j - i:
                 total += DRIFT * float(d[a:b, i:j].trace())

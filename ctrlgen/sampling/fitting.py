@@ -42,14 +42,14 @@ def _splices(plan: Plan, text: list[int], rng: np.random.Generator) -> Iterator[
     """Banned words go, and a stretch just wide enough: at each place, then after random cuts."""
     for attempt in range(-len(text), ATTEMPTS):
         bold = max(attempt, 0) // BOLDER_EVERY
-        sizes = [1, 1, 2, 3, rng.integers(1, 4 + 4 * bold)]
+        sizes = [1, 1, 2, 3, int(rng.integers(1, 4 + 4 * bold))]
         slots = ([OPEN] * rng.choice([0, 1, 1, 2]) if plan.lattice.banned[w] else [w] for w in text)
         edit = [word for slot in slots for word in slot]
         stop = [edit.pop()] if edit and bold < 4 else []  # the last mark stays, if that can be
         for _ in range(rng.geometric(0.7 / (1 + bold)) if attempt >= 0 else 0):
-            at = rng.integers(len(edit) + 1)
+            cut = rng.integers(len(edit) + 1)
             width = rng.integers(4)
-            edit[at : at + width] = [OPEN] * rng.choice(sizes) * (not width or rng.random() < 0.2)
+            edit[cut : cut + width] = [OPEN] * rng.choice(sizes) * (not width or rng.random() < 0.2)
         at = len(text) + attempt if attempt < 0 else rng.integers(len(edit) + 1)
         for opened in (0, rng.choice(sizes)):
             wider = (

@@ -132,7 +132,7 @@ def _ranking(rows: Iterable[Row]) -> str:
     labels = readings.answers("grammatical", scores)
     if set(labels) != {True, False}:
         return ""
-    sound, broken = (np.array([*scores.values()])[np.equal(labels, x)] for x in (True, False))
+    sound, broken = (np.array([*scores.values()])[np.array(labels) == x] for x in (True, False))
     weighted, plain = (sound[:, None] > broken).mean((0, 1))
     return (
         f"Of these {len(scores)} texts, the fluency score puts a grammatical one above another in "
