@@ -35,5 +35,6 @@ class Layout:
     # Phrases that the control's constraint asks for, to be printed as typed. With a stand-in, which
     # is a word that the model knows, a phrase is read as that word and fills one slot.
     phrases: Mapping[str, str | None] = field(default_factory=dict)
-    # A text to start from and edit, in place of a blank canvas.
+    # A text to start from and edit, in place of a blank canvas. Scores are then compared in sum,
+    # so the control's `score` must charge for what is cut.
     start: str | None = None

@@ -11,7 +11,10 @@ from ctrlgen import InputError, State, check_control
 from ctrlgen.controls import Exclude, Include, Infill, Length, Pos, Semantic, Span, Tree
 from ctrlgen.models.denoiser import Latents
 from ctrlgen.registry import control_names, parse_control
-from ctrlgen.state import OPEN
+from ctrlgen.sampling.batch import Candidate
+from ctrlgen.sampling.rng import Key
+from ctrlgen.sampling.score import REPEAT, score
+from ctrlgen.state import OPEN, Evaluations
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.text.vocabulary import END, PAD, START
 
@@ -119,6 +122,17 @@ def test_the_model_chooses_the_length_of_a_gap(lm):
     samples = lm.generate("infill=two ___ sleep .", n=12, seed=0)
     assert all(toy.grammatical(s.tokens) for s in samples)
     assert len({len(s.tokens) for s in samples}) > 1
+
+
+def test_a_gap_may_take_up_a_given_word_but_not_repeat_its_own(e2e):
+    def total(spec):
+        plan = e2e.plan(spec)
+        text = plan.bundle.vocabulary.encode(tokenize("Zizzi is a pub. Zizzi is cheap."))
+        (scored,) = score([Candidate(plan, Key(0, 0, 0, 0), Evaluations(), plan.canvas(text))])
+        return sum(scored.terms)
+
+    gain = total("infill=Zizzi is a pub. ___") - total("infill=___ is cheap.")
+    assert gain == pytest.approx(REPEAT)
 
 
 def test_the_paper_preset_has_a_ten_token_gap(lm):
