@@ -19,7 +19,7 @@ from torch.nn import functional as F
 from ctrlgen import Bundle, Control, InputError, Layout
 from ctrlgen.constraints import Automaton
 from ctrlgen.sampling.batch import padded_width
-from ctrlgen.text.tokens import tokenize
+from ctrlgen.text.tokens import capitalised, tokenize
 from ctrlgen.text.vocabulary import END, PAD, START
 
 COMMON = 0.0007  # a word with a larger share of the corpus belongs to the grammar
@@ -50,7 +50,7 @@ class Rewrite(Control):
 
     def new_words(self) -> Iterable[str]:
         """Any of its words may come to open the text."""
-        capitals = [token[0].upper() + token[1:] for token in self.tokens if token.isalpha()]
+        capitals = [capitalised(token) for token in self.tokens if token.isalpha()]
         return self.tokens + capitals * self.tokens[0][0].isupper()
 
     def setup(self, bundle: Bundle) -> None:
@@ -59,6 +59,7 @@ class Rewrite(Control):
         shares = self.denoiser.log_unigram[usual].exp().tolist()
         rare = (token for token, share in zip(self.tokens, shares, strict=True) if share < COMMON)
         self.content = [token for token in rare if token.isalpha()] or self.tokens
+        self.room = bundle.max_length
 
     def layout(self) -> Layout:
         """Leaving words out is not saying it in other words."""
@@ -82,9 +83,8 @@ class Rewrite(Control):
         return HINT * (likeness.clamp(max=NEAR).masked_fill(common, NEAR) - NEAR).expand(slots, -1)
 
     def score(self, texts: Sequence[str]) -> list[float]:
-        room = self.denoiser.config.slots - 2
         old, *others = (
-            [START, *self.vocabulary.encode(tokens)[:room], END]
+            [START, *self.vocabulary.encode(tokens)[: self.room], END]
             for tokens in (self.tokens, *map(tokenize, texts))
         )
         own, *read = self._read([old, *others])

@@ -63,7 +63,9 @@ def test_choices_count_the_words_that_could_stand_in_a_slot(case):
     lattice, accepted = case
     for text in product(IDS, repeat=LONGEST):
         others = (fillings([*text[:i], OPEN, *text[i + 1 :]]) for i in range(LONGEST))
-        assert lattice.choices(text) == [sum(map(accepted, texts)) for texts in others]
+        counts = [sum(map(accepted, texts)) for texts in others]
+        for most in range(max(counts, default=0) + 1):
+            assert lattice.held(text, most).tolist() == [count <= most for count in counts]
 
 
 def test_length_chances_are_those_of_random_words(case):

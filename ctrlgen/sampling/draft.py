@@ -54,9 +54,7 @@ def _anchored(batch: Batch) -> Tensor:
         drawn = some.draw(blank, prediction.logits, temperature=1)
         for i, plan, ids in zip(rows, some.plans, drawn.tolist(), strict=True):
             text = ids[1 : ids.index(END)]
-            choices = zip(text, plan.lattice.choices(text), strict=True)
-            slots = [
-                k for k, (word, n) in enumerate(choices, 1) if word in plan.anchors and n <= FEW
-            ]
+            held = plan.lattice.held(text, FEW)
+            slots = [k + 1 for k, word in enumerate(text) if held[k] and word in plan.anchors]
             words[i, slots] = torch.tensor(ids, device=words.device)[slots]
     return words

@@ -15,22 +15,24 @@ from ctrlgen.state import OPEN
 JITTER = 2.0  # nats of chance in choosing a place, so that one stubborn word takes not every edit
 WIDEST = 3  # neighbours opened on each side, at most
 GROWTH = (0, 0, 0, 1, -1, -2)  # half the edits replace; the rest insert, or delete a word or two
-ATTEMPTS = 240
+ATTEMPTS = 1000
 
 
 def edits(scored: Scored, rng: np.random.Generator) -> Iterator[list[int]]:
     """Ever more texts with OPEN slots, each of which can be filled to meet the constraints."""
     plan, text = scored.candidate.plan, scored.candidate.text
-    tries = _mendings(scored, rng) if plan.allows(text) else cycle(fittings(plan, text, rng))
-    while True:
-        allowed = filter(plan.allows, islice(tries, ATTEMPTS))
-        yield next(allowed, []) or [OPEN] * plan.draw_length(rng)
+    if plan.allows(text):
+        yield from filter(plan.allows, islice(_mendings(scored, rng), ATTEMPTS))
+    else:
+        yield from cycle(fittings(plan, text, rng))
+    while True:  # nothing of the text can be kept
+        yield [OPEN] * plan.draw_length(rng)
 
 
 def _mendings(scored: Scored, rng: np.random.Generator) -> Iterator[list[int]]:
     """Around the worst word; or the worst few, while a control of whole texts is missed."""
     plan, text = scored.candidate.plan, scored.candidate.text
-    blame, given = _blame(scored), np.array(plan.lattice.choices(text)) == 1
+    blame, given = _blame(scored), plan.lattice.held(text)
     given[-1] |= bool(plan.start) and not plan.print(text[-1:]).isalnum()
     free = np.flatnonzero(~given | given.all())
     most = 3 if any(id(part) in scored.doubted for part in plan.scorers) else 1

@@ -8,6 +8,7 @@ import numpy as np
 from ctrlgen.sampling.calls import checked_score
 from ctrlgen.sampling.plan import Plan
 from ctrlgen.state import OPEN
+from ctrlgen.text.tokens import capitalised
 from ctrlgen.text.vocabulary import Vocabulary
 
 ATTEMPTS, BOLDER_EVERY = 240, 40
@@ -40,23 +41,32 @@ def fittings(plan: Plan, text: list[int], rng: np.random.Generator) -> list[list
 
 def _splices(plan: Plan, text: list[int], rng: np.random.Generator) -> Iterator[list[int]]:
     """Banned words go, and a stretch just wide enough: at each place, then after random cuts."""
-    for attempt in range(-len(text), ATTEMPTS):
-        bold = max(attempt, 0) // BOLDER_EVERY
-        sizes = [1, 1, 2, 3, int(rng.integers(1, 4 + 4 * bold))]
+
+    def unbanned() -> list[int]:
         slots = ([OPEN] * rng.choice([0, 1, 1, 2]) if plan.lattice.banned[w] else [w] for w in text)
-        edit = [word for slot in slots for word in slot]
+        return [word for slot in slots for word in slot]
+
+    def gap(bold: int) -> list[int]:
+        return [OPEN] * rng.choice([1, 1, 2, 3, rng.integers(1, 4 + 4 * bold)])
+
+    def widening(head: list[int], tail: list[int], stop: list[int]) -> Iterator[list[int]]:
+        wider = (head + tail[i:] + stop for i in range(len(tail) + 1))
+        return filter(plan.allows, (_recased(e, text[0], plan.bundle.vocabulary) for e in wider))
+
+    for at in range(len(text)):
+        edit = unbanned()
+        edit, stop = edit[:-1], edit[-1:]
+        for opened in ([], gap(0)):
+            yield from islice(widening(edit[:at] + opened, edit[at:], stop), 3)
+    for bold in (attempt // BOLDER_EVERY for attempt in range(ATTEMPTS)):
+        edit = unbanned()
         stop = [edit.pop()] if edit and bold < 4 else []  # the last mark stays, if that can be
-        for _ in range(rng.geometric(0.7 / (1 + bold)) if attempt >= 0 else 0):
-            cut = rng.integers(len(edit) + 1)
-            width = rng.integers(4)
-            edit[cut : cut + width] = [OPEN] * rng.choice(sizes) * (not width or rng.random() < 0.2)
-        at = len(text) + attempt if attempt < 0 else rng.integers(len(edit) + 1)
-        for opened in (0, rng.choice(sizes)):
-            wider = (
-                edit[:at] + [OPEN] * opened + edit[i:] + stop for i in range(at, len(edit) + 1)
-            )
-            cased = (_recased(one, text[0], plan.bundle.vocabulary) for one in wider)
-            yield from islice(filter(plan.allows, cased), 3 if attempt < 0 else 1)
+        for _ in range(rng.geometric(0.7 / (1 + bold))):
+            cut, width = rng.integers(len(edit) + 1), rng.integers(4)
+            edit[cut : cut + width] = gap(bold) * (not width or rng.random() < 0.2)
+        at = int(rng.integers(len(edit) + 1))
+        for opened in ([], gap(bold)):
+            yield from islice(widening(edit[:at] + opened, edit[at:], stop), 1)
 
 
 def _recased(edit: list[int], opener: int, vocabulary: Vocabulary) -> list[int]:
@@ -64,5 +74,5 @@ def _recased(edit: list[int], opener: int, vocabulary: Vocabulary) -> list[int]:
     if edit[:1] in ([], [opener]) or not vocabulary[opener][0].isupper():
         return edit
     first, *rest = (vocabulary.spellings(vocabulary[w])[0] if w == opener else w for w in edit)
-    capital = "" if first == OPEN else vocabulary[first][0].upper() + vocabulary[first][1:]
+    capital = "" if first == OPEN else capitalised(vocabulary[first])
     return [*(vocabulary.encode([capital]) if capital in vocabulary else [first]), *rest]

@@ -44,11 +44,12 @@ class Lattice:
         anything = np.zeros((len(text), len(self.moves)), np.float32)
         return bool(self._messages(text, anything)[0][FIRST] > NEVER / 2)
 
-    def choices(self, text: Sequence[int]) -> list[int]:
-        """How many words could stand at each slot of a whole text, with the rest as it is."""
+    def held(self, text: Sequence[int], choices: int = 1) -> np.ndarray:
+        """The slots of a whole text where, the rest as it is, at most so many words could stand."""
         later = self._messages(text, np.empty(0))[1:]
         pairs = zip(self._path(text), later, strict=False)
-        return [int(self.sizes @ (beta[self.moves[:, state]] == 0)) for state, beta in pairs]
+        counts = [self.sizes @ (beta[self.moves[:, state]] == 0) for state, beta in pairs]
+        return np.array(counts) <= choices
 
     def draw(self, text: Sequence[int], logits: np.ndarray, rng: np.random.Generator) -> list[int]:
         """Fill the OPEN slots, which `logits` has a row for each of."""

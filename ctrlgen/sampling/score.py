@@ -90,8 +90,8 @@ def _given(batch: Batch) -> Tensor:
     given = torch.zeros_like(batch.mask)
     for slots, row, plan in zip(given, batch.rows, batch.plans, strict=True):
         if plan.templates:
-            choices = plan.lattice.choices(row.candidate.text)
-            slots[1 : len(choices) + 1] = batch.ids.new_tensor(choices) == 1
+            held = plan.lattice.held(row.candidate.text)
+            slots[1 : len(held) + 1] = given.new_tensor(held)
     return given
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ctrlgen.text.spacing import LINKS, Pen, shape
 from ctrlgen.text.splitting import tokenize
 
-__all__ = ["Tokens", "detokenize", "spaces", "text_of", "tokenize"]
+__all__ = ["Tokens", "capitalised", "detokenize", "spaces", "text_of", "tokenize"]
 
 
 class Tokens(list[str]):
@@ -18,6 +18,11 @@ class Tokens(list[str]):
 
 def text_of(tokens: Sequence[str]) -> str:
     return tokens.text if isinstance(tokens, Tokens) else detokenize(tokens)
+
+
+def capitalised(token: str) -> str:
+    """As it opens a sentence. Its other letters stay as they are."""
+    return token[0].upper() + token[1:]
 
 
 def detokenize(tokens: Sequence[str]) -> str:
