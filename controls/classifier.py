@@ -4,6 +4,7 @@ It reads finished texts, so it needs no training on latents. It ranks drafts and
 the words to try: those whose vectors lie along the mean gradient of the label's log-odds.
 """
 
+import random
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
@@ -20,10 +21,10 @@ from ctrlgen.errors import unknown
 from ctrlgen.files import home_path
 from ctrlgen.text.vocabulary import MARKS
 
-PROBES = 64  # words that the gradient is averaged over, from among the commonest
+PROBES, BAG = 128, 4  # the gradient is taken at so many bags of so many of the commonest words
 COMMONEST = 4000
 CAUTION = 3.0  # classifiers are too sure, and would rate a lukewarm text with a plain one
-HINT = 2.0  # nats, for a word one deviation along the gradient
+HINT = 3.0  # nats, for a word one deviation along the gradient, if it is the only one to write
 
 
 class Classifier(Control):
@@ -59,7 +60,7 @@ class Classifier(Control):
     def hints(self, slots: int) -> Tensor:
         pieces, known = _leanings(self.reader, self.wanted, self.bundle.base or self.bundle)
         new = self.reader.by_word(pieces, self.bundle.vocabulary.new_words)
-        return HINT * torch.cat([known, new]).clamp(-3, 3).expand(slots, -1)
+        return HINT * torch.cat([known, new]).clamp(-3, 3)
 
 
 class _Reader:
@@ -97,10 +98,12 @@ def _leanings(reader: _Reader, label: int, bundle: Bundle) -> tuple[Tensor, Tens
     """How far each piece, and each word of the model, leans toward the label, in deviations."""
     common = bundle.vocabulary.words[:COMMONEST]
     table = reader.network.get_input_embeddings().weight.requires_grad_()
-    odds = reader.log_odds(common[:: len(common) // PROBES + 1], label)
-    (gradient,) = torch.autograd.grad(odds.sum(), table)
+    chance = random.Random(0)
+    bags = [" ".join(chance.choices(common, k=BAG)) for _ in range(PROBES)]
+    (gradient,) = torch.autograd.grad(reader.log_odds(bags, label).sum(), table)
     gradient[reader.tokenizer.all_special_ids] = 0
-    pieces = (table.detach() @ gradient.sum(0)).cpu()
+    # By direction alone, or the few bags that the classifier is unsure of would decide it all.
+    pieces = (table.detach() @ F.normalize(gradient, dim=1).sum(0)).cpu()
     usual = reader.by_word(pieces, common)
     pieces = (pieces - usual.mean()) / usual.std().clamp(min=1e-12)
     return pieces, F.pad(reader.by_word(pieces, bundle.vocabulary.words), (len(MARKS), 0))

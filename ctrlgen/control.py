@@ -86,7 +86,8 @@ class Control:
     def hints(self, slots: int) -> Tensor | None:
         """log p(control | this word at this slot), (slots, vocabulary), or None.
 
-        The denoiser takes hints as evidence, and so plans the whole sentence around them.
+        The denoiser takes hints as evidence, and so plans the whole sentence around them. Hints
+        of shape (vocabulary,) are about the text as a whole, and the open slots share them.
         """
         return None
 

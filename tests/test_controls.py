@@ -7,7 +7,7 @@ import torch
 import toy
 from toy import share
 
-from ctrlgen import InputError, State, check_control
+from ctrlgen import Control, InputError, State, check_control
 from ctrlgen.controls import Exclude, Include, Infill, Length, Pos, Semantic, Span, Tree
 from ctrlgen.models.denoiser import Latents
 from ctrlgen.registry import control_names, parse_control
@@ -171,6 +171,25 @@ def test_a_weight_reaches_the_hints(lm):
         return share(toy.tags(s.tokens)[:2] == ["NUM", "ADJ"] for s in samples)
 
     assert success(1) >= 0.9 and success(1e-6) <= 0.5
+
+
+def test_hints_for_the_whole_text_are_shared_among_the_open_slots(lm):
+    leaning = 4 * torch.randn(len(lm.bundle.vocabulary), generator=torch.Generator().manual_seed(0))
+
+    def texts(hints_for):
+        class Hinting(Control):
+            def check(self, tokens):
+                return True
+
+            def hints(self, slots):
+                return hints_for(slots)
+
+        samples = lm.generate([Hinting(), Length(4)], n=12, seed=0, best_of=1, repair=0)
+        return [sample.text for sample in samples]
+
+    shared = texts(lambda slots: leaning)
+    assert shared == texts(lambda slots: leaning.expand(slots, -1) / 2)
+    assert shared != texts(lambda slots: leaning.expand(slots, -1))
 
 
 def test_an_unseen_chain_of_labels_is_taken_for_the_nearest(lm):

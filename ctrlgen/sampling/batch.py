@@ -42,7 +42,17 @@ class Candidate(NamedTuple):
 class Row(NamedTuple):
     candidate: Candidate
     rng: np.random.Generator
-    hints: Tensor | None  # (slots, vocabulary)
+    hints: list[Tensor]  # each control's
+
+    def hints_at(self, slots: Tensor) -> Tensor:
+        """(slots, vocabulary). Hints for the whole text are shared among its n OPEN slots.
+
+        Each takes 1/√n, as a sum of n words' leanings spreads by √n. At full strength in every
+        slot, the favoured words would crowd out the sentence.
+        """
+        n = max(self.candidate.ids.count(OPEN), 1)
+        each = [hints[slots] if hints.ndim == 2 else hints / n**0.5 for hints in self.hints]
+        return sum(each[1:], each[0]).expand(int(slots.sum()), -1)
 
 
 class Batch:
@@ -85,9 +95,8 @@ class Batch:
     ) -> Prediction:
         """For each OPEN slot, given the hints and a `bias`, less what may not be written."""
         open_slots = words == OPEN
-        if self.rows[0].hints is not None:
-            pairs = zip(self.rows, open_slots, strict=True)
-            hints = torch.cat([row.hints[slots] for row, slots in pairs if row.hints is not None])
+        if self.rows[0].hints:
+            hints = torch.cat([*map(Row.hints_at, self.rows, open_slots)])
             bias = hints if bias is None else hints.add_(bias)
         self.count("denoiser")
         with fast_precision(words.device):
@@ -156,7 +165,7 @@ def in_batches(
             members = [candidates[i] for i in numbers]
             plans = {c.plan for c in members if purpose and c.plan.settings.hints}
             hints = {plan: _hints(plan, _slots(first)) for plan in plans}
-            rows = [Row(c, c.key.generator(*purpose), hints.get(c.plan)) for c in members]
+            rows = [Row(c, c.key.generator(*purpose), hints.get(c.plan, [])) for c in members]
             results.update(zip(numbers, work(Batch(rows, watch)), strict=True))
     return [results[i] for i in range(len(candidates))]
 
@@ -167,10 +176,9 @@ def close(ids: Tensor) -> Tensor:
     return ids.masked_fill(ends == 1, END).masked_fill(ends > 1, PAD)
 
 
-def _hints(plan: Plan, slots: int) -> Tensor | None:
+def _hints(plan: Plan, slots: int) -> list[Tensor]:
     words, device = len(plan.bundle.vocabulary), plan.bundle.device
-    hints = [part.weight * checked_hints(part, slots, words).to(device) for part in plan.hinters]
-    return sum(hints[1:], hints[0]) if hints else None
+    return [part.weight * checked_hints(part, slots, words).to(device) for part in plan.hinters]
 
 
 def padded_width(slots: int, denoiser: Denoiser) -> int:

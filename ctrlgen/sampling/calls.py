@@ -39,10 +39,11 @@ def checked_hints(control: Control, slots: int, words: int) -> Tensor:
     with blame(control):
         hints = control.hints(slots)
     hints = torch.zeros(slots, words) if hints is None else hints
-    if not (isinstance(hints, Tensor) and hints.shape == (slots, words) and hints.isfinite().all()):
+    shapes = (slots, words), (words,)
+    if not (isinstance(hints, Tensor) and hints.shape in shapes and hints.isfinite().all()):
         raise ControlError(
             f"the {control.name} control's hints must be a finite tensor of shape (slots, "
-            f"vocabulary), here ({slots}, {words})."
+            f"vocabulary), here ({slots}, {words}), or (vocabulary,)."
         )
     return hints
 

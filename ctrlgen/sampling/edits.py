@@ -13,7 +13,8 @@ from ctrlgen.sampling.score import Scored
 from ctrlgen.state import OPEN
 
 JITTER = 2.0  # nats of chance in choosing a place, so that one stubborn word takes not every edit
-WIDEST = 3  # neighbours opened on each side, at most
+REACHES = (0, 1, 2, 3)  # neighbours opened on each side
+SPARING = (0, 0, 0, 1)  # the same, among a user's own words
 GROWTH = (0, 0, 0, 1, -1, -2)  # half the edits replace; the rest insert, or delete a word or two
 ATTEMPTS = 1000
 
@@ -36,13 +37,13 @@ def _mendings(scored: Scored, rng: np.random.Generator) -> Iterator[list[int]]:
     given[-1] |= bool(plan.start) and not plan.print(text[-1:]).isalnum()
     free = np.flatnonzero(~given | given.all())
     most = 3 if any(id(part) in scored.doubted for part in plan.scorers) else 1
-    widest = 1 if plan.start else WIDEST  # a user's own words are changed sparingly
+    reaches = SPARING if plan.start else REACHES
     while True:
         worst = np.argsort(-blame - JITTER * rng.random(len(text)))[: rng.integers(most) + 1]
         slots = [[word] for word in text]
         # A surprising given word can only be mended by its nearest neighbours.
         for at in free[np.abs(free[:, None] - worst).argmin(0)]:
-            left, right = rng.integers(widest + 1, size=2) * (len(worst) == 1)
+            left, right = rng.choice(reaches, size=2) * (len(worst) == 1)
             for i in free[(at - left <= free) & (free <= at + right)]:
                 slots[i] = [OPEN]
             growth = rng.choice(GROWTH) * (len(worst) == 1 or rng.random() < 1 / len(worst))
@@ -62,7 +63,7 @@ def _blame(scored: Scored) -> np.ndarray:
         signs = [checked_score(part, without)]
         if writes(part, "hints"):
             hints = checked_hints(part, len(text) + 2, len(plan.bundle.vocabulary))
-            signs.append(-hints[range(1, len(text) + 1), text].cpu())
+            signs.append(-hints.expand(len(text) + 2, -1)[range(1, len(text) + 1), text].cpu())
         for sign in signs:
             blame += part.weight * JITTER * F.layer_norm(sign, sign.shape).numpy()
     return blame
