@@ -77,7 +77,7 @@ eval-table: .venv/.judges .venv/.en_core_web_sm
 eval-rescore: .venv/.judges .venv/.en_core_web_sm
 	$(TABLE) --rows none
 
-# The english model, in two processes of one thread: about 21 core-hours. START= continues a bundle.
+# The english model, in two processes of one thread: about 8 core-hours. START= continues a bundle.
 # Its classifiers follow, in one process.
 # Without the --, torchrun takes --start for an abbreviation of its own --start-method.
 english: .venv/.judges

@@ -18,13 +18,14 @@ from ctrlgen.training.task import TrainConfig
 
 RECIPE = Recipe(
     denoiser=AdaptedConfig(),
-    # For two processes, each with a batch of this size: about 21 core-hours in float32.
+    # For two processes, each with a batch of this size: about 8 core-hours in bfloat16. The rate
+    # falls once validation has stopped gaining at the full one.
     training=TrainConfig(
-        steps=18_000,
+        steps=8400,
         batch_tokens=400,
         adam_rate=8e-4,
         warmup_steps=50,
-        decay_share=0.5,
+        decay_share=1 / 6,
         average_steps=300,
     ),
     min_count=7,
