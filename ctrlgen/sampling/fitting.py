@@ -47,7 +47,7 @@ def _splices(plan: Plan, text: list[int], rng: np.random.Generator) -> Iterator[
         return [word for slot in slots for word in slot]
 
     def gap(bold: int) -> list[int]:
-        return [OPEN] * rng.choice([1, 1, 2, 3, rng.integers(1, 4 + 4 * bold)])
+        return [OPEN] * rng.choice([1, 1, 2, 3, int(rng.integers(1, 4 + 4 * bold))])
 
     def widening(head: list[int], tail: list[int], stop: list[int]) -> Iterator[list[int]]:
         wider = (head + tail[i:] + stop for i in range(len(tail) + 1))
