@@ -19,7 +19,7 @@ from ctrlgen.training.task import TrainConfig
 RECIPE = Recipe(
     denoiser=AdaptedConfig(),
     # For two processes, each with a batch of this size: about 8 core-hours in bfloat16. The rate
-    # falls once validation has stopped gaining at the full one.
+    # falls once validation gains under 0.01 in two core-hours at the full one.
     training=TrainConfig(
         steps=8400,
         batch_tokens=400,
