@@ -47,7 +47,7 @@ def _fluency(tokens: Sequence[str], bundle: Bundle) -> list[float]:
         ends = [i for i, token in enumerate(tokens[:room], 1) if token in (".", "!", "?")]
         cut = len(tokens) if len(tokens) <= room else max(ends, default=room)
         ids = _canvas(tokens[:cut], bundle)
-        terms += fluency(bundle.denoiser, ids, ids >= 0)[0, 1:].tolist()
+        terms += fluency([bundle], ids, ids >= 0)[0, 1:].tolist()
         if not (tokens := tokens[cut:]):
             return terms
         terms.pop()

@@ -15,6 +15,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from ctrlgen.bundle import Bundle
 from ctrlgen.devices import fast_precision
 from ctrlgen.models.denoiser import Denoiser
 from ctrlgen.sampling.batch import Batch, Candidate, in_batches
@@ -57,7 +58,8 @@ def _score(batch: Batch) -> list[Scored]:
     total = torch.zeros(mask.shape, device=mask.device)
     if denoiser.per_slot_noise and (settings.best_of > 1 or settings.repair):
         batch.count("denoiser")
-        total += fluency(denoiser, batch.ids, mask, settings.hide_next, _given(batch))
+        bundles = [plan.bundle for plan in batch.plans]
+        total += fluency(bundles, batch.ids, mask, settings.hide_next, _given(batch))
     candidates = [row.candidate for row in batch.rows]
     texts = [c.plan.print(c.text) if c.plan.scorers or c.plan.checkers else "" for c in candidates]
 
@@ -96,7 +98,7 @@ def _given(batch: Batch) -> Tensor:
 
 
 def fluency(
-    denoiser: Denoiser,
+    bundles: Sequence[Bundle],
     ids: Tensor,
     mask: Tensor,
     hide_next: bool = False,
@@ -109,13 +111,15 @@ def fluency(
     model fills a canvas that is too wide, and since each copy gives the other away, that would
     score well. So a repeat pays a price, though a gap may take up a word of the `given` text.
     """
+    denoiser = bundles[0].denoiser  # each row has a bundle, and they differ only in spellings
     log_unigram, words = denoiser.log_unigram[ids], mask & (ids != START)
     log_probs = hidden_word_logits(denoiser, ids, mask, hide_next).log_softmax(-1)
     own = log_probs.gather(1, ids[words][:, None]).squeeze(1)
     weights = (-4 / log_unigram.clamp(max=-3)) ** GRAMMAR
     scores = weights * torch.zeros_like(weights).masked_scatter(words, own)
     rare = (log_unigram < math.log(RARE)) & (mask if given is None else ~given)
-    return scores - REPEAT * (repeats(ids, rare) & (ids >= len(MARKS)))
+    uncased = [b.vocabulary.uncased(row) for b, row in zip(bundles, ids.tolist(), strict=True)]
+    return scores - REPEAT * (repeats(ids.new_tensor(uncased), rare) & (ids >= len(MARKS)))
 
 
 def hidden_word_logits(

@@ -77,6 +77,10 @@ class Vocabulary:
         """The ids of a word in every letter case."""
         return self._by_folded.get(word.casefold(), [])
 
+    def uncased(self, ids: Iterable[int]) -> list[int]:
+        """Ids that are equal for words that differ only in letter case."""
+        return [min(self.spellings(self[i]) or [i]) for i in ids]
+
     def encode(self, tokens: Iterable[str]) -> list[int]:
         """Ids, with UNK for words outside the vocabulary."""
         words = list(tokens)
