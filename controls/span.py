@@ -3,7 +3,8 @@
 log p(span | x) = log p(label of span i..j | x)        under the parser that `tree` uses
 
 The parser has nothing to say to a text that ends before the span. So where the sampler has not
-pinned END, a second term asks the slots up to j to hold words.
+pinned END, a second term asks the slots up to j to hold words. The span's edges share the total,
+since that is where an edit can mend it.
 """
 
 import re
@@ -32,6 +33,8 @@ class Span(Control):
         if not (all(isinstance(n, Integral) for n in (first, last)) and 1 <= first <= last):
             raise InputError("a span counts tokens from 1, first to last, as in 10,12,PP.")
         self.span, self.label = (int(first), int(last)), phrase_label(label)
+        self.edges = sorted({*self.span})
+        self.threshold = Control.threshold / len(self.edges)
         super().__init__(f"{first},{last},{self.label}")
 
     @classmethod
@@ -72,12 +75,14 @@ class Span(Control):
         return dict(enumerate(brackets[first - 1 :], first))
 
     def log_prob(self, state: State) -> Tensor:
-        phrase = self.parser.log_prob_of(state.classify(self.parser), self.span, self.known)
+        total = self.parser.log_prob_of(state.classify(self.parser), self.span, self.known)
         ended = (state.words == END).any(1)
-        if ended.all():
-            return phrase
-        words = state.beliefs[:, 1 : self.span[1] + 1, len(MARKS) :].logsumexp(-1)
-        return phrase + words.sum(1).masked_fill(ended, 0)
+        if not ended.all():
+            words = state.beliefs[:, 1 : self.span[1] + 1, len(MARKS) :].logsumexp(-1)
+            total = total + words.sum(1).masked_fill(ended, 0)
+        shares = total.new_zeros(state.words.shape[1])
+        shares[self.edges] = 1 / len(self.edges)
+        return total[:, None] * shares
 
     def hints(self, slots: int) -> Tensor:
         """Which words open such a phrase, and which close one."""

@@ -103,7 +103,18 @@ def test_a_span_asks_an_unpinned_text_to_reach_it(lm):
     pinned = State.clean(denoiser, ids, torch.ones_like(ids, dtype=torch.bool))
     latents = Latents(pinned.x, pinned.t, pinned.mask)
     unpinned = State(denoiser, latents, torch.full_like(ids, OPEN))
-    assert span.log_prob(unpinned) < span.log_prob(pinned) - 10
+    assert span.log_prob(unpinned).sum() < span.log_prob(pinned).sum() - 10
+
+
+@pytest.mark.parametrize(("first", "last"), [(2, 4), (3, 3)])
+def test_a_missed_span_is_blamed_on_its_edges(lm, first, last):
+    span = Span(first, last, "PP")
+    span.setup(lm.bundle)
+    ids = torch.tensor(
+        [[START, *lm.bundle.vocabulary.encode(tokenize("two old cats sleep.")), END]]
+    )
+    (terms,) = span.log_prob(State.clean(lm.bundle.denoiser, ids, ids >= 0))
+    assert {*(terms < span.threshold).nonzero().flatten().tolist()} == {first, last}
 
 
 def test_given_text_comes_back_exactly_as_typed(lm):
