@@ -12,7 +12,7 @@ from ctrlgen.eval.bench.timing import counted
 from ctrlgen.sampling import batch, refine
 from ctrlgen.sampling.batch import Candidate
 from ctrlgen.sampling.rng import Key
-from ctrlgen.sampling.score import fluency, score
+from ctrlgen.sampling.score import REPEAT, fluency, score
 from ctrlgen.state import Evaluations
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.text.vocabulary import END, START
@@ -164,10 +164,24 @@ def test_a_sample_is_charged_only_for_its_own_guidance(lm):
 
 def test_fluency_finds_the_broken_agreement(lm):
     sound, broken = (
-        fluency(lm.bundle.denoiser, *canvas(lm, f"two old cats {verb} often ."))[0]
+        fluency([lm.bundle], *canvas(lm, f"two old cats {verb} often ."))[0]
         for verb in ("sleep", "sleeps")
     )
     assert (broken - sound).argmin() == 4 and broken.sum() < sound.sum()
+
+
+def test_a_repeat_pays_its_price_in_any_letter_case(adapted, monkeypatch):
+    (priced,) = adapted.score(["the Magic magic sleeps."])
+    monkeypatch.setattr("ctrlgen.sampling.score.REPEAT", 0)
+    (free,) = adapted.score(["the Magic magic sleeps."])
+    assert free.fluency - priced.fluency == pytest.approx(REPEAT / 6, abs=1e-4)
+
+
+def test_hinted_slots_are_unmasked_first(lm):
+    steps, plain = [], {"decoder": "reveal", "best_of": 1, "repair": 0}
+    lm.generate("pos=*,*,NOUN,*,*,*", n=4, seed=0, on_step=steps.append, **plain)
+    settled = [[i for i, level in enumerate(step.noise[:6]) if level < 0.5] for step in steps]
+    assert [slots for slots in settled if len(slots) == 1] == [[2]] * 4
 
 
 def test_a_sound_first_draft_is_kept_and_a_tolerance_of_zero_uses_everything(lm):

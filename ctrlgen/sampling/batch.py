@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
 from itertools import groupby
+from operator import add
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -21,6 +23,7 @@ from ctrlgen.text.vocabulary import END, MARKS, PAD, START, UNK
 BATCH_SLOTS = 1536  # larger batches fall out of the cache, and gain nothing
 BATCH_LOGITS = 12_000_000
 WIDTH_STEP = 8
+FLAT = 0.1  # nats; hints that spread less than this say nothing
 FORBIDDEN = -1e9  # a logit; finite, so that differences of logits stay numbers
 Result = TypeVar("Result")
 
@@ -42,7 +45,7 @@ class Candidate(NamedTuple):
 class Row(NamedTuple):
     candidate: Candidate
     rng: np.random.Generator
-    hints: list[Tensor]  # each control's
+    hints: list[Tensor]  # the sum of those for each slot, and of those for the whole text
 
     def hints_at(self, slots: Tensor) -> Tensor:
         """(slots, vocabulary). Hints for the whole text are shared among its n OPEN slots.
@@ -52,7 +55,7 @@ class Row(NamedTuple):
         """
         n = max(self.candidate.ids.count(OPEN), 1)
         each = [hints[slots] if hints.ndim == 2 else hints / n**0.5 for hints in self.hints]
-        return sum(each[1:], each[0]).expand(int(slots.sum()), -1)
+        return reduce(add, each).expand(int(slots.sum()), -1)
 
 
 class Batch:
@@ -72,6 +75,14 @@ class Batch:
         return (
             self if len(rows) == len(self.rows) else Batch([self.rows[i] for i in rows], self.watch)
         )
+
+    def hinted(self) -> Tensor:
+        """The slots where the controls prefer some words to others, (batch, slots)."""
+        hinted = torch.zeros_like(self.mask)
+        for slots, row in zip(hinted, self.rows, strict=True):
+            for hints in (hints for hints in row.hints if hints.ndim == 2):
+                slots |= hints[:, len(MARKS) :].std(1) > FLAT
+        return hinted
 
     def count(self, network: str) -> None:
         """Charge a call to each sample that has a row here."""
@@ -178,7 +189,8 @@ def close(ids: Tensor) -> Tensor:
 
 def _hints(plan: Plan, slots: int) -> list[Tensor]:
     words, device = len(plan.bundle.vocabulary), plan.bundle.device
-    return [part.weight * checked_hints(part, slots, words).to(device) for part in plan.hinters]
+    each = [part.weight * checked_hints(part, slots, words).to(device) for part in plan.hinters]
+    return [reduce(add, alike) for _, alike in groupby(sorted(each, key=Tensor.dim), Tensor.dim)]
 
 
 def padded_width(slots: int, denoiser: Denoiser) -> int:

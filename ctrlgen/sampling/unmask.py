@@ -1,6 +1,7 @@
 """The reveal decoder: slots start masked, and each call commits some of them, in random order.
 
-Committing the most confident first would make every text of one length much the same.
+Committing the most confident first would make every text of one length much the same. But hinted
+slots do come first: left till last, they are forced into a sentence that was planned without them.
 
 A masked slot is pure noise, where no gradient helps. So controls act through their hints, and by
 guiding the latents that the denoiser predicts, whose movement is then read as evidence.
@@ -17,12 +18,14 @@ from ctrlgen.sampling.rng import uniform
 from ctrlgen.state import OPEN
 
 GUIDED_LEVEL = 0.35  # the t/T at which controls are shown the predicted latents
+HEAD_START = 1  # of hinted slots, in an order drawn from 0 to 1
 
 
 def unmask(batch: Batch, words: Tensor, active: Tensor, temperature: float) -> Tensor:
     """Write the `active` slots on an even schedule, in no more calls than there are slots."""
     total, words = active.sum(1, keepdim=True), words.clone()
-    order = uniform(batch.generators, words.shape[1]).to(words.device).masked_fill(~active, 2)
+    chance = uniform(batch.generators, words.shape[1]).to(words.device)
+    order = (chance - HEAD_START * batch.hinted()).masked_fill(~active, 2)
     turn = order.argsort(1).argsort(1) * total.clamp(max=batch.settings.steps) // total.clamp(min=1)
     turn = turn.masked_fill(~active, -1)
     for step in range(int(turn.max()) + 1):

@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
+from itertools import product
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -18,7 +19,7 @@ from ctrlgen.devices import describe_machine, keep_freed_memory
 from ctrlgen.eval import readings
 from ctrlgen.eval.corpora import english
 from ctrlgen.eval.generations import generate
-from ctrlgen.eval.goals import Target
+from ctrlgen.eval.goals import Target, goal_of
 from ctrlgen.eval.markdown import escape, number, percent, table
 from ctrlgen.eval.measure import Result, measure
 from ctrlgen.eval.quality import everyday, restaurants, targets
@@ -59,6 +60,12 @@ CONSTRAINING = {
     "no early stop": Variant({"tolerance": 0}),
     "required words not placed first": Variant(zeroed="draft.FEW"),
 }
+# Selection and edits would hide a part of what the order does, at six times the cost.
+_ONE_DRAFT = {"best_of": 1, "repair": 0}
+ORDERING = {
+    "one draft": Variant(_ONE_DRAFT),
+    "one draft, hinted slots not first": Variant(_ONE_DRAFT, zeroed="unmask.HEAD_START"),
+}
 OTHER_DECODER = {"the diffusion decoder": Variant({"decoder": "diffusion"})}
 
 
@@ -67,6 +74,13 @@ class Trial(NamedTuple):
     measure: str
     targets: Callable[[], list[Target]]
     variants: Mapping[str, Variant]
+
+
+def _openings() -> list[Target]:
+    """Two tags that a text would seldom start with by itself, and a length."""
+    openings = ("DET,NUM", "NUM,ADJ", "ADV,NUM", "ADJ,PROPN", "ADP,NUM")
+    pairs = product(range(10, 20), openings)
+    return [Target([goal_of(f"pos={tags},..."), goal_of(f"length={n}")]) for n, tags in pairs]
 
 
 _ENGLISH = everyday.study(english.TUNING)
@@ -80,6 +94,7 @@ TRIALS = {
         _ENGLISH.suites["pos"].targets,
         {"default": Variant()} | GUIDING | OTHER_DECODER,
     ),
+    "english, two opening tags": Trial(_ENGLISH, "tags", _openings, ORDERING),
     "english, two keywords": Trial(
         _ENGLISH, "keywords", lambda: everyday.keywords(_ENGLISH.dev()), SCORING | CONSTRAINING
     ),
@@ -169,9 +184,9 @@ def _section(name: str, rows: Mapping[str, Row]) -> str:
 
 def markdown(results: Mapping[str, Mapping[str, Row]]) -> str:
     about = (
-        f"Written by `make ablation`. Each row is one sample for each of {READ} dev targets, at the"
-        "\ndefault preset less one thing. Grammar is model-labelled, and good to about 12 points."
-        "\nRepeats are texts that have a word twice, other than one of spaCy's stop words."
+        f"Written by `make ablation`. Each row is one sample for each of {READ} tuning targets, at"
+        "\nthe default preset less one thing. Grammar is model-labelled, and good to about 12"
+        "\npoints. Repeats are texts that have a word twice, other than one of spaCy's stop words."
     )
     sections = [_section(name, results[name]) for name in TRIALS if name in results]
     return "\n".join([f"# The sampler's ablation\n\n{about}\n", *sections])
