@@ -4,13 +4,13 @@ It reads finished texts, so it needs no training on latents. It ranks drafts and
 the words to try: those whose vectors lie along the mean gradient of the label's log-odds.
 """
 
-import random
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -98,8 +98,7 @@ def _leanings(reader: _Reader, label: int, bundle: Bundle) -> tuple[Tensor, Tens
     """How far each piece, and each word of the model, leans toward the label, in deviations."""
     common = bundle.vocabulary.words[:COMMONEST]
     table = reader.network.get_input_embeddings().weight.requires_grad_()
-    chance = random.Random(0)
-    bags = [" ".join(chance.choices(common, k=BAG)) for _ in range(PROBES)]
+    bags = [" ".join(bag) for bag in np.random.default_rng(0).choice(common, (PROBES, BAG))]
     (gradient,) = torch.autograd.grad(reader.log_odds(bags, label).sum(), table)
     gradient[reader.tokenizer.all_special_ids] = 0
     # By direction alone, or the few bags that the classifier is unsure of would decide it all.
