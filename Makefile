@@ -8,6 +8,8 @@ RUNS ?= runs
 flag = $(if $(value $2),--$1='$(subst ','\'',$(value $2))')
 REBUILD = ctrlgen.eval.rebuild $(call flag,runs,RUNS) $(call flag,start,START) --models ctrlgen/bundles
 BUILD = $(BIN)/python -m $(REBUILD)
+# Without the --, torchrun takes --start for an abbreviation of its own --start-method.
+ON_TWO_CORES = OMP_NUM_THREADS=1 $(BIN)/torchrun --standalone --nproc-per-node 2 -m -- $(REBUILD)
 TABLE = $(BIN)/python -m ctrlgen.eval.table.main $(call flag,runs,RUNS)
 DEMO := --control pos=DET,NUM,... --control length=20
 
@@ -77,20 +79,18 @@ eval-table: .venv/.judges .venv/.en_core_web_sm
 eval-rescore: .venv/.judges .venv/.en_core_web_sm
 	$(TABLE) --rows none
 
-# The english model, in two processes of one thread: about 8 core-hours. START= continues a bundle.
-# Its classifiers follow, in one process.
-# Without the --, torchrun takes --start for an abbreviation of its own --start-method.
+# The english model and its classifiers: about 8 core-hours. START= continues a bundle.
 english: .venv/.judges
-	OMP_NUM_THREADS=1 $(BIN)/torchrun --standalone --nproc-per-node 2 -m -- $(REBUILD) english
+	$(ON_TWO_CORES) english
 	$(BUILD) english-pos english-tree
 
 # The e2e model and its classifiers, from scratch: about five hours.
 e2e: .venv/.judges
 	$(BUILD) e2e e2e-pos e2e-semantic e2e-tree
 
-# The stories model, tuned from english: an hour.
+# The stories model, tuned from english: 45 minutes.
 stories: .venv/.runtime
-	$(BUILD) stories
+	$(ON_TWO_CORES) stories
 
 # The fluency judge: about ten minutes.
 teacher: .venv/.runtime

@@ -45,12 +45,13 @@ def test_a_value_arrives_as_one_word(tmp_path, target, variable):
     assert f"--{variable.lower()}={AWKWARD}" in given
 
 
-def test_torchrun_hands_on_the_flags_of_make_english(tmp_path):
-    args = parse_args(arguments(tmp_path, "english", f"START={AWKWARD}"))
+@pytest.mark.parametrize(("target", "last"), [("english", "english-tree"), ("stories", "stories")])
+def test_torchrun_hands_on_the_flags(tmp_path, target, last):
+    args = parse_args(arguments(tmp_path, target, f"START={AWKWARD}"))
     assert (args.nproc_per_node, args.module) == ("2", True)
     assert args.training_script == "ctrlgen.eval.rebuild"
-    assert {"english", f"--start={AWKWARD}"} <= {*args.training_script_args}
-    assert args.training_script_args[-2:] == ["english-pos", "english-tree"]
+    assert {target, f"--start={AWKWARD}"} <= {*args.training_script_args}
+    assert args.training_script_args[-1] == last
 
 
 @pytest.mark.parametrize(("status", "succeeds"), [(0, True), (2, True), (1, False)])

@@ -13,12 +13,12 @@ from ctrlgen.training.tuning import Base
 SLOTS = 72
 TRAINING = TrainConfig(
     steps=200_000,
-    minutes=60,  # of two cores; the clock ends the run
-    batch_tokens=800,
+    minutes=45,  # of two cores; the clock ends the run
+    batch_tokens=400,
     adam_rate=6e-4,
     warmup_steps=20,
     average_steps=100,
-    validate_every=200,
+    validate_every=250,
     keep_best=True,
 )
 MIN_COUNT = 20  # about five stories, since each is seen in several shapes
