@@ -59,7 +59,9 @@ class Facts(Control):
 
     def setup(self, bundle: Bundle) -> None:
         self.model, self.fields = bundle.base or bundle, Fields(bundle)
-        self.classifier, self.scale = self.fields.classifier, bundle.classifier_scale("semantic")
+        self.classifier = self.fields.classifier
+        # It was calibrated on one field's term, and here every field has one.
+        self.scale = bundle.classifier_scale("semantic") / len(self.fields.values)
         self.values = self.fields.resolve(self.pairs, as_typed=self.fields.open)
         self.typed = {f: value for f, value in self.values.items() if f in self.fields.open}
         # Words that the request itself may need, so neither bans nor stand-ins can have them.

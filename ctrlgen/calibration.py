@@ -11,7 +11,7 @@ from ctrlgen.control import Control
 from ctrlgen.lm import DiffusionLM
 
 FACTORS = (1 / 32, 1 / 4, 2.0, 16.0)
-TOLERANCE = 0.1  # about the noise of a few dozen samples
+TOLERANCE = 0.07  # two trials in 32. Too low a weight costs more than too high a one
 DRAFT_ONLY = {"repair": 0, "best_of": 1, "hints": False}  # a weight would scale the hints too
 
 

@@ -118,4 +118,5 @@ def test_the_device_flag_reaches_the_training_loop(monkeypatch):
 
 def test_the_weight_is_the_smallest_that_gets_near_the_top():
     assert sufficient_weight({0.25: 0.5, 1: 0.8, 4: 0.96, 16: 1.0}) == 4
+    assert sufficient_weight({0.25: 27 / 32, 2: 30 / 32, 16: 28 / 32}) == 2
     assert sufficient_weight({0.25: 0.0, 1: 0.0, 4: 0.03, 16: 0.0}) == 1
