@@ -23,7 +23,7 @@ from ctrlgen.text.vocabulary import END, MARKS, PAD, START, UNK
 BATCH_SLOTS = 1536  # larger batches fall out of the cache, and gain nothing
 BATCH_LOGITS = 12_000_000
 WIDTH_STEP = 8
-FLAT = 0.1  # nats; hints that spread less than this say nothing
+FLAT = 0.5  # nats. A fitted lexicon's hints spread by 0.2 where any word will do, and a tag's by 1
 FORBIDDEN = -1e9  # a logit; finite, so that differences of logits stay numbers
 Result = TypeVar("Result")
 
