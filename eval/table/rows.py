@@ -202,10 +202,10 @@ _BEST = partial(_ours, preset="best")
 _FUDGE = partial(_tuned, writers.with_fudge, (1, 2, 4, 8, 20, 50, 120))
 _PPLM = partial(_tuned, writers.with_pplm, (0.04, 0.15, 0.6))
 ROWS = {
-    "default": Row("ours", "ctrlgen default †", _ALL, _ours, 0.6),
-    "best": Row("ours", "ctrlgen best †", _ALL, _BEST, 2.5, 40, pair_seconds=2),
+    "default": Row("ours", "ctrlgen default †", _ALL, _ours, 0.6, pair_seconds=4),
+    "best": Row("ours", "ctrlgen best †", _ALL, _BEST, 2.5, 40, pair_seconds=8),
     "guidance": Row("ours", "ctrlgen guidance only", _CONTROLS, _guidance, 1.2, 100),
-    "paper": Row("ours", "ctrlgen, the paper's sampler", _ALL, _paper, 5, 20, pair_seconds=100),
+    "paper": Row("ours", "ctrlgen, the paper's sampler", _CONTROLS, _paper, 5, 20),
     "uncontrolled": Row("ours", "ctrlgen, uncontrolled", _CONTROLS, _uncontrolled, 0.3, 50),
     "human": Row("human", "Human text", _CONTROLS, _human, 0, repeats=False),
     "fudge": Row("baseline", "FUDGE", _CONTROLS, _FUDGE, 0.03),
