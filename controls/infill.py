@@ -11,7 +11,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any
 
 from ctrlgen import Bundle, Control, Gap, InputError, Layout
@@ -42,6 +42,7 @@ class Infill(Control):
                     "between them, or leave the half word out."
                 )
         self.given = [tokenize(piece) for piece in self.pieces]
+        self.whole = [_between_sentences(*pair) for pair in pairwise(self.pieces)]
         self.template = tuple(item for piece in self.pieces for item in (Gap(), piece))[1:]
 
     def wanted_words(self) -> Iterable[str]:
@@ -54,8 +55,7 @@ class Infill(Control):
         return fits(self.template)
 
     def layout(self) -> Layout:
-        whole = all(_between_sentences(*pair) for pair in pairwise(self.pieces))
-        favour = self._favour_sentences if whole else self._favour_phrases
+        favour = self._favour_sentences if all(self.whole) else self._favour_phrases
         return Layout(template=self.template, favour=favour if self.given[-1] else None)
 
     def _favour_sentences(self, length: int) -> float:
@@ -74,8 +74,14 @@ class Infill(Control):
         return self.given
 
     def choose(self, candidates: Sequence[Sequence[str]]) -> int:
-        written = (self.gaps(candidate) or [] for candidate in candidates)
-        return consensus([[token for gap in gaps for token in gap] for gaps in written])
+        """Between two sentences, a gap that ends its own comes before one that trails off."""
+        written = [self.gaps(candidate) or [] for candidate in candidates]
+        ended = [
+            all(_SENTENCE_END.search("".join(gap)) for gap in compress(gaps, self.whole))
+            for gaps in written
+        ]
+        places = [i for i, ends in enumerate(ended) if ends or not any(ended)]
+        return places[consensus([[token for gap in written[i] for token in gap] for i in places])]
 
     def gaps(self, tokens: Sequence[str]) -> list[list[str]] | None:
         """What a finished text has in each gap, or None if it does not fit the template."""

@@ -218,6 +218,12 @@ def test_minimum_bayes_risk_picks_the_consensus():
     assert Infill("go ___ .").choose([f"go {gap} .".split() for gap in gaps]) == 1
 
 
+def test_a_gap_between_sentences_is_not_left_trailing_off():
+    texts = [f"Go . {gap} He ran .".split() for gap in ("He sat . But", "He sat . But", "Stop !")]
+    assert Infill("Go. ___ He ran.").choose(texts) == 2
+    assert Infill("Go. ___ He ran.").choose(texts[:2]) == 0
+
+
 @pytest.mark.parametrize(
     ("one", "other"),
     [
