@@ -1,5 +1,6 @@
 """keywords=dog,frisbee,catch: each appears, in any order and any inflection."""
 
+import math
 from collections.abc import Iterable, Iterator
 
 from ctrlgen import Layout
@@ -21,8 +22,12 @@ class Keywords(ListControl):
         return (holds(_forms(phrase)) for phrase in self.phrases)
 
     def layout(self) -> Layout:
-        """A longer text has more places for each keyword, which is no reason to write one."""
-        return Layout(favour=lambda length: (length / 10) ** -len(self.phrases))
+        """Leave room for a word between keywords, and a sentence around them.
+
+        A longer text has more places for each keyword, which is no reason to write one.
+        """
+        count, room = len(self.phrases), 3 + sum(len(phrase) + 1 for phrase in self.phrases)
+        return Layout(favour=lambda n: (n / 10) ** -count / (1 + math.exp(min(room - n, 20))))
 
 
 def _forms(phrase: list[str]) -> Iterator[list[str]]:

@@ -225,3 +225,10 @@ def test_unclamped_sampling_works(lm):
 def test_bad_arguments_are_named(lm, arguments, complaint):
     with pytest.raises(InputError, match=complaint):
         lm.generate(**arguments)
+
+
+def test_required_words_are_placed_one_by_one_and_a_template_at_once(lm):
+    plain = {"seed": 0, "steps": 1, "best_of": 1, "repair": 0, "decoder": "reveal"}
+    (listed,) = lm.generate(["keywords=dog,cat,sleep", "length=9"], **plain)
+    (given,) = lm.generate(["infill=two ___ sleep ___ often."], **plain)
+    assert (listed.evaluations.denoiser, given.evaluations.denoiser) == (3 + 1, 1 + 1)

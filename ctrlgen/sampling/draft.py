@@ -7,6 +7,7 @@ from torch import Tensor
 
 from ctrlgen.sampling.batch import Batch, Candidate, Watcher, close, in_batches
 from ctrlgen.sampling.diffusion import reverse_chain
+from ctrlgen.sampling.plan import Plan
 from ctrlgen.sampling.unmask import unmask
 from ctrlgen.state import OPEN
 from ctrlgen.text.vocabulary import END
@@ -45,16 +46,27 @@ def _edit(batch: Batch) -> list[list[int]]:
 
 
 def _anchored(batch: Batch) -> Tensor:
-    """The canvases with their required words in place, so that the rest is planned around them."""
+    """The canvases with their required words in place, so that the rest is planned around them.
+
+    Each is placed in view of those before it. Placed at once, they huddle: "river raft paddle".
+    """
     words = batch.ids.clone()
     rows = [i for i, plan in enumerate(batch.plans) if plan.anchors and OPEN in words[i]]
-    if rows:
+    while rows:
         some, blank = batch.select(rows), words[rows]
         prediction = some.predict(batch.denoiser.masked(blank, blank == OPEN, some.mask), blank)
-        drawn = some.draw(blank, prediction.logits, temperature=1)
-        for i, plan, ids in zip(rows, some.plans, drawn.tolist(), strict=True):
-            text = ids[1 : ids.index(END)]
-            held = plan.lattice.held(text, FEW)
-            slots = [k + 1 for k, word in enumerate(text) if held[k] and word in plan.anchors]
-            words[i, slots] = torch.tensor(ids, device=words.device)[slots]
+        drawn, unfinished = some.draw(blank, prediction.logits, temperature=1), []
+        for i, plan, rng, ids in zip(rows, some.plans, some.generators, drawn, strict=True):
+            due = [slot for slot in _required(plan, ids.tolist()) if words[i, slot] == OPEN]
+            if len(due) > 1 and not plan.templates:
+                due = [due[rng.integers(len(due))]]
+                unfinished.append(i)
+            words[i, due] = ids[due]
+        rows = unfinished
     return words
+
+
+def _required(plan: Plan, ids: list[int]) -> list[int]:
+    text = ids[1 : ids.index(END)]
+    held = plan.lattice.held(text, FEW)
+    return [k + 1 for k, word in enumerate(text) if held[k] and word in plan.anchors]
