@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import torch
 from torch import Tensor
 
 from ctrlgen.sampling.batch import Batch, Candidate, Watcher, close, in_batches
