@@ -37,8 +37,8 @@ def test_a_python_snippet_runs(snippet, tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize("args", commands("sh"), ids=" ".join)
 def test_a_command_runs(cli, args, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    if not any(arg.startswith("--model") for arg in args):
-        args = [*args, "--model=e2e"]  # the default model needs a download
+    if "stories" in args or not any(arg.startswith("--model") for arg in args):
+        args = [*args, "--model=e2e"]  # the other models need a download
     status, out, _ = cli(*args, *["-n1", "--steps=8"] * (args[0] == "generate"))
     assert status == 0 and out
 

@@ -23,9 +23,9 @@ ROUGH = {"seed": 0, "steps": 6, "best_of": 1, "repair": 0}
 
 
 def test_it_says_the_facts_and_no_others(e2e):
-    samples = e2e.generate(Facts(HERON), n=4, seed=0)
+    samples = e2e.generate(Facts(HERON), n=8, seed=0)
     assert share(s.satisfied and not errors(HERON, s.text, []) for s in samples) >= 0.75
-    assert len({sample.text for sample in samples}) > 1
+    assert len({sample.text for sample in samples}) >= 3
 
 
 @pytest.mark.parametrize("name", ["Zoe\u0308’s Bar & Grill", "The Cheap Pub", "Avalon", "The Mill"])
