@@ -47,7 +47,7 @@ def _edit(batch: Batch) -> list[list[int]]:
 def _anchored(batch: Batch) -> Tensor:
     """The canvases with their required words in place, so that the rest is planned around them.
 
-    Each is placed in view of those before it. Placed at once, they huddle: "river raft paddle".
+    Each is placed in view of those before it. Placed at once, they huddle: "a crop wheat field".
     """
     words = batch.ids.clone()
     rows = [i for i, plan in enumerate(batch.plans) if plan.anchors and OPEN in words[i]]
