@@ -62,17 +62,14 @@ class Reader(nn.Module):
         self.register_buffer("words", words, persistent=False)
         self.register_buffer("log_unigram", log_unigram.clone(), persistent=False)
 
-    def forward(
-        self,
-        evidence: Tensor,
-        sigma: Tensor,
-        mask: Tensor,
-        new: tuple[Tensor, Tensor] | None = None,
-    ) -> Tensor:
-        """`new` has the vectors and log-frequencies of any words after its own."""
+    def expect(self, evidence: Tensor, new: tuple[Tensor, Tensor] | None = None) -> Tensor:
+        """Each slot's mean word vector. `new` has further words' vectors and log-frequencies."""
         vectors: Tensor = torch.cat([self.words, new[0]]) if new else self.words
         log_unigram = torch.cat([self.log_unigram, new[1]]) if new else self.log_unigram
-        words = belief(evidence + log_unigram) @ vectors
+        return belief(evidence + log_unigram) @ vectors
+
+    def forward(self, words: Tensor, sigma: Tensor, mask: Tensor) -> Tensor:
+        """`words` are as `expect` gives them."""
         slot = torch.arange(mask.shape[1], device=mask.device)
         slots_left = (mask.sum(1, keepdim=True) - 1 - slot).clamp(min=0)
         place = self.from_start[: len(slot)] + nn.functional.embedding(slots_left, self.from_end)

@@ -49,7 +49,8 @@ class SmallDenoiser(EmbeddingDenoiser):
     def in_context(self, ids: Tensor, mask: Tensor) -> Tensor:
         clean = self.masked(ids, ids < 0, mask)
         evidence = word_evidence(clean, self.table, self.schedule)
-        return self.trunk(self.reader(evidence, self.schedule.sigma(clean.t), mask), mask)[mask]
+        h = self.reader(self.reader.expect(evidence), self.schedule.sigma(clean.t), mask)
+        return self.trunk(h, mask)[mask]
 
     def forward(
         self, latents: Latents, hints: Tensor | None = None, memory: Tensor | None = None
@@ -57,7 +58,7 @@ class SmallDenoiser(EmbeddingDenoiser):
         evidence = word_evidence(latents, self.table, self.schedule)
         if hints is not None:
             evidence = evidence + hints
-        h = self.reader(evidence, self.schedule.sigma(latents.t), latents.mask)
+        h = self.reader(self.reader.expect(evidence), self.schedule.sigma(latents.t), latents.mask)
         if memory is not None:
             h = h + self.recall(memory)
         context = self.head(self.trunk(h, latents.mask))

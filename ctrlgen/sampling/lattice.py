@@ -75,8 +75,8 @@ class Lattice:
         Words have the `usual` frequencies, but for the `last` one. None is a banned word.
         """
         chances, accepted = [0.0], self.final.astype(float)
-        for frequencies in [last, *[usual] * (longest - 1)]:
-            masses = np.bincount(self.classes, frequencies * ~self.banned)
+        end, rest = (np.bincount(self.classes, shares * ~self.banned) for shares in (last, usual))
+        for masses in [end, *[rest] * (longest - 1)]:
             accepted = (masses / (masses.sum() or 1)).clip(min=1e-4) @ accepted.take(self.moves)
             accepted = accepted.clip(min=1e-250) * (accepted > 0)  # a long text must not underflow
             chances.append(accepted[FIRST])
