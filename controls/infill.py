@@ -20,6 +20,7 @@ from ctrlgen.text.tokens import tokenize
 
 SHORT_GAP_DECAY = 0.7  # how much rarer each further token makes a short gap
 SENTENCE, SPREAD = 9, 0.25  # a gap between sentences: its median tokens, and their log's deviation
+ENDING = 4  # tokens: a gap that closes the text is seldom shorter
 _SENTENCE_END = re.compile(r"[.!?][\"'”’)]*\s*$")
 
 
@@ -56,7 +57,11 @@ class Infill(Control):
 
     def layout(self) -> Layout:
         favour = self._favour_sentences if all(self.whole) else self._favour_phrases
-        return Layout(template=self.template, favour=favour if self.given[-1] else None)
+        return Layout(template=self.template, favour=favour if self.given[-1] else self._room)
+
+    def _room(self, length: int) -> float:
+        """The corpus's likeliest length after a long opening would leave only a full stop."""
+        return 1 / (1 + math.exp(ENDING + sum(map(len, self.given)) - length))
 
     def _favour_sentences(self, length: int) -> float:
         """About a sentence a gap, however long the corpus's texts are."""

@@ -135,6 +135,12 @@ def test_the_model_chooses_the_length_of_a_gap(lm):
     assert len({len(s.tokens) for s in samples}) > 1
 
 
+def test_a_long_opening_is_left_room_to_go_on(e2e):
+    opening = "The Mill is a pub near the river. " * 4 + "It"
+    weights = e2e.plan(f"infill={opening} ___").length_weights
+    assert weights[: len(tokenize(opening)) + 3].sum() < 0.12
+
+
 def test_a_gap_may_take_up_a_given_word_but_not_repeat_its_own(e2e):
     def total(spec):
         plan = e2e.plan(spec)
