@@ -58,7 +58,7 @@ _PARTIAL = {"steps": 24, "variety": 0.5, "step_size": 0.15, "hide_next": True, "
 # A preset's values by the case that they hold in. Later cases override earlier ones.
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "default": {
-        "adapted": _ADAPTED,
+        "adapted": _ADAPTED | {"best_of": 8},
         "reveal": _REVEAL,
         "diffusion": {"steps": 12},
         "partial": _PARTIAL | {"repair": 6},
@@ -78,8 +78,8 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
         "start": {"best_of": 6},
     },
     "best": {
-        "adapted": _ADAPTED,
         "any": {"best_of": 8, "repair": 6, "edits": 2, "tolerance": 3.0},
+        "adapted": _ADAPTED | {"best_of": 12},
         "reveal": _REVEAL | {"steps": 36},
         "partial": _PARTIAL | {"steps": 36},
         "small partial": {"best_of": 24, "edits": 8},
