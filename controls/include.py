@@ -28,16 +28,19 @@ class Include(PhraseControl):
         return holds(self.phrases)
 
     def layout(self) -> Layout:
-        """A phrase with a word that the model never saw may be a name, so it stays as typed."""
+        """A phrase with a word that the model never saw may be a name, so it stays as typed.
+
+        A longer text has more places for such a word, but seldom holds together around it.
+        """
         first, *others = self.phrases
         new = set(self.vocabulary.new_words)
         unseen = any(
             new >= {self.vocabulary[i] for i in self.vocabulary.spellings(t)} for t in first
         )
         as_typed = (Gap(0), self.value.replace("\\|", "|"), Gap(0))
-        return Layout(
-            min(map(len, self.phrases)), template=as_typed if unseen and not others else None
-        )
+        template = as_typed if unseen and not others else None
+        favour = (lambda length: 1 / length) if unseen else None
+        return Layout(min(map(len, self.phrases)), favour=favour, template=template)
 
     def required(self) -> Sequence[Sequence[str]]:
         return self.phrases if len(self.phrases) == 1 else ()

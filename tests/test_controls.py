@@ -135,6 +135,11 @@ def test_the_model_chooses_the_length_of_a_gap(lm):
     assert len({len(s.tokens) for s in samples}) > 1
 
 
+def test_a_word_never_seen_does_not_lengthen_the_text(e2e):
+    free, held = (e2e.plan(specs).length_weights for specs in ([], "include=Axolotl"))
+    assert abs((held - free) @ range(len(free))) < 1
+
+
 def test_a_long_opening_is_left_room_to_go_on(e2e):
     opening = "The Mill is a pub near the river. " * 4 + "It"
     weights = e2e.plan(f"infill={opening} ___").length_weights
