@@ -83,15 +83,17 @@ class LatentClassifier(nn.Module, ABC, Generic[Label]):
         if "words" in self.new:
             table = torch.cat([table, self.new["table"]])
             outside = self.new["words"], self.new["log_unigram"]
+
+        def expect(some: Latents) -> Tensor:
+            return self.reader.expect(word_evidence(some, table, self.schedule), outside)
+
         # Most of the cost is a slot's sum over words. Padding needs none, and a clean slot, which
         # guidance never moves, needs no gradient.
-        words, noisy = (
-            latents.x.new_zeros(*latents.t.shape, self.reader.words.shape[1]),
-            latents.noisy,
-        )
-        for slots, x in ((noisy, latents.x), (latents.mask & ~noisy, latents.x.detach())):
-            evidence = word_evidence(latents._replace(x=x).select(slots), table, self.schedule)
-            words[slots] = self.reader.expect(evidence, outside).to(words)
+        noisy, clean = latents.noisy, latents.mask & ~latents.noisy
+        unsettled = expect(latents.select(noisy))
+        words = unsettled.new_zeros(*noisy.shape, unsettled.shape[1])
+        words[noisy] = unsettled
+        words[clean] = expect(latents._replace(x=latents.x.detach()).select(clean))
         h = self.reader(words, self.schedule.sigma(latents.t), latents.mask)
         return self.trunk(h, latents.mask)
 
