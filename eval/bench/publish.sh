@@ -18,7 +18,7 @@ english() {
     .venv/bin/python -m ctrlgen.eval.benchmarks.tag_lists > "$TAG_LISTS"
     section 'Presets under whole tag lists' presets --requests "$TAG_LISTS" --repeats 3 \
         --teacher openai-community/gpt2
-    section 'Exact controls' exact -n 8 --repeats 3
+    section 'Exact controls' exact -n 4 --repeats 3
     section 'Cold start' start --control pos=DET,NUM,... --control length=20
     section 'Scaling' scaling -n 1000
 }
