@@ -174,7 +174,7 @@ def test_a_run_resumes_skips_rescores_and_keeps_no_input(data, adapted_folder, c
 
     readings.UNREAD.write_text(readings.UNREAD.read_text().replace("\n\t", "\nno\t"))
     readings.file_answers()
-    ours = [line for line in run("--rows=none").splitlines() if "ctrlgen," in line]
+    ours = [line for line in run("--rows=ours", "--inputs=5").splitlines() if "ctrlgen," in line]
     assert [line.split(" | ")[1] for line in ours] == ["5", "7"]
     assert all(line.split(" | ")[3:5] == ["0.0 (0–0)"] * 2 for line in ours)
 

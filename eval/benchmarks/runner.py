@@ -52,7 +52,8 @@ class Runner:
             method = Method(writer, writer.note, self._identity(writer))
             with tqdm(total=extent.size, desc=f"{task.name}, {row}", unit="sample") as bar:
                 run = make_run(method, cases, extent, self.cache / "chunks", workers, bar)
-            run.model_copy(update={"controls": []}).save(self.path(task, row))
+            if not _begins(self.path(task, row), run):
+                run.model_copy(update={"controls": []}).save(self.path(task, row))
 
     def publish(self, tasks: Sequence[Task], scorer: Scorer) -> Path:
         sections, machines = [], set()
@@ -91,3 +92,10 @@ class Runner:
         """A baseline depends on our weights too, for their vocabulary and its frequencies."""
         code = source_of("rows", "collie_controls")
         return weights_digest(self.models.ours), writer.row == OURS or writer.task.solved(), code
+
+
+def _begins(path: Path, run: Run) -> bool:
+    """Whether a longer run is saved, which begins with this one's texts."""
+    saved = [g.text for g in Run.load(path).generations] if path.exists() else []
+    texts = [g.text for g in run.generations]
+    return len(saved) > len(texts) and saved[: len(texts)] == texts
