@@ -16,6 +16,7 @@ from typing import Any
 
 from ctrlgen import Bundle, Control, Gap, InputError, Layout
 from ctrlgen.constraints import Automaton, fits
+from ctrlgen.layout import roomy
 from ctrlgen.text.tokens import tokenize
 
 SHORT_GAP_DECAY = 0.7  # how much rarer each further token makes a short gap
@@ -61,7 +62,7 @@ class Infill(Control):
 
     def _room(self, length: int) -> float:
         """The corpus's likeliest length after a long opening would leave only a full stop."""
-        return 1 / (1 + math.exp(ENDING + sum(map(len, self.given)) - length))
+        return roomy(length - sum(map(len, self.given)) - ENDING)
 
     def _favour_sentences(self, length: int) -> float:
         """About a sentence a gap, however long the corpus's texts are."""

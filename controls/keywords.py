@@ -1,12 +1,12 @@
 """keywords=dog,frisbee,catch: each appears, in any order and any inflection."""
 
-import math
 from collections.abc import Iterable, Iterator
 
 from ctrlgen import Layout
 from ctrlgen.constraints import Automaton, holds
 from ctrlgen.controls.inflection import forms
 from ctrlgen.controls.phrase import ListControl
+from ctrlgen.layout import roomy
 
 
 class Keywords(ListControl):
@@ -27,7 +27,7 @@ class Keywords(ListControl):
         A longer text has more places for each keyword, which is no reason to write one.
         """
         count, room = len(self.phrases), 3 + sum(len(phrase) + 1 for phrase in self.phrases)
-        return Layout(favour=lambda n: (n / 10) ** -count / (1 + math.exp(min(room - n, 20))))
+        return Layout(favour=lambda n: (n / 10) ** -count * roomy(max(n - room, -20)))
 
 
 def _forms(phrase: list[str]) -> Iterator[list[str]]:

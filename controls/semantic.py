@@ -3,7 +3,6 @@
 log p(values | x) = Σ_field log p(value | x)        under a classifier of noisy latents
 """
 
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,6 +12,7 @@ from torch import Tensor
 from ctrlgen import Bundle, Control, Layout, State
 from ctrlgen.controls.facts import Facts
 from ctrlgen.controls.fields import Fields, folded, in_brackets, pairs_of
+from ctrlgen.layout import roomy
 from ctrlgen.text.tokens import tokenize
 
 
@@ -47,7 +47,7 @@ class Semantic(Control):
     def layout(self) -> Layout:
         """Leave room for each value, a couple of tokens around it, and a sentence to hold them."""
         room = 4 + sum(len(tokenize(value)) + 2 for value in self.values.values())
-        return Layout(favour=lambda length: 1 / (1 + math.exp((room - length) / 2)))
+        return Layout(favour=lambda length: roomy((length - room) / 2))
 
     def conflict(self, other: Control) -> str | None:
         if isinstance(other, Semantic | Facts):
