@@ -14,7 +14,7 @@ from ctrlgen.bundle import Bundle
 from ctrlgen.classifiers.words import FEATURES, WordModel
 from ctrlgen.config import Config
 from ctrlgen.models.adapted import AdaptedDenoiser
-from ctrlgen.models.denoiser import Denoiser, Latents
+from ctrlgen.models.denoiser import Denoiser, Latents, likeliest
 from ctrlgen.models.reader import Reader, word_evidence
 from ctrlgen.models.schedule import Schedule
 from ctrlgen.models.trunk import Trunk, TrunkConfig
@@ -87,13 +87,19 @@ class LatentClassifier(nn.Module, ABC, Generic[Label]):
         def expect(some: Latents) -> Tensor:
             return self.reader.expect(word_evidence(some, table, self.schedule), outside)
 
+        def look_up(some: Latents) -> Tensor:
+            """An adapted model's latents lie too far apart to leave any doubt about a clean one."""
+            vectors = torch.cat([self.reader.words, outside[0]]) if outside else self.reader.words
+            return vectors[likeliest(some.x @ table.T)]
+
         # Most of the cost is a slot's sum over words. Padding needs none, and a clean slot, which
         # guidance never moves, needs no gradient.
         noisy, clean = latents.noisy, latents.mask & ~latents.noisy
-        unsettled = expect(latents.select(noisy))
-        words = unsettled.new_zeros(*noisy.shape, unsettled.shape[1])
-        words[noisy] = unsettled
-        words[clean] = expect(latents._replace(x=latents.x.detach()).select(clean))
+        words = latents.x.new_zeros(*noisy.shape, self.reader.words.shape[1])
+        if noisy.any():
+            words[noisy] = expect(latents.select(noisy)).float()
+        settled = latents._replace(x=latents.x.detach()).select(clean)
+        words[clean] = (look_up if self.word_model else expect)(settled).float()
         h = self.reader(words, self.schedule.sigma(latents.t), latents.mask)
         return self.trunk(h, latents.mask)
 

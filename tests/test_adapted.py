@@ -78,6 +78,19 @@ def test_the_merged_backbone_agrees_with_the_plain_one(adapted_folder, int8, tol
     torch.testing.assert_close(alone, merged[: len(alone)], rtol=0, atol=1e-4)
 
 
+@torch.no_grad()
+def test_masked_slots_that_share_their_hints_are_read_as_each_would_be(adapted_folder):
+    denoiser = (bundle := Bundle.load(adapted_folder)).denoiser
+    text = noisy_text(bundle, t=denoiser.schedule.steps)
+    masked, faint = (
+        text._replace(x=text.x.masked_fill(text.noisy[..., None], x)) for x in (0, 1e-9)
+    )
+    kinds = 3 * torch.randn(3, len(denoiser.table), generator=torch.Generator().manual_seed(0))
+    hints = kinds[[2, 0, 2, 1, 0, 0]]
+    shared, each = (denoiser.predict(latents, hints).logits for latents in (masked, faint))
+    torch.testing.assert_close(shared, each, rtol=0, atol=1e-4)
+
+
 def test_new_words_are_read_each_as_itself(adapted):
     yak, emu = adapted.score(["the yak sings .", "the emu sings ."])
     assert "yak" not in adapted.bundle.vocabulary and "emu" not in adapted.bundle.vocabulary

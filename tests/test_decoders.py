@@ -1,8 +1,12 @@
 """Denoiser calls, counted by a forward hook, and what blocks may change."""
 
+from itertools import pairwise
+
 import pytest
 
 from ctrlgen.controls import Pos
+from ctrlgen.sampling.batch import Batch
+from ctrlgen.state import OPEN
 
 DRAFT = {"seed": 0, "repair": 0, "best_of": 1}
 
@@ -63,3 +67,18 @@ def test_watching_changes_nothing(lm):
     draft = [step for step in kept if step.stage == "draft"]
     assert draft[0].noise[0] > 0.99 > draft[-1].noise[0]
     assert draft[0].scores[0][1] < draft[-1].scores[0][1]
+
+
+def test_the_surest_slot_can_be_written_first(lm, monkeypatch):
+    seen, draw = [], Batch.draw
+
+    def watched(batch, words, logits, temperature):
+        slots = (words[0] == OPEN).nonzero().flatten().tolist()
+        seen.append(dict(zip(slots, logits.softmax(-1).amax(-1).tolist(), strict=True)))
+        return draw(batch, words, logits, temperature)
+
+    monkeypatch.setattr(Batch, "draw", watched)
+    lm.generate("length=8", surest_first=True, **DRAFT)
+    assert [len(sureness) for sureness in seen] == [8, 7, 6, 5, 4, 3, 2, 1]
+    for before, after in pairwise(seen):
+        assert before.keys() - after.keys() == {max(before, key=before.get)}

@@ -119,18 +119,21 @@ class AdaptedDenoiser(Denoiser):
     ) -> Prediction:
         noisy, table = latents.noisy, self.table
         some = latents.select(noisy)
-        sigma = self.schedule.sigma(some.t)
-        # Masked slots with no hints are all read alike, so one stands for them.
-        blank = hints is None and not self.training and not some.x.any()
-        blank = blank and bool((some.t == self.schedule.steps).all())
-        some, sigma = (some.select(slice(1)), sigma[:1]) if blank else (some, sigma)
-        evidence = word_evidence(some, table, self.schedule)
+        # Masked slots with the same hints are all read alike, so one stands for them.
+        masked = not (self.training or some.x.any() or (some.t < self.schedule.steps).any())
+        some = some.select(slice(1)) if masked else some
+        evidence, sigma = word_evidence(some, table, self.schedule), self.schedule.sigma(some.t)
         if hints is not None:
-            evidence = evidence.add_(hints)
+            evidence = evidence + hints if masked else evidence.add_(hints)
+        if masked and hints is not None:
+            firsts, kinds = _distinct(evidence)
+            read = self._read(evidence[firsts], sigma.expand(len(firsts), 1))[kinds]
+        else:
+            read = self._read(evidence, sigma, blank=masked)
         inputs = latents.x.new_zeros(*noisy.shape, self.from_end.shape[1])
         clean = latents.mask & ~noisy
         inputs[clean] = self.lexicon.look_up(likeliest(latents.x[clean].detach() @ table.T))
-        inputs[noisy] = self._read(evidence, sigma, blank).float()
+        inputs[noisy] = read.float()
         h = self._context(inputs, latents.mask, noisy)
         if self.merged and not torch.is_grad_enabled():
             return Prediction(self.lexicon.logits(h, self.merged.compare(h)).add_(evidence))
@@ -139,7 +142,7 @@ class AdaptedDenoiser(Denoiser):
     def in_context(self, ids: Tensor, mask: Tensor) -> Tensor:
         return self._context(self.lexicon.look_up(ids), mask, mask)
 
-    def _read(self, evidence: Tensor, sigma: Tensor, blank: bool) -> Tensor:
+    def _read(self, evidence: Tensor, sigma: Tensor, blank: bool = False) -> Tensor:
         """The input for each noisy slot, (slots, hidden)."""
         posterior, usual = belief(evidence + self.log_unigram), self.lexicon.usual[None]
         lean = (usual if blank else self.lexicon.average(posterior)) - usual
@@ -158,6 +161,13 @@ class AdaptedDenoiser(Denoiser):
         h = self.backbone.roberta(inputs_embeds=inputs, attention_mask=mask).last_hidden_state
         head = self.backbone.lm_head
         return head.layer_norm(F.gelu(head.dense(h[wanted])))
+
+
+def _distinct(rows: Tensor) -> tuple[list[int], list[int]]:
+    """The first row of each kind, and each row's kind. `Tensor.unique` is far slower."""
+    numbers: dict[bytes, int] = {}
+    kinds = [numbers.setdefault(row.tobytes(), len(numbers)) for row in rows.numpy(force=True)]
+    return [kinds.index(kind) for kind in range(len(numbers))], kinds
 
 
 def _adapt(model: nn.Module, rank: int) -> Any:

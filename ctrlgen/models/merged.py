@@ -82,9 +82,10 @@ class MergedBackbone:
         for number, (qkv, mix, attention_norm, up, down, feed_norm) in enumerate(self.layers, 1):
             padded[slots] = qkv(h).float()
             q, k, v = padded.view(*mask.shape, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
-            seen = F.scaled_dot_product_attention(q, k, v, mask[:, None, None]).transpose(1, 2)
+            with torch.autocast(h.device.type, enabled=False):  # casts cost more than they save
+                seen = F.scaled_dot_product_attention(q, k, v, mask[:, None, None]).transpose(1, 2)
             if number == len(self.layers):
                 h, mask = h[wanted[mask]], wanted
-            h = attention_norm(h + mix(seen[mask].flatten(1).float()))
+            h = attention_norm(h + mix(seen[mask].flatten(1)))
             h = feed_norm(h + down(F.gelu(up(h)).float()))
         return self.norm(F.gelu(self.dense(h)).float())

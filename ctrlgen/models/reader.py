@@ -20,11 +20,19 @@ LEVEL_FEATURES = 16
 def word_evidence(latents: Latents, table: Tensor, schedule: Schedule) -> Tensor:
     """log p(x_t | w) up to a constant, (batch, slots, vocabulary)."""
     alpha = schedule.alpha(latents.t)
-    gain = alpha / (1 - alpha**2).clamp(min=MIN_VARIANCE)
     # The expanded square as one product, which needs more digits than bfloat16 has.
     with torch.autocast(table.device.type, enabled=False):
-        slots = torch.cat([latents.x, -alpha / 2], -1) * gain
+        slots = torch.cat([latents.x, -alpha / 2], -1) * _gain(alpha)
         return slots @ torch.cat([table, table.square().sum(-1, keepdim=True)], -1).T
+
+
+def evidence_of_move(move: Latents, table: Tensor, schedule: Schedule) -> Tensor:
+    """How `word_evidence` changes when `move.x` is added to the latents."""
+    return (move.x * _gain(schedule.alpha(move.t))) @ table.T
+
+
+def _gain(alpha: Tensor) -> Tensor:
+    return alpha / (1 - alpha**2).clamp(min=MIN_VARIANCE)
 
 
 def log_frequencies(counts: Tensor) -> Tensor:

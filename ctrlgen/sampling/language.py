@@ -7,11 +7,11 @@ from typing import NamedTuple, NoReturn
 import numpy as np
 
 from ctrlgen.bundle import Bundle
-from ctrlgen.constraints import Automaton, Avoids, Printed, every_token
+from ctrlgen.constraints import Automaton, Avoids, Printed
 from ctrlgen.control import Control, blame
 from ctrlgen.errors import InputError, quoted
 from ctrlgen.sampling.lattice import Lattice
-from ctrlgen.sampling.tabulate import TooLarge, intersect, tabulate
+from ctrlgen.sampling.tabulate import TooLarge, any_text, intersect, tabulate
 
 # To count characters, each of these would multiply the states. They are written if asked for.
 COSTLY_MARKS = frozenset([*"\"'()[]{}/#", "..", "...", "na", "ta"])
@@ -42,7 +42,7 @@ def language(rules: Sequence[Rule], bundle: Bundle, room: int) -> Language:
     usual = bundle.denoiser.log_unigram.cpu().double().exp().numpy()
     last = usual * (1 - STOP_SHARE)
     last[bundle.vocabulary.spellings(".")] += STOP_SHARE
-    lattices, possible = [tabulate(every_token(bool), words, room)], np.ones(room + 1, bool)
+    lattices, possible = [any_text(words)], np.ones(room + 1, bool)
     for control, automaton in rules:
         with blame(control, but=TooLarge):
             lattice = tabulate(automaton, words, room)

@@ -61,6 +61,7 @@ class Plan:
             "gradient": self.guides,
             "partial": [part for part in parts if part.partial],
             "choose": self.choosers,
+            "gaps": [layout for _, layout in layouts if layout.template],
             "judged": judged,
             "start": self.start,
         }

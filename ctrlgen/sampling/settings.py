@@ -18,6 +18,7 @@ class Settings(Config):
     decoder: Literal["diffusion", "reveal"] = Field(
         "diffusion", description="denoise every slot, or unmask a few at a time"
     )
+    surest_first: bool = Field(False, description="unmask the surest slots first, not at random")
     block_size: int | None = Field(None, ge=1, description="decode this many slots at a time")
     steps: int = Field(24, ge=1, le=100_000, description="denoiser calls, for each block")
     stop: float = Field(0.6, ge=0, lt=1, description="t/T at which the words count as settled")
@@ -49,6 +50,7 @@ class Settings(Config):
 
 _REVEAL = {"temperature": 0.7, "steps": 16}
 _CONSENSUS = {"temperature": 0.5}  # candidates must have something in common
+_GAPS = {"surest_first": True}
 # Among thirty thousand words, the chain's sentences hold together less well than unmasked ones,
 # and most words that a random bias favours are wrong.
 _ADAPTED = {"decoder": "reveal", "step_size": 0.1}
@@ -66,6 +68,7 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
         "adapted diffusion": _ADAPTED_CHAIN,
         "choose": {"best_of": 12, "repair": 0},
         "choose reveal": _CONSENSUS,
+        "adapted gaps choose": _GAPS,
         "judged": {"best_of": 8, "repair": 4, "edits": 3},
         "start": {"best_of": 16, "repair": 2, "edits": 4},
     },
@@ -74,6 +77,7 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
         "any": {"steps": 12, "guidance_slack": 0, "variety": 0.5, "best_of": 1, "repair": 0},
         "reveal": {"temperature": 0.5},
         "adapted diffusion": _ADAPTED_CHAIN | {"temperature": 0.5},
+        "adapted gaps choose": _GAPS,
         "judged": {"best_of": 4},
         "start": {"best_of": 6},
     },
@@ -86,6 +90,7 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
         "adapted diffusion": _ADAPTED_CHAIN,
         "choose": {"best_of": 24, "repair": 0},
         "choose reveal": _CONSENSUS,
+        "adapted gaps choose": _GAPS,
         "judged": {"best_of": 16, "edits": 4},
         "start": {"best_of": 48, "repair": 4},
     },

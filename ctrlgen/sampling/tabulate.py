@@ -30,6 +30,14 @@ def tabulate(automaton: Automaton, words: Sequence[str | None], depth: int) -> L
     return _merged(_explored(automaton, words, depth)[0])
 
 
+def any_text(words: Sequence[str | None]) -> Lattice:
+    """Accepts every text of these words."""
+    classes = np.pad(np.array(words, object).astype(bool), (len(MARKS), 0)).astype(int)
+    return Lattice(
+        classes, np.array([[DEAD, DEAD], [DEAD, FIRST]], np.int32), np.array([False, True])
+    )
+
+
 def intersect(one: Lattice, other: Lattice) -> Lattice:
     pairs, classes = np.unique(one.classes * len(other.moves) + other.classes, return_inverse=True)
     left, right = (column[:, None] for column in np.divmod(pairs, len(other.moves)))

@@ -1,7 +1,8 @@
-"""The reveal decoder: slots start masked, and each call commits some of them, in random order.
+"""The reveal decoder: slots start masked, and each call commits some of them.
 
-Committing the most confident first would make every text of one length much the same. But hinted
-slots do come first: left till last, they are forced into a sentence that was planned without them.
+Hinted slots come first: left till last, they are forced into a sentence that was planned without
+them. Beyond that the order is random, since committing the surest first would make every text of
+one length much the same. Given text removes that danger, and a gap then grows out of its context.
 
 A masked slot is pure noise, where no gradient helps. So controls act through their hints, and by
 guiding the latents that the denoiser predicts, whose movement is then read as evidence.
@@ -11,7 +12,7 @@ import torch
 from torch import Tensor
 
 from ctrlgen.models.denoiser import Latents, Prediction
-from ctrlgen.models.reader import word_evidence
+from ctrlgen.models.reader import evidence_of_move
 from ctrlgen.sampling.batch import Batch
 from ctrlgen.sampling.guidance import control_gradient, falling_short, guide
 from ctrlgen.sampling.rng import uniform
@@ -25,11 +26,12 @@ def unmask(batch: Batch, words: Tensor, active: Tensor, temperature: float) -> T
     """Write the `active` slots on an even schedule, in no more calls than there are slots."""
     total, words = active.sum(1, keepdim=True), words.clone()
     chance = uniform(batch.generators, words.shape[1]).to(words.device)
-    order = (chance - HEAD_START * batch.hinted()).masked_fill(~active, 2)
-    turn = order.argsort(1).argsort(1) * total.clamp(max=batch.settings.steps) // total.clamp(min=1)
-    turn = turn.masked_fill(~active, -1)
-    for step in range(int(turn.max()) + 1):
-        rows = (turn == step).any(1).nonzero().flatten().tolist()
+    head_start, steps = HEAD_START * batch.hinted(), total.clamp(1, batch.settings.steps)
+    for step in range(int(steps.max())):
+        left = active & (words == OPEN)
+        rows = left.any(1).nonzero().flatten().tolist()
+        if not rows:
+            break
         some, so_far = batch.select(rows), words[rows]
         latents = batch.denoiser.masked(so_far, so_far == OPEN, some.mask)
         logits = some.predict(latents, so_far).logits
@@ -37,8 +39,18 @@ def unmask(batch: Batch, words: Tensor, active: Tensor, temperature: float) -> T
         if short:
             logits[slots] += _push(some.select(short), so_far[short], logits[slots])
         drawn = some.draw(so_far, logits, temperature)
-        words[rows] = torch.where(turn[rows] == step, drawn, so_far)
+        order = _doubt(so_far, logits) if batch.settings.surest_first else chance[rows]
+        place = (order - head_start[rows]).masked_fill(~left[rows], 2).argsort(1).argsort(1)
+        written = total - left.sum(1, keepdim=True)
+        due = (written[rows] + place) * steps[rows] < (step + 1) * total[rows]
+        words[rows] = torch.where(due & left[rows], drawn, so_far)
     return words
+
+
+def _doubt(words: Tensor, logits: Tensor) -> Tensor:
+    """For each OPEN slot, the chance that its likeliest word is not the one."""
+    doubt = 1 - logits.softmax(-1).amax(-1)
+    return doubt.new_zeros(words.shape).masked_scatter(words == OPEN, doubt)
 
 
 def _push(batch: Batch, words: Tensor, logits: Tensor) -> Tensor:
@@ -54,8 +66,5 @@ def _push(batch: Batch, words: Tensor, logits: Tensor) -> Tensor:
     moved = start.x
     for _ in range(2):
         moved = guide(moved, start.x, schedule.sigma(t), gradient, batch.settings)
-    before, after = (
-        word_evidence(start._replace(x=x).select(masked), denoiser.table, schedule)
-        for x in (start.x, moved)
-    )
-    return after - before
+    move = start._replace(x=moved - start.x).select(masked)
+    return evidence_of_move(move, denoiser.table, schedule)
