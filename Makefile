@@ -88,7 +88,7 @@ english: .venv/.judges
 e2e: .venv/.judges
 	$(BUILD) e2e e2e-pos e2e-semantic e2e-tree
 
-# The stories model, tuned from english: 45 minutes.
+# The stories model, tuned from english: an hour.
 stories: .venv/.runtime
 	$(ON_TWO_CORES) stories
 

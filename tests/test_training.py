@@ -12,7 +12,7 @@ from ctrlgen.models.trunk import Trunk, TrunkConfig
 from ctrlgen.text.vocabulary import UNK, Vocabulary
 from ctrlgen.training import loop
 from ctrlgen.training.batches import Canvases, Widths
-from ctrlgen.training.levels import draw_levels
+from ctrlgen.training.levels import Levels, draw_levels
 from ctrlgen.training.muon import orthogonalize
 from ctrlgen.training.recipe import Recipe, train_denoiser
 from ctrlgen.training.task import TrainConfig
@@ -153,6 +153,16 @@ def test_levels_include_gaps_and_blocks():
     kinds = torch.where(t == 0, 0, torch.where(t == 2000, 2, 1))[:, 1:21]
     patterns = {tuple(row.unique_consecutive().tolist()) for row in kinds}
     assert {(1,), (0, 1, 0), (0, 1, 2), (0, 2, 0)} <= patterns
+
+
+def test_a_sentence_gap_masks_only_the_middle_sentence():
+    torch.manual_seed(0)
+    vocabulary, story = Vocabulary(["a", "."]), [*"a.aaaaaaaa.a."]
+    batch = next(Canvases([story] * 200, vocabulary, 15).stream(Widths(), 10**6, 0))
+    t = draw_levels(batch, 2000, Levels(sentence=1, stops=(*vocabulary.encode("."),)))
+    assert t.unique().tolist() == [0, 2000]
+    assert t.any(0).nonzero().flatten().tolist() == [*range(3, 12)]
+    assert 0.6 < (t[:, 3:12] > 0).float().mean() < 0.75
 
 
 @pytest.mark.parametrize("causal", [False, True])

@@ -70,9 +70,15 @@ class AdaptedTask(DenoisingTask[AdaptedDenoiser]):
     LEVELS = Levels(shares=(0.34, 0.44, 0.18, 0.04), power=0.45, masked=0.8)
 
     def __init__(
-        self, denoiser: AdaptedDenoiser, train_set: Canvases, validation_set: Canvases
+        self,
+        denoiser: AdaptedDenoiser,
+        train_set: Canvases,
+        validation_set: Canvases,
+        sentence_gaps: float = 0.0,
     ) -> None:
         super().__init__(denoiser, train_set, validation_set, self.WIDTHS)
+        stops = (i for i in train_set.vocabulary.encode([".", "!", "?"]) if i != UNK)
+        self.levels = self.LEVELS._replace(sentence=sentence_gaps, stops=tuple(stops))
         self.known = len(denoiser.table)
         self.hints = RandomHints(train_set, self.known)
         counts = train_set.counts()
@@ -87,7 +93,7 @@ class AdaptedTask(DenoisingTask[AdaptedDenoiser]):
         denoiser = self.network.with_words([self.train_set.vocabulary[i] for i in new.tolist()])
         ids = batch.ids.masked_scatter(is_new, self.known + places)
         latents = noisy_latents(
-            batch._replace(ids=ids), denoiser.table, denoiser.schedule, self.LEVELS
+            batch._replace(ids=ids), denoiser.table, denoiser.schedule, self.levels
         )
 
         hints = self.hints(ids.masked_fill(is_new, UNK))[latents.noisy]

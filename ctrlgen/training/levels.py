@@ -6,6 +6,7 @@ Each pattern is a state that some sampler visits:
     scatter   a random subset clean                        pinned words, scoring, reveal
     gaps      clean but for up to three stretches          infilling, repair
     blocks    clean prefix, one block, then pure noise     blockwise decoding
+    sentence  clean but for most of one sentence, masked   unmasking a gap in a story
 """
 
 from typing import NamedTuple
@@ -20,10 +21,12 @@ from ctrlgen.training.batches import Batch
 
 
 class Levels(NamedTuple):
-    shares: tuple[float, float, float, float] = (0.54, 0.22, 0.16, 0.08)  # of the four patterns
+    shares: tuple[float, float, float, float] = (0.54, 0.22, 0.16, 0.08)  # of the first four
     # t/T is drawn as u to this power. Words are all but settled below 0.3: little to learn there.
     power: float = 0.6
     masked: float = 0.6  # the share of scattered rows whose noisy slots are pure noise
+    sentence: float = 0.0  # the share of rows that take the last pattern instead
+    stops: tuple[int, ...] = ()  # the ids that end a sentence
 
 
 USUAL = Levels()
@@ -63,6 +66,13 @@ def draw_levels(batch: Batch, steps: int, mix: Levels = USUAL) -> Tensor:
     shares = torch.tensor(mix.shares, device=device)
     pattern = torch.multinomial(shares, rows, replacement=True)
     levels = torch.stack([t, scatter, gaps, blocks])[pattern, torch.arange(rows, device=device)]
+
+    if mix.sentence:
+        stop = torch.isin(batch.ids, batch.ids.new_tensor(mix.stops)).long()
+        number = stop.cumsum(1) - stop
+        middle = number.gather(1, ((0.25 + uniform(1) / 2) * length).long())
+        hidden = (number == middle) & ~tail & (uniform(slots) < uniform(1).sqrt())
+        levels = torch.where(uniform(1) < mix.sentence, hidden * steps, levels)
 
     # A sampler that knows the length pins END, and then has no use for padding.
     fits = (tail & batch.mask).sum(1, keepdim=True) == 1

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import torch
-from pydantic import NonNegativeInt, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from ctrlgen.bundle import Bundle
 from ctrlgen.config import Config
@@ -33,6 +33,7 @@ class Recipe(Config):
     min_count: PositiveInt = 5  # rarer words are read as unknown
     table_steps: NonNegativeInt | None = None  # the embeddings are frozen from this step on
     encoder: str | None = None  # a pretrained BERT, whose word vectors to start from
+    sentence_gaps: float = Field(0, ge=0, le=1)  # adapted: the share of rows with a sentence hidden
 
     @model_validator(mode="after")
     def _encoder_has_a_place(self) -> Self:
@@ -121,7 +122,7 @@ def _task(
         else:
             denoiser.lexicon.log_counts.copy_(log_frequencies(counts))
             denoiser.lexicon.fit_projection()
-        adapting = AdaptedTask(denoiser, train_set, validation_set)
+        adapting = AdaptedTask(denoiser, train_set, validation_set, recipe.sentence_gaps)
         adapting.context += f" {base.digest()}" if base else ""
         return adapting
     sets = [Canvases(texts, vocabulary, slots) for texts in parts]

@@ -13,8 +13,8 @@ from ctrlgen.training.tuning import Base
 SLOTS = 72
 TRAINING = TrainConfig(
     steps=200_000,
-    minutes=45,  # of two cores; the clock ends the run
-    batch_tokens=400,
+    minutes=60,  # of two cores; the clock ends the run
+    batch_tokens=800,
     adam_rate=6e-4,
     warmup_steps=20,
     average_steps=100,
@@ -22,6 +22,7 @@ TRAINING = TrainConfig(
     keep_best=True,
 )
 MIN_COUNT = 20  # about five stories, since each is seen in several shapes
+SENTENCE_GAPS = 0.7  # the usual mix seldom hides a whole sentence, which is what a gap asks for
 VALIDATED = 40  # stories
 ABOUT = """\
 It writes short everyday stories in English, fills gaps in them, and **makes up its facts**.
@@ -46,7 +47,12 @@ def texts(part: Sequence[stories.Story]) -> list[list[str]]:
 
 def denoiser(build: Build) -> None:
     base = Base.load(build.models / "english")
-    recipe = Recipe(denoiser=base.config_for(SLOTS), training=TRAINING, min_count=MIN_COUNT)
+    recipe = Recipe(
+        denoiser=base.config_for(SLOTS),
+        training=TRAINING,
+        min_count=MIN_COUNT,
+        sentence_gaps=SENTENCE_GAPS,
+    )
     train, held_out = stories.split()
     bundle = train_denoiser(
         texts(train),
