@@ -95,7 +95,9 @@ def test_answers_count_as_read_only_once_all_of_them_are(tmp_path, monkeypatch):
     monkeypatch.setattr(readings, "UNREAD", unread := tmp_path / "unread.tsv")
     answers, gaps = {"ann": 'She *fell* "hard".', "bob": "He."}, {"ann": "Ice! ___", "bob": "___"}
     overlaps = {"BLEU-4": Score(mean=0.0704, interval=(0.06, 0.08))}
-    report = storytelling.StoryReport(model="m", machine="cpu", results={}, answers=answers)
+    report = storytelling.StoryReport(
+        model="m", machine="cpu", results={}, answers=answers, drafts={"any": {"bob": "He."}}
+    )
 
     def read(start, answer):
         lines = unread.read_text().splitlines(keepends=True)
@@ -107,7 +109,7 @@ def test_answers_count_as_read_only_once_all_of_them_are(tmp_path, monkeypatch):
     assert left == 2 and "| 7.0 (6–8) | – | – |" in page
     assert r'| ann | She \*fell\* "hard". | yes | yes |' in page
     left, page = read("He.", "no")
-    assert left == 0 and "| 7.0 (6–8) | 50% | 50% |" in page
+    assert left == 0 and "| 7.0 (6–8) | 50% | 50% |" in page and "| any | 0% |" in page
     assert "Ice" not in readings.FILED.read_text()
 
 

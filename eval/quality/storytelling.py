@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -13,7 +13,7 @@ from ctrlgen.eval import readings
 from ctrlgen.eval.benchmarks import anlg
 from ctrlgen.eval.comparison import control_table
 from ctrlgen.eval.corpora import stories
-from ctrlgen.eval.generations import generate
+from ctrlgen.eval.generations import Generation, generate
 from ctrlgen.eval.goals import PosGoal, Target
 from ctrlgen.eval.labellers import TAGGER
 from ctrlgen.eval.markdown import table
@@ -23,7 +23,8 @@ from ctrlgen.eval.readings import READ
 from ctrlgen.files import write_atomically
 from ctrlgen.locate import weights_digest
 
-PAIRS, SENTENCES = 200, 100
+PAIRS, SENTENCES, DRAFTS = 200, 100, 100
+ORDERS = {"surest first, the default": True, "at random": False}
 
 
 class StoryReport(BaseModel):
@@ -31,12 +32,22 @@ class StoryReport(BaseModel):
     machine: str
     results: dict[str, Result]
     answers: dict[str, str]  # what was written in each gap, by the pair's id
+    drafts: dict[str, dict[str, str]]  # the same for tuning pairs, in each order of unmasking
+
+
+def _one_draft(lm: DiffusionLM, surest_first: bool) -> dict[str, str]:
+    targets = anlg.targets("dev")[PAIRS : PAIRS + DRAFTS]
+    return _answers(targets, generate(lm, targets, 1, 0, best_of=1, surest_first=surest_first))
+
+
+def _answers(targets: Sequence[Target], generations: Sequence[Generation]) -> dict[str, str]:
+    answered = zip(map(anlg.pair_of, targets), generations, strict=True)
+    return {pair.id: pair.gap(generation.text) for pair, generation in answered}
 
 
 def measure_stories(model: str) -> StoryReport:
     lm, targets = DiffusionLM.from_pretrained(model), anlg.targets("dev")[:PAIRS]
     generations = generate(lm, targets, 1, 0)
-    answered = zip(map(anlg.pair_of, targets), generations, strict=True)
     results = {"infill": measure(targets, generations, None)}
     if "pos" in lm.bundle.classifiers:
         sentences = [story[0] for story in stories.split()[1][:SENTENCES]]
@@ -46,7 +57,8 @@ def measure_stories(model: str) -> StoryReport:
         model=weights_digest(model),
         machine=describe_machine(lm.bundle.device),
         results=results,
-        answers={pair.id: pair.gap(g.text) for pair, g in answered},
+        answers=_answers(targets, generations),
+        drafts={name: _one_draft(lm, surest_first) for name, surest_first in ORDERS.items()},
     )
 
 
@@ -59,6 +71,10 @@ def markdown(report: StoryReport, overlaps: Mapping[str, Score], gaps: Mapping[s
     labels = [readings.answers("grammatical", texts), readings.answers("fits", in_context)]
     words = [[{True: "yes", False: "no", None: "–"}[label] for label in part] for part in labels]
     rows = [*zip(ids, texts, *words, strict=True)]
+    orders = [
+        [name, share("fits", [(text, gaps[key]) for key, text in drafts.items()])]
+        for name, drafts in report.drafts.items()
+    ]
     return f"""\
 # Results on stories
 
@@ -76,6 +92,12 @@ The overlaps are of {len(report.answers)} answers.
 The last two figures are model-labelled, from these first {len(rows)} answers, unpicked:
 
 {table(["aNLG dev pair", "Answer", *heads], rows)}
+
+## The order of unmasking
+
+One draft for each of {DRAFTS} tuning pairs, with no selection. Model-labelled.
+
+{table(["Order", "Fits"], orders)}
 """
 
 
