@@ -228,6 +228,6 @@ def test_a_thousand_bans_are_one_small_automaton(e2e, monkeypatch):
     specs = [f"exclude={word}" for word in [*banned, *(f"x{i}" for i in range(1000))][:1000]]
     monkeypatch.setattr(language, "tabulate", lambda *a: made.append(a) or tabulate.tabulate(*a))
     plan = e2e.plan(specs, **ROUGH)
-    assert len(made) == 2 and plan.lattice.moves.size <= 8
+    assert len(made) == 1 and plan.lattice.moves.size <= 8
     for sample in e2e.stream([plan], n=3, seed=0):
         assert sample.satisfied and set(sample.tokens).isdisjoint(banned[:1000])

@@ -166,7 +166,7 @@ class AdaptedDenoiser(Denoiser):
 def _distinct(rows: Tensor) -> tuple[list[int], list[int]]:
     """The first row of each kind, and each row's kind. `Tensor.unique` is far slower."""
     numbers: dict[bytes, int] = {}
-    kinds = [numbers.setdefault(row.tobytes(), len(numbers)) for row in rows.numpy(force=True)]
+    kinds = [numbers.setdefault(row.tobytes(), len(numbers)) for row in rows.detach().cpu().numpy()]
     return [kinds.index(kind) for kind in range(len(numbers))], kinds
 
 
