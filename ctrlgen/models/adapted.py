@@ -27,6 +27,7 @@ from ctrlgen.models.lexicon import Lexicon
 from ctrlgen.models.merged import MergedBackbone
 from ctrlgen.models.reader import LEVEL_FEATURES, level_features, word_evidence
 from ctrlgen.models.spelling import Speller
+from ctrlgen.numbering import alike
 from ctrlgen.text.vocabulary import END, MARKS, START
 
 END_REACH = 16  # slots further from the end of the canvas share one vector
@@ -126,7 +127,7 @@ class AdaptedDenoiser(Denoiser):
         if hints is not None:
             evidence = evidence + hints if masked else evidence.add_(hints)
         if masked and hints is not None:
-            firsts, kinds = _distinct(evidence)
+            kinds, firsts = alike(evidence.detach().cpu().numpy())
             read = self._read(evidence[firsts], sigma.expand(len(firsts), 1))[kinds]
         else:
             read = self._read(evidence, sigma, blank=masked)
@@ -161,13 +162,6 @@ class AdaptedDenoiser(Denoiser):
         h = self.backbone.roberta(inputs_embeds=inputs, attention_mask=mask).last_hidden_state
         head = self.backbone.lm_head
         return head.layer_norm(F.gelu(head.dense(h[wanted])))
-
-
-def _distinct(rows: Tensor) -> tuple[list[int], list[int]]:
-    """The first row of each kind, and each row's kind. `Tensor.unique` is far slower."""
-    numbers: dict[bytes, int] = {}
-    kinds = [numbers.setdefault(row.tobytes(), len(numbers)) for row in rows.detach().cpu().numpy()]
-    return [kinds.index(kind) for kind in range(len(numbers))], kinds
 
 
 def _adapt(model: nn.Module, rank: int) -> Any:

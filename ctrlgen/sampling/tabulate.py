@@ -7,6 +7,7 @@ import numpy as np
 
 from ctrlgen.constraints import Automaton, Printed
 from ctrlgen.errors import InputError
+from ctrlgen.numbering import alike, numbered
 from ctrlgen.sampling.lattice import DEAD, FIRST, Lattice
 from ctrlgen.text.spacing import LINKS, Pen, shape
 from ctrlgen.text.splitting import Compound, tokens_of
@@ -25,7 +26,7 @@ def tabulate(automaton: Automaton, words: Sequence[str | None], depth: int) -> L
     words = [*[None] * len(MARKS), *words]
     if isinstance(automaton, Printed):
         return _printed(automaton, words)
-    if any(isinstance(word, Compound) for word in words):
+    if Compound in map(type, words):
         automaton = _by_slot(automaton)
     return _merged(_explored(automaton, words, depth)[0])
 
@@ -66,7 +67,7 @@ def _explored(
     automaton: Automaton, symbols: Sequence[Any], depth: float = np.inf
 ) -> tuple[Lattice, list[Any]]:
     """Breadth first, so that a counter with no bound still ends. Also gives each state."""
-    classes, kinds = _numbered(None if s is None else (automaton.kind(s),) for s in symbols)
+    classes, kinds = numbered([None if s is None else (automaton.kind(s),) for s in symbols])
     states, depths, rows = [None, automaton.start], [np.inf, 0], []
     numbers = {state: number for number, state in enumerate(states)}
     for state, reached in zip(states, depths, strict=True):
@@ -90,18 +91,18 @@ def _printed(automaton: Printed, words: Sequence[str | None]) -> Lattice:
 
     def effects(texts: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
         """Where each text takes each of the reader's states: a row's number, and the rows."""
-        numbers, spelt = _numbered(text.translate(symbols) for text in texts)
+        numbers, spelt = numbered([text.translate(symbols) for text in texts])
         _limit(len(spelt) * len(reader.final) // 4)
         rows = np.tile(np.arange(len(reader.final), dtype=np.int32), (len(spelt), 1))
         for place in range(max(map(len, spelt))):
             longer = [i for i, text in enumerate(spelt) if len(text) > place]
             read = np.array([ord(spelt[i][place]) for i in longer])
             rows[longer] = reader.moves[read[:, None], rows[longer]]
-        alike, first = _alike(rows)
-        return alike[numbers], rows[first]
+        same, first = alike(rows)
+        return same[numbers], rows[first]
 
     word, by_word = effects("" if w is None or w in LINKS else w for w in words)
-    classes, firsts = _alike(np.stack([printer.classes, word], 1))
+    classes, firsts = alike(np.stack([printer.classes, word], 1))
     kinds, word = printer.classes[firsts, None], word[firsts, None]
     samples = [shape(words[i] or "") for i in np.unique(printer.classes, return_index=True)[1]]
     pens[DEAD] = Pen()
@@ -138,21 +139,10 @@ def _reach(
 def _merged(lattice: Lattice) -> Lattice:
     """With states that go on alike made one, and then classes that act alike."""
     rows = np.vstack([lattice.moves, lattice.final, np.arange(len(lattice.final)) == FIRST]).T
-    states, kept = _alike(rows)
+    states, kept = alike(rows)
     moves = states.astype(np.int32)[lattice.moves[:, kept]]
-    classes, first = _alike(moves)
+    classes, first = alike(moves)
     return Lattice(classes[lattice.classes], moves[first], lattice.final[kept])
-
-
-def _alike(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A number for each row, which equal rows share; and the first row with each number."""
-    numbers, _ = _numbered(row.tobytes() for row in np.ascontiguousarray(rows))
-    return numbers, np.unique(numbers, return_index=True)[1]
-
-
-def _numbered(values: Iterable[Hashable]) -> tuple[np.ndarray, list[Any]]:
-    numbers: dict[Hashable, int] = {}
-    return np.array([numbers.setdefault(v, len(numbers)) for v in values]), list(numbers)
 
 
 def _limit(transitions: int) -> None:
