@@ -13,6 +13,7 @@ from ctrlgen.eval.bench.speed import paper_seconds, profile_of
 from ctrlgen.eval.bench.timing import Timing
 from ctrlgen.eval.comparison import RERANKED, RERANKING
 from ctrlgen.eval.markdown import table
+from ctrlgen.models.merged import Linear
 from ctrlgen.models.paper import PaperConfig
 from ctrlgen.models.trunk import TrunkConfig
 
@@ -69,6 +70,13 @@ def test_the_profile_counts_the_products():
     a = torch.ones(50, 50)
     profile = profile_of(lambda: a @ a, seconds=2, matmul_rate=2 * 50**3)
     assert profile.rate_share == 0.5 and "matrix products" in profile.time_shares
+
+
+def test_the_profile_counts_int8_products_too():
+    x, layer = torch.rand(8, 30), Linear(torch.rand(20, 30), torch.zeros(20), int8=True)
+    layer(x)  # which quantises it
+    profile = profile_of(lambda: layer(x), seconds=1, matmul_rate=2 * 8 * 30 * 20)
+    assert profile.rate_share == 1 and "matrix products" in profile.time_shares
 
 
 def test_a_guided_run_can_be_profiled(lm):

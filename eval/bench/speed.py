@@ -20,7 +20,14 @@ from ctrlgen.sampling.settings import resolve
 
 PAPER_ROWS = 10  # enough to reach the full matrix rate; its cost is linear in rows from there
 PAPER_WORDS = 821
-_PRODUCTS = ("aten::mm", "aten::addmm", "aten::bmm", "aten::baddbmm", "aten::_int_mm")
+# Each matrix product, and the place of its left operand among its arguments.
+_PRODUCTS = {
+    "aten::mm": 0,
+    "aten::bmm": 0,
+    "aten::addmm": 1,
+    "aten::baddbmm": 1,
+    "onednn::qlinear_pointwise": 0,
+}
 
 
 class Profile(BaseModel):
@@ -62,7 +69,7 @@ class _Operations(TorchDispatchMode):
     def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         result = op(*args, **kwargs or {})
         if op.name() in _PRODUCTS:
-            self.count += 2 * result.numel() * args[-1].shape[-2]
+            self.count += 2 * result.numel() * args[_PRODUCTS[op.name()]].shape[-1]
         return result
 
 
@@ -76,7 +83,7 @@ def profile_of(work: Callable[[], Any], seconds: float, matmul_rate: float) -> P
         total = time.perf_counter() - start
     spent: Counter[str] = Counter()
     for event in recorded.events():
-        if event.name.startswith("aten::"):
+        if event.name.startswith(("aten::", "onednn::")):
             spent[_kind(event.name)] += event.self_cpu_time_total
     shares = {kind: micros / 1e6 / total for kind, micros in spent.most_common()}
     return Profile(
