@@ -31,6 +31,7 @@ OTHER_WORDS = 0.85  # what a paraphrase counts for, where the value's own words 
 MISPLACED = 0.65  # nats: enough to lose to another text, and too few to fail by
 # Lengths, in the corpus's standard deviations. Too little room drops a fact; too much is padded.
 SHORTER, SPREAD = 0.2, 0.5
+UNHEARD_OF = 1e-4  # the share of texts below which a length stays rare, whatever the facts
 
 
 class Facts(Control):
@@ -135,8 +136,10 @@ class Facts(Control):
         slots = (1 if self.phrases.get(v) else len(tokenize(v)) for v in self.values.values())
         usual = sum(slots) + sum(wording.room[field] for field in ["", *self.values])
         best, spread = usual - SHORTER * wording.spread, max(SPREAD * wording.spread, 1)
+        # The corpus's own spread is divided out: it would stretch a short list, and praise pads it.
+        shares = self.model.corpus.length_shares(self.model.max_length).clip(min=UNHEARD_OF)
         return Layout(
-            favour=lambda length: math.exp(-(((length - best) / spread) ** 2) / 2),
+            favour=lambda length: math.exp(-(((length - best) / spread) ** 2) / 2) / shares[length],
             phrases=self.phrases,
             banned=frozenset({*self._giveaways(), *self._unasked()}) - self.spared,
         )

@@ -16,6 +16,7 @@ from ctrlgen.controls.quoting import article, each_once
 from ctrlgen.defaults import DefaultModel
 from ctrlgen.eval.benchmarks.slot_errors import errors
 from ctrlgen.registry import parse_control
+from ctrlgen.text.tokens import tokenize
 from ctrlgen.weights import Weights
 
 HERON = {"name": "Blue Heron", "eatType": "pub", "food": "Ethiopian", "area": "riverside"}
@@ -86,6 +87,12 @@ def test_its_verdict_on_a_users_text(e2e, text, met):
 )
 def test_semantic_allows_other_facts_but_no_contradiction_or_repeat(e2e, text, met):
     assert e2e.score(text, "semantic=name:The Mill,food:French")[0].satisfied is met
+
+
+def test_a_short_list_gets_no_room_to_pad(e2e):
+    weights = e2e.plan("facts=name[Ember], eatType[pub], food[Italian]").length_weights
+    plain = tokenize("Ember is a pub serving Italian food.")
+    assert weights.argmax() == len(plain) and weights[:5].sum() < 0.02
 
 
 def test_a_known_value_needs_the_right_article_too(e2e):
