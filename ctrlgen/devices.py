@@ -31,14 +31,22 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     """Whether the hardware multiplies bfloat16 natively. Emulation is far slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    probe = getattr(torch.cpu, "_is_avx512_bf16_supported", None)
-    return device.type == "cpu" and probe is not None and bool(probe())
+    return device.type == "cpu" and _processor_has("avx512_bf16")
 
 
 def has_fast_int8(device: torch.device) -> bool:
-    """Whether torch multiplies int8 with the processor's own instructions for it."""
-    probe = getattr(torch.cpu, "_is_vnni_supported", None)
-    return device.type == "cpu" and probe is not None and bool(probe())
+    """Whether torch multiplies int8 faster than float32: twice as fast, with AVX2 alone."""
+    return device.type == "cpu" and _processor_has("avx2")
+
+
+def largest_int8_weight() -> int:
+    """Without VNNI, products are added by pairs in 16 bits, which 2 * 255 * 127 would overflow."""
+    return 127 if _processor_has("vnni") else 63
+
+
+def _processor_has(instructions: str) -> bool:
+    probe = getattr(torch.cpu, f"_is_{instructions}_supported", None)
+    return probe is not None and bool(probe())
 
 
 def fast_precision(device: torch.device) -> torch.autocast:

@@ -10,6 +10,7 @@ from toy import share
 from ctrlgen import Bundle, DiffusionLM
 from ctrlgen.classifiers.tagger import Tagger
 from ctrlgen.models.denoiser import Latents
+from ctrlgen.models.merged import Linear
 from ctrlgen.text.vocabulary import END, PAD, START
 from ctrlgen.training import loop
 from ctrlgen.training.recipe import train_denoiser
@@ -62,6 +63,13 @@ def test_it_is_saved_without_its_backbone_and_loads_the_same(backbone, tmp_path)
     assert loaded.denoiser.fingerprint() == trained.denoiser.fingerprint()
     logits = (bundle.denoiser.predict(noisy_text(bundle)).logits for bundle in (trained, loaded))
     torch.testing.assert_close(*logits, rtol=0, atol=0)
+
+
+def test_int8_products_do_not_overflow_at_the_ends_of_their_range():
+    x = torch.tensor([[1.0], [-1.0]]).expand(2, 64)
+    layer = Linear(torch.ones(16, 64), torch.zeros(16), int8=True)
+    exact = layer(x)  # which quantises it
+    torch.testing.assert_close(layer(x), exact)
 
 
 @torch.no_grad()

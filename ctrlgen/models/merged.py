@@ -12,6 +12,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from ctrlgen.devices import largest_int8_weight
+
 SMOOTHING = 0.5  # how much of a channel's spread moves into the weights
 ZERO = 128  # of activations, which the processor's instructions take unsigned
 PLAIN_OUTPUT = 1.0, 0, torch.float32, "none", (), ""  # unscaled, with no activation after it
@@ -29,7 +31,7 @@ class Linear:
             if self.int8:
                 self._quantise(x)
             return y
-        x, step = _rounded(torch.addcmul(self.shift, x, self.gain))
+        x, step = _rounded(torch.addcmul(self.shift, x, self.gain), ZERO - 1)
         x = x.view(torch.uint8).add_(ZERO)  # far faster than a cast to unsigned
         operands = x, 1.0, ZERO, self.weight, self.step, self.zeros, None
         y = torch.ops.onednn.qlinear_pointwise(*operands, *PLAIN_OUTPUT)
@@ -40,14 +42,14 @@ class Linear:
         spread = spread + spread.median()  # a channel that was quiet here may not always be
         self.gain = (self.weight.norm(dim=0) / spread) ** SMOOTHING
         self.shift, self.bias = -centre * self.gain, self.bias + self.weight @ centre
-        weight, step = _rounded(self.weight / self.gain)
+        weight, step = _rounded(self.weight / self.gain, largest_int8_weight())
         self.step, self.zeros = step.squeeze(1), torch.zeros(len(step), dtype=torch.long)
         self.weight = torch.ops.onednn.qlinear_prepack(weight, None)  # or every call would pack it
 
 
-def _rounded(rows: Tensor) -> tuple[Tensor, Tensor]:
+def _rounded(rows: Tensor, largest: int) -> tuple[Tensor, Tensor]:
     """As whole numbers, and what one of them is worth in each row."""
-    step = rows.abs().amax(1, keepdim=True).clamp_(min=1e-12) / 127
+    step = rows.abs().amax(1, keepdim=True).clamp_(min=1e-12) / largest
     return rows.div_(step).round_().to(torch.int8), step
 
 
