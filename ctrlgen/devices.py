@@ -1,6 +1,7 @@
 """Where to compute, and in what precision."""
 
 import ctypes
+import os
 import platform
 from typing import Any
 
@@ -66,6 +67,16 @@ def keep_freed_memory() -> None:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_MAX, 0)
         mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+def keep_few_kernels() -> None:
+    """Shrink oneDNN's two caches, which read their sizes when they are first used.
+
+    Each keeps a kernel for the last 1,024 shapes, and sampling seldom has the same number of rows
+    twice. Those small, lasting blocks break up the heap, by half a gigabyte in all.
+    """
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "64")
 
 
 def describe_machine(device: torch.device) -> str:

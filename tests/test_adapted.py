@@ -1,5 +1,7 @@
 """The adapted recipe, on a tiny random backbone."""
 
+import os
+
 import pytest
 import tiny
 import torch
@@ -154,3 +156,11 @@ def test_it_can_be_taught_semantic(adapted_folder):
 def test_the_other_ways_of_decoding_run(adapted, settings):
     (sample,) = adapted.generate("pos=NUM,...", seed=0, **settings)
     assert sample.tokens and sample.evaluations.classifier
+
+
+def test_int8_shrinks_the_kernel_caches_that_the_user_has_not_sized(adapted_folder, monkeypatch):
+    monkeypatch.setattr(os, "environ", {**os.environ, "LRU_CACHE_CAPACITY": "500"})
+    os.environ.pop("ONEDNN_PRIMITIVE_CACHE_CAPACITY", None)
+    Bundle.load(adapted_folder).denoiser.prepare_to_sample(int8=True)
+    assert int(os.environ["ONEDNN_PRIMITIVE_CACHE_CAPACITY"]) < 500
+    assert os.environ["LRU_CACHE_CAPACITY"] == "500"

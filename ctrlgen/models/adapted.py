@@ -21,6 +21,7 @@ from pydantic import NonNegativeFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from ctrlgen.devices import keep_few_kernels
 from ctrlgen.models.backbone import ROBERTA, Backbone
 from ctrlgen.models.denoiser import Denoiser, DenoiserConfig, Latents, Prediction, belief, likeliest
 from ctrlgen.models.lexicon import Lexicon
@@ -82,6 +83,7 @@ class AdaptedDenoiser(Denoiser):
     def prepare_to_sample(self, int8: bool) -> None:
         self.merged = MergedBackbone(self.backbone, self.lexicon.vectors, int8)
         if int8:  # the first call sets the scales: random words, at every level of noise
+            keep_few_kernels()
             generator = torch.Generator().manual_seed(0)
             rows, slots = 8, min(16, self.config.slots)
             ids = torch.multinomial(self.log_unigram.exp(), rows * slots, True, generator=generator)
