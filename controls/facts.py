@@ -8,14 +8,15 @@ the rest, with "no value" wanted of every field that was left out,
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise, product
+from string import ascii_lowercase
 
 import torch
 from torch import Tensor
 
 from ctrlgen import Bundle, Control, InputError, Layout, State
-from ctrlgen.classifiers.wording import REWORDED
+from ctrlgen.classifiers.wording import REWORDED, USUALLY
 from ctrlgen.constraints import Automaton
 from ctrlgen.controls.fields import Fields, folded, pairs_of
 from ctrlgen.controls.like import Like
@@ -32,6 +33,7 @@ MISPLACED = 0.65  # nats: enough to lose to another text, and too few to fail by
 # Lengths, in the corpus's standard deviations. Too little room drops a fact; too much is padded.
 SHORTER, SPREAD = 0.2, 0.5
 UNHEARD_OF = 1e-4  # the share of texts below which a length stays rare, whatever the facts
+SLIP = 0.01  # of a word's uses: the most that a misspelling of it has
 
 
 class Facts(Control):
@@ -138,21 +140,35 @@ class Facts(Control):
         best, spread = usual - SHORTER * wording.spread, max(SPREAD * wording.spread, 1)
         # The corpus's own spread is divided out: it would stretch a short list, and praise pads it.
         shares = self.model.corpus.length_shares(self.model.max_length).clip(min=UNHEARD_OF)
+        banned = {*self._giveaways(), *self._unasked()} - self.spared
         return Layout(
             favour=lambda length: math.exp(-(((length - best) / spread) ** 2) / 2) / shares[length],
             phrases=self.phrases,
-            banned=frozenset({*self._giveaways(), *self._unasked()}) - self.spared,
+            banned=frozenset({*banned, *self._slips(banned)} - self.spared),
         )
 
     def _giveaways(self) -> Iterator[str]:
-        """Of every value's words, the rarest, and those that are mostly written with a capital."""
-        vocabulary = self.model.vocabulary
-        frequency = self.model.denoiser.log_unigram.tolist().__getitem__
+        """Of every value's words, the rarest, and those that are usually written with a capital."""
         for phrase in self.fields.telling:
-            usual = [max(ids, key=frequency) for ids in map(vocabulary.spellings, phrase) if ids]
-            for i in usual:
-                if vocabulary[i].istitle() or i == min(usual, key=frequency):
-                    yield vocabulary[i].casefold()
+            known = [word for word in phrase if self._share(word)]
+            for word in known:
+                capital = self._share(word, str.istitle) > USUALLY * self._share(word)
+                if capital or word == min(known, key=self._share):
+                    yield word
+
+    def _slips(self, banned: Iterable[str]) -> Iterator[str]:
+        """Far rarer words, one letter off. Denied "pub", a model writes the corpus's typo "put"."""
+        for word in banned:
+            most = SLIP * self._share(word)
+            for i, cut, letter in product(range(len(word) + 1), (0, 1), ascii_lowercase):
+                if 0 < self._share(slip := word[:i] + letter + word[i + cut :]) < most:
+                    yield slip
+
+    def _share(self, word: str, spelt: Callable[[str], bool] = bool) -> float:
+        """Of the corpus's tokens, in any letter case that `spelt` accepts."""
+        vocabulary = self.model.vocabulary
+        ids = (i for i in vocabulary.spellings(word) if spelt(vocabulary[i]))
+        return sum(math.exp(self.model.denoiser.log_unigram[i]) for i in ids)
 
     def _unasked(self) -> set[str]:
         """The values of one word, such as "high", that no field among the facts has."""

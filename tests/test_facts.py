@@ -95,6 +95,11 @@ def test_a_short_list_gets_no_room_to_pad(e2e):
     assert weights.argmax() == len(plain) and weights[:5].sum() < 0.02
 
 
+def test_other_values_are_banned_with_their_typos_but_not_their_articles(e2e):
+    banned = e2e.plan("facts=name[Ember], area[city centre]").control.parts[0].layout().banned
+    assert {"pub", "put", "pup", "indian", "indiana", "golden"} <= banned and "the" not in banned
+
+
 def test_a_known_value_needs_the_right_article_too(e2e):
     texts = [f"Aromi is {word} English pub." for word in ("an", "a")]
     scores = e2e.score(texts, "facts=name[Aromi], food[English], eatType[pub]")
