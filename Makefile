@@ -60,7 +60,7 @@ quality-facts: .venv/.eval
 story-quality: .venv/.judges
 	$(BIN)/python -m ctrlgen.eval.quality.storytelling $(if $(SAVED),--saved)
 
-# Calls, time and memory, on idle cores: about an hour.
+# Calls, time and memory, on idle cores: one to two hours.
 bench: .venv/.judges
 	sh eval/bench/publish.sh
 
