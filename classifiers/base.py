@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from ctrlgen.bundle import Bundle
 from ctrlgen.classifiers.words import FEATURES, WordModel
-from ctrlgen.config import Config
+from ctrlgen.files.config import Config
 from ctrlgen.models.adapted import AdaptedDenoiser
 from ctrlgen.models.denoiser import Denoiser, Latents, likeliest
 from ctrlgen.models.reader import Reader, word_evidence

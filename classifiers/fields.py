@@ -13,10 +13,10 @@ from ctrlgen.classifiers.base import ClassifierConfig, LatentClassifier
 from ctrlgen.classifiers.lexicon import word_ratios
 from ctrlgen.classifiers.wording import REWORDED, Wording
 from ctrlgen.errors import InputError
+from ctrlgen.files.weights import reading
 from ctrlgen.models.denoiser import Denoiser, Latents
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.training.batches import Canvases
-from ctrlgen.weights import reading
 
 # Less than all of it: a value is said once, and the hint is there at every slot.
 HINT_SHARE = 0.5

@@ -10,8 +10,8 @@ from torch import Tensor
 from ctrlgen.bundle import Bundle
 from ctrlgen.classifiers.base import ClassifierConfig, Label, LatentClassifier
 from ctrlgen.errors import InputError
-from ctrlgen.history import History
 from ctrlgen.models.denoiser import Latents
+from ctrlgen.models.history import History
 from ctrlgen.models.trunk import TrunkConfig
 from ctrlgen.training.batches import EXACT, FULL, Batch, Canvases, Widths
 from ctrlgen.training.levels import noisy_latents

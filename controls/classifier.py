@@ -18,7 +18,7 @@ from torch.nn import functional as F
 from ctrlgen import Bundle, Control, InputError
 from ctrlgen.devices import fast_precision
 from ctrlgen.errors import unknown
-from ctrlgen.files import home_path
+from ctrlgen.files.atomic import home_path
 from ctrlgen.text.vocabulary import MARKS
 
 PROBES, BAG = 128, 4  # the gradient is taken at so many bags of so many of the commonest words

@@ -16,7 +16,7 @@ from typing import Any
 
 from ctrlgen import Bundle, Control, Gap, InputError, Layout
 from ctrlgen.constraints import Automaton, fits
-from ctrlgen.layout import roomy
+from ctrlgen.text.layout import roomy
 from ctrlgen.text.tokens import tokenize
 
 SHORT_GAP_DECAY = 0.7  # how much rarer each further token makes a short gap

@@ -6,7 +6,7 @@ from ctrlgen import Layout
 from ctrlgen.constraints import Automaton, holds
 from ctrlgen.controls.inflection import forms
 from ctrlgen.controls.phrase import ListControl
-from ctrlgen.layout import roomy
+from ctrlgen.text.layout import roomy
 
 
 class Keywords(ListControl):

@@ -12,7 +12,7 @@ from torch import Tensor
 from ctrlgen import Bundle, Control, Layout, State
 from ctrlgen.controls.facts import Facts
 from ctrlgen.controls.fields import Fields, folded, in_brackets, pairs_of
-from ctrlgen.layout import roomy
+from ctrlgen.text.layout import roomy
 from ctrlgen.text.tokens import tokenize
 
 

@@ -7,8 +7,8 @@ from functools import lru_cache
 from ctrlgen import Bundle, Control, InputError
 from ctrlgen.constraints import Automaton, every_token
 from ctrlgen.controls.inflection import forms
-from ctrlgen.files import home_path
-from ctrlgen.text.decoding import read_bytes, recode
+from ctrlgen.files.atomic import home_path
+from ctrlgen.files.decoding import read_bytes, recode
 from ctrlgen.text.tokens import tokenize
 
 MOST_WORDS = 50_000

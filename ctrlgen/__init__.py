@@ -8,10 +8,10 @@ if TYPE_CHECKING:
     from ctrlgen.contract import check_control
     from ctrlgen.control import Control
     from ctrlgen.errors import CtrlgenError, InputError
-    from ctrlgen.layout import Gap, Layout
     from ctrlgen.lm import DiffusionLM
-    from ctrlgen.sample import Sample, Score, Step
-    from ctrlgen.state import State
+    from ctrlgen.models.state import State
+    from ctrlgen.sampling.sample import Sample, Score, Step
+    from ctrlgen.text.layout import Gap, Layout
 
 __all__ = [
     "Bundle",
@@ -27,7 +27,7 @@ __all__ = [
     "Step",
     "check_control",
 ]
-_MODULES = ("errors", "layout", "state", "sample", "bundle", "control", "lm", "contract")
+_MODULES = ("errors", "text.layout", "models.state", "sampling.sample", "control", "lm", "contract")
 
 
 def __getattr__(name: str) -> Any:

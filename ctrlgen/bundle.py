@@ -20,17 +20,17 @@ import torch
 from pydantic import BaseModel, FiniteFloat, TypeAdapter, ValidationError
 from torch import nn
 
-from ctrlgen.config import Config
 from ctrlgen.errors import BundleError, describe
-from ctrlgen.files import home_path, write_atomically
-from ctrlgen.history import History
-from ctrlgen.locate import locate, weight_files
+from ctrlgen.files.atomic import home_path, write_atomically
+from ctrlgen.files.config import Config
+from ctrlgen.files.locate import locate, weight_files
+from ctrlgen.files.weights import Network, Weights, reading
 from ctrlgen.models.denoiser import Denoiser
+from ctrlgen.models.history import History
 from ctrlgen.models.recipes import AnyDenoiserConfig, build_denoiser
 from ctrlgen.text.corpus import CorpusSummary
 from ctrlgen.text.splitting import as_word, tokenize
 from ctrlgen.text.vocabulary import Vocabulary
-from ctrlgen.weights import Network, Weights, reading
 
 FORMAT_VERSION = 2  # 2 added the `adapted` recipe, and the digest of the vocabulary
 CARD, CLASSIFIERS = "README.md", "classifiers/*.safetensors"

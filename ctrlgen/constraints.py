@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from ctrlgen.layout import Template
+from ctrlgen.text.layout import Template
 from ctrlgen.text.splitting import normalize
 from ctrlgen.text.tokens import tokenize
 

@@ -7,10 +7,10 @@ from ctrlgen.control import Control, writes
 from ctrlgen.errors import ControlError
 from ctrlgen.lm import DiffusionLM
 from ctrlgen.models.denoiser import Denoiser, Latents
+from ctrlgen.models.state import OPEN, State
 from ctrlgen.sampling.calls import checked_log_prob, checked_score
 from ctrlgen.sampling.guidance import gradient_of
 from ctrlgen.sampling.plan import Plan
-from ctrlgen.state import OPEN, State
 
 ROWS = 3
 QUICK = {"n": ROWS, "seed": 0, "steps": 2, "best_of": 1, "repair": 0}

@@ -11,8 +11,8 @@ from torch import Tensor
 from ctrlgen.bundle import Bundle
 from ctrlgen.constraints import Automaton
 from ctrlgen.errors import ControlError, CtrlgenError, InputError, quoted
-from ctrlgen.layout import Layout
-from ctrlgen.state import State
+from ctrlgen.models.state import State
+from ctrlgen.text.layout import Layout
 from ctrlgen.text.tokens import text_of
 
 

@@ -10,18 +10,18 @@ from typing import Any, Self
 
 import torch
 
-from ctrlgen.appraisal import appraise
 from ctrlgen.bundle import Bundle
 from ctrlgen.control import Composition, Control
-from ctrlgen.defaults import DefaultModel
 from ctrlgen.devices import has_fast_int8, pick_device
 from ctrlgen.errors import InputError
-from ctrlgen.registry import parse_control
-from ctrlgen.sample import Sample, Score, StepCallback
+from ctrlgen.files.defaults import DefaultModel
+from ctrlgen.sampling.appraisal import appraise
 from ctrlgen.sampling.filter import Filter, filtered, shortfall
 from ctrlgen.sampling.pipeline import sample
 from ctrlgen.sampling.plan import Plan
 from ctrlgen.sampling.processes import sample_together, shared_seed
+from ctrlgen.sampling.registry import parse_control
+from ctrlgen.sampling.sample import Sample, Score, StepCallback
 
 # A control or a sum of them, a spec such as "length=20", a list of either, or nothing.
 Request = Control | str | Iterable[Control | str] | None

@@ -12,9 +12,9 @@ from ctrlgen.eval.markdown import escape, number, percent, table
 from ctrlgen.eval.measure import Result, measure
 from ctrlgen.eval.metrics import Tokens
 from ctrlgen.eval.teacher import FluencyJudge
-from ctrlgen.locate import locate
+from ctrlgen.files.locate import locate
+from ctrlgen.files.weights import Weights
 from ctrlgen.text.corpus import CorpusSummary
-from ctrlgen.weights import Weights
 
 Judge = Callable[[str, Tokens], bool | None]
 RERANKED = 8  # unguided candidates for each sample

@@ -8,7 +8,7 @@ from urllib.request import urlopen
 
 from ctrlgen.errors import CtrlgenError
 from ctrlgen.eval.sources import SOURCES, Source
-from ctrlgen.files import write_atomically
+from ctrlgen.files.atomic import write_atomically
 
 
 def cache_folder() -> Path:

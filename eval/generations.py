@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from ctrlgen import DiffusionLM, InputError
 from ctrlgen.eval.goals import Target
-from ctrlgen.text.tables import fold, read_rows
+from ctrlgen.files.tables import fold, read_rows
 from ctrlgen.text.tokens import Tokens, detokenize
 
 

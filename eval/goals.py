@@ -14,7 +14,7 @@ from ctrlgen.eval import e2e
 from ctrlgen.eval.labellers import PARSER, TAGGER, Labeller
 from ctrlgen.eval.meaning import expresses
 from ctrlgen.eval.metrics import Tokens, bracket_f1, tag_accuracy
-from ctrlgen.registry import parse_control
+from ctrlgen.sampling.registry import parse_control
 from ctrlgen.text.tokens import tokenize
 
 

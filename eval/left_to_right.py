@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from ctrlgen.config import Config
+from ctrlgen.files.config import Config
 from ctrlgen.models.trunk import Cache, Trunk, TrunkConfig
 from ctrlgen.training.batches import Batch
 from ctrlgen.training.task import Task, slot_loss

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ctrlgen.errors import CtrlgenError
-from ctrlgen.files import write_atomically
+from ctrlgen.files.atomic import write_atomically
 
 Points = Mapping[str, tuple[float, float]]  # by name
 MARKERS = "osD^vP*X<>x1"  # colours repeat after ten, so the last two look least like the first

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 
-from ctrlgen.files import write_atomically
+from ctrlgen.files.atomic import write_atomically
 
 FILED = Path(__file__).parent / "results" / "readings.tsv"
 UNREAD = Path("runs") / "unread.tsv"

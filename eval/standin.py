@@ -16,7 +16,7 @@ import torch
 from ctrlgen.classifiers.constituency import Benepar, benepar_on_current_transformers, is_installed
 from ctrlgen.errors import CtrlgenError
 from ctrlgen.eval.data import cache_folder
-from ctrlgen.weights import Weights
+from ctrlgen.files.weights import Weights
 
 STAND_IN = Path(__file__).parent / "judges" / "masc-parser.safetensors"
 UNTRAINED = ("pretrained_model.embeddings.word_embeddings.", "pretrained_model.pooler.")

@@ -12,13 +12,13 @@ from torch import nn
 
 from ctrlgen.errors import CtrlgenError
 from ctrlgen.eval.left_to_right import SLOTS, LeftToRight, LeftToRightConfig, NextWordTask
-from ctrlgen.files import write_atomically
+from ctrlgen.files.atomic import write_atomically
+from ctrlgen.files.weights import Weights
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.text.vocabulary import Vocabulary
 from ctrlgen.training.batches import EXACT, Canvases
 from ctrlgen.training.loop import train
 from ctrlgen.training.task import TrainConfig
-from ctrlgen.weights import Weights
 
 E2E_TEACHER = Path(__file__).parent / "judges" / "e2e-teacher.safetensors"
 _TRY_GPT2 = "Name a left-to-right model as the teacher, such as openai-community/gpt2."

@@ -117,7 +117,7 @@ def shipped(adapted_folder, toy_folder, tmp_path, monkeypatch):
     folder = tmp_path / "shipped"
     shutil.copytree(adapted_folder, folder / "english")
     shutil.copytree(toy_folder, folder / "e2e")
-    monkeypatch.setattr("ctrlgen.locate.SHIPPED", folder)
+    monkeypatch.setattr("ctrlgen.files.locate.SHIPPED", folder)
     return folder
 
 

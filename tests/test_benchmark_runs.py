@@ -10,6 +10,7 @@ import pytest
 import torch
 
 from ctrlgen import CtrlgenError
+from ctrlgen.automata.tabulate import intersect, tabulate
 from ctrlgen.control import automata_of
 from ctrlgen.eval import readings
 from ctrlgen.eval.baselines.masked import masked
@@ -24,9 +25,8 @@ from ctrlgen.eval.measure import Score
 from ctrlgen.eval.table.runs import Run
 from ctrlgen.eval.table.workers import Workers
 from ctrlgen.eval.teacher import HubTeacher
-from ctrlgen.locate import weights_digest
-from ctrlgen.sampling.tabulate import intersect, tabulate
-from ctrlgen.state import OPEN
+from ctrlgen.files.locate import weights_digest
+from ctrlgen.models.state import OPEN
 from ctrlgen.text.tokens import detokenize
 from ctrlgen.text.vocabulary import MARKS
 

@@ -8,8 +8,8 @@ import torch
 
 from ctrlgen import Bundle, DiffusionLM
 from ctrlgen.errors import BundleError
-from ctrlgen.locate import SHIPPED, locate, weights_digest
-from ctrlgen.weights import Weights
+from ctrlgen.files.locate import SHIPPED, locate, weights_digest
+from ctrlgen.files.weights import Weights
 
 
 @pytest.fixture

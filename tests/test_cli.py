@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from ctrlgen import DiffusionLM
-from ctrlgen.registry import control_names
+from ctrlgen.sampling.registry import control_names
 from ctrlgen.sampling.settings import Settings
 
 

@@ -10,11 +10,11 @@ from toy import share
 from ctrlgen import Control, InputError, State, check_control
 from ctrlgen.controls import Exclude, Include, Infill, Length, Pos, Semantic, Span, Tree
 from ctrlgen.models.denoiser import Latents
-from ctrlgen.registry import control_names, parse_control
+from ctrlgen.models.state import OPEN, Evaluations
 from ctrlgen.sampling.batch import Candidate
+from ctrlgen.sampling.registry import control_names, parse_control
 from ctrlgen.sampling.rng import Key
 from ctrlgen.sampling.score import REPEAT, score
-from ctrlgen.state import OPEN, Evaluations
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.text.vocabulary import END, PAD, START
 

@@ -5,8 +5,8 @@ from itertools import pairwise
 import pytest
 
 from ctrlgen.controls import Pos
+from ctrlgen.models.state import OPEN
 from ctrlgen.sampling.batch import Batch
-from ctrlgen.state import OPEN
 
 DRAFT = {"seed": 0, "repair": 0, "best_of": 1}
 

@@ -13,7 +13,7 @@ from pretend import GPU, PretendGpu
 
 from ctrlgen import Bundle, DiffusionLM, check_control
 from ctrlgen.classifiers.training import Examples, accuracy_by_noise, train_classifier
-from ctrlgen.registry import parse_control
+from ctrlgen.sampling.registry import parse_control
 from ctrlgen.training.task import TrainConfig
 
 REQUESTS = [

@@ -10,7 +10,7 @@ import tiny
 import toy
 
 from ctrlgen.cli.main import build_parser
-from ctrlgen.registry import control_names
+from ctrlgen.sampling.registry import control_names
 from ctrlgen.sampling.settings import Settings
 
 ROOT = Path(__file__).parents[1]

@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 
 from ctrlgen import Gap, InputError
+from ctrlgen.automata import tabulate
 from ctrlgen.controls import Exclude, Include, Keywords, Wordlist
-from ctrlgen.registry import parse_control
-from ctrlgen.sampling import language, tabulate
+from ctrlgen.models.state import OPEN
+from ctrlgen.sampling import language
+from ctrlgen.sampling.registry import parse_control
 from ctrlgen.sampling.templates import render
-from ctrlgen.state import OPEN
 from ctrlgen.text.tokens import tokenize
 
 

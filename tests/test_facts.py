@@ -13,11 +13,11 @@ from ctrlgen.classifiers.wording import REWORDED, Wording
 from ctrlgen.controls import Facts, Semantic
 from ctrlgen.controls.fields import Fields
 from ctrlgen.controls.quoting import article, each_once
-from ctrlgen.defaults import DefaultModel
 from ctrlgen.eval.benchmarks.slot_errors import errors
-from ctrlgen.registry import parse_control
+from ctrlgen.files.defaults import DefaultModel
+from ctrlgen.files.weights import Weights
+from ctrlgen.sampling.registry import parse_control
 from ctrlgen.text.tokens import tokenize
-from ctrlgen.weights import Weights
 
 HERON = {"name": "Blue Heron", "eatType": "pub", "food": "Ethiopian", "area": "riverside"}
 ROUGH = {"seed": 0, "steps": 6, "best_of": 1, "repair": 0}

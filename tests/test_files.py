@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from ctrlgen.errors import BundleError
-from ctrlgen.files import check_writable, write_atomically
+from ctrlgen.files.atomic import check_writable, write_atomically
 
 
 def test_nothing_is_written_through_a_link(tmp_path, monkeypatch):

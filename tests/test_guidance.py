@@ -3,11 +3,11 @@ import torch
 
 from ctrlgen.controls import Length, Pos
 from ctrlgen.models.denoiser import Latents
+from ctrlgen.models.state import OPEN, Evaluations
 from ctrlgen.sampling.batch import Batch, Candidate, Row
 from ctrlgen.sampling.guidance import control_gradient, guide
 from ctrlgen.sampling.rng import Key
 from ctrlgen.sampling.settings import Settings
-from ctrlgen.state import OPEN, Evaluations
 
 
 @pytest.fixture(autouse=True)

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from ctrlgen import Gap
+from ctrlgen.automata.tabulate import intersect, tabulate
 from ctrlgen.constraints import Avoids, every_token, fits, holds, token_count
 from ctrlgen.controls import Chars, Regex, Spelling, Word, Words
-from ctrlgen.sampling.tabulate import intersect, tabulate
-from ctrlgen.state import OPEN
+from ctrlgen.models.state import OPEN
 from ctrlgen.text.tokens import detokenize
 from ctrlgen.text.vocabulary import MARKS, UNK, Vocabulary
 

@@ -7,7 +7,7 @@ import pytest
 import toy
 
 from ctrlgen import Bundle
-from ctrlgen.text.columns import TextFile
+from ctrlgen.files.columns import TextFile
 from ctrlgen.text.corpus import CorpusSummary
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.training import loop
@@ -87,7 +87,7 @@ def test_an_unwritable_folder_is_found_first(train, corpus):
 
 
 def test_a_corpus_takes_a_few_times_its_size_in_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr("ctrlgen.text.decoding.MAX_BYTES", 2**20)  # reserved, though not touched
+    monkeypatch.setattr("ctrlgen.files.decoding.MAX_BYTES", 2**20)  # reserved, though not touched
     (path := tmp_path / "a.txt").write_text("the old dog at home sleeps often .\n" * 20_000)
     tokenize("the rules are loaded once")
     tracemalloc.start()

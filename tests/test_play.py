@@ -11,13 +11,14 @@ import pytest
 from starlette.responses import PlainTextResponse
 from starlette.testclient import TestClient
 
-from ctrlgen import Control, registry
+from ctrlgen import Control
 from ctrlgen.play import views
 from ctrlgen.play.command import Command
 from ctrlgen.play.guard import Guard
 from ctrlgen.play.models import Entry, Models
 from ctrlgen.play.writer import Progress, Writer
-from ctrlgen.sample import Verdict
+from ctrlgen.sampling import registry
+from ctrlgen.sampling.sample import Verdict
 
 
 class Mood(Control):

@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 import torch
 
-from ctrlgen import Control, Gap, InputError, Layout, check_control, registry
+from ctrlgen import Control, Gap, InputError, Layout, check_control
 from ctrlgen.constraints import Automaton, every_token
 from ctrlgen.errors import ControlError
+from ctrlgen.sampling import registry
 
 EXAMPLE = Path(__file__).parents[1] / "docs" / "example-plugin"
 

@@ -15,9 +15,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ctrlgen import InputError
-from ctrlgen.text import decoding
-from ctrlgen.text.columns import TextFile
-from ctrlgen.text.delimited import read_delimited
+from ctrlgen.files import decoding
+from ctrlgen.files.columns import TextFile
+from ctrlgen.files.delimited import read_delimited
 
 TEXTS = ["Snow fell; the café shut.", "A fox ran past, barking.", "Mud got on Zoë’s boots."]
 LINES = "".join(f"{text}\n" for text in TEXTS)

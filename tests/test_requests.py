@@ -6,7 +6,7 @@ import json
 import pytest
 
 from ctrlgen import InputError
-from ctrlgen.requests import read_requests, read_sheet
+from ctrlgen.jobs.requests import read_requests, read_sheet
 
 CSV = 'length,include\n20,"Café, £5"\n15-18,\n'
 JSON = [{"controls": ["length=20", "include=Café, £5"]}, {"controls": ["length=15-18"]}]

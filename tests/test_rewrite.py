@@ -6,10 +6,10 @@ from toy import share
 
 from ctrlgen import InputError, check_control
 from ctrlgen.controls import Like, Rewrite
+from ctrlgen.models.state import Evaluations
 from ctrlgen.sampling.batch import Candidate
 from ctrlgen.sampling.draft import draft
 from ctrlgen.sampling.rng import Key
-from ctrlgen.state import Evaluations
 from ctrlgen.text.tokens import tokenize
 
 TEXT = "the old dogs at school sing badly."

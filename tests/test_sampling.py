@@ -9,11 +9,11 @@ from toy import share
 from ctrlgen import InputError
 from ctrlgen.controls import Length, Pos
 from ctrlgen.eval.bench.timing import counted
+from ctrlgen.models.state import Evaluations
 from ctrlgen.sampling import batch, refine
 from ctrlgen.sampling.batch import Candidate
 from ctrlgen.sampling.rng import Key
 from ctrlgen.sampling.score import REPEAT, fluency, score
-from ctrlgen.state import Evaluations
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.text.vocabulary import END, START
 

@@ -12,8 +12,8 @@ from toy import share
 
 from ctrlgen import check_control
 from ctrlgen.eval.teacher import Teacher
-from ctrlgen.locate import SHIPPED, shipped_models
-from ctrlgen.registry import control_class, parse_control
+from ctrlgen.files.locate import SHIPPED, shipped_models
+from ctrlgen.sampling.registry import control_class, parse_control
 from ctrlgen.text.tokens import tokenize
 
 ROOT = Path(__file__).parents[1]

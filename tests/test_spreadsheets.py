@@ -12,8 +12,8 @@ import openpyxl
 import pytest
 
 from ctrlgen import InputError
-from ctrlgen.cli.journal import Journal
-from ctrlgen.text.export import check_fits, write_table
+from ctrlgen.files.export import check_fits, write_table
+from ctrlgen.files.journal import Journal
 
 SHEET = "id,size,text,length\n007,5,café,tall\n008,7, =1+1,\n009,4,,-3\n"
 

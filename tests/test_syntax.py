@@ -8,7 +8,7 @@ from ctrlgen import InputError
 from ctrlgen.classifiers.charts import PHRASES, Chart
 from ctrlgen.classifiers.upos import TAGS
 from ctrlgen.controls import Length, Pos
-from ctrlgen.registry import control_names, parse_control
+from ctrlgen.sampling.registry import control_names, parse_control
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from ctrlgen.cli.flags import apply_training
 from ctrlgen.cli.labelling import _given_syntax
 from ctrlgen.controls import Label, teaching
 from ctrlgen.devices import make_accelerator
-from ctrlgen.text.columns import Labelled
+from ctrlgen.files.columns import Labelled
 
 
 def tone(tokens):

@@ -13,10 +13,10 @@ from ctrlgen import Bundle, DiffusionLM
 from ctrlgen.classifiers.tagger import Tagger
 from ctrlgen.eval.rebuild import storytelling
 from ctrlgen.eval.rebuild.shared import Build
+from ctrlgen.files.weights import Weights
 from ctrlgen.training import loop
 from ctrlgen.training.recipe import train_denoiser
 from ctrlgen.training.tuning import Base
-from ctrlgen.weights import Weights
 
 # The toy grammar, with yaks for its cats.
 TEXT = [[token.replace("cat", "yak") for token in s] for s in toy.corpus(200) if "cats" not in s]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from ctrlgen.cli.options import add_model, add_teacher, load_model, teacher_of
 from ctrlgen.errors import InputError
-from ctrlgen.files import check_writable, home_path
+from ctrlgen.files.atomic import check_writable, home_path
 
 if TYPE_CHECKING:
     from ctrlgen.eval.bench.report import BenchReport
@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
     from ctrlgen.eval.bench.scaling import scaling
     from ctrlgen.eval.bench.speed import cold_start
     from ctrlgen.eval.plots import figure_type, scatter
-    from ctrlgen.requests import read_requests
+    from ctrlgen.jobs.requests import read_requests
 
     n = {"presets": 50, "scaling": 5000}.get(args.suite, 16) if args.n is None else args.n
     if min(n, args.repeats) < 1:

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ctrlgen.cli.options import add_model, load_model
-from ctrlgen.defaults import only_model_with
 from ctrlgen.errors import CtrlgenError, InputError
+from ctrlgen.files.defaults import only_model_with
 
 if TYPE_CHECKING:
     from ctrlgen.lm import DiffusionLM
@@ -24,7 +24,7 @@ add_arguments = add_model
 
 
 def run(args: argparse.Namespace) -> int:
-    from ctrlgen.registry import control_names
+    from ctrlgen.sampling.registry import control_names
 
     lm = load_model(args)
     words = len(lm.bundle.vocabulary.words)
@@ -50,7 +50,7 @@ def _indented(line: str) -> str:
 def _entry(lm: "DiffusionLM", name: str) -> tuple[str, list[str]]:
     """A control's purpose, and the lines about it."""
     from ctrlgen.control import Control, blame
-    from ctrlgen.registry import control_class
+    from ctrlgen.sampling.registry import control_class
 
     kind, lines = Control, []
     try:

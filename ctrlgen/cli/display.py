@@ -12,8 +12,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 from rich.text import Text
 
 from ctrlgen.cli.marking import changes, unlikely_words
-from ctrlgen.sample import Sample, Score, Step
-from ctrlgen.terminal import print_styled, printable, say
+from ctrlgen.sampling.sample import Sample, Score, Step
+from ctrlgen.text.terminal import print_styled, printable, say
 from ctrlgen.text.vocabulary import MARKS
 
 REFRESH_SECONDS = 0.1

@@ -69,7 +69,7 @@ def _score(args: argparse.Namespace) -> dict[str, "Result"]:
 
 def _compare(args: argparse.Namespace) -> dict[str, "Result"]:
     from ctrlgen.eval.comparison import compare, load_judge, target_of
-    from ctrlgen.requests import read_requests
+    from ctrlgen.jobs.requests import read_requests
 
     named, judge = None if args.model is None else load_model(args), load_judge(args.judge)
     requests = read_requests(args.requests, named.bundle if named else None, args.encoding)

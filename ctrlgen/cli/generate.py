@@ -8,7 +8,7 @@ from pathlib import Path
 from ctrlgen.cli.flags import add_encoding
 from ctrlgen.cli.options import add_model, add_settings
 from ctrlgen.errors import InputError
-from ctrlgen.files import home_path
+from ctrlgen.files.atomic import home_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

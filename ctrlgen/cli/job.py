@@ -8,19 +8,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ctrlgen.cli.display import Display
-from ctrlgen.cli.journal import Journal, Record
 from ctrlgen.cli.options import load_model, settings_of
 from ctrlgen.control import Control
 from ctrlgen.errors import InputError
-from ctrlgen.files import check_writable, home_path
+from ctrlgen.files import export
+from ctrlgen.files.atomic import check_writable, home_path
+from ctrlgen.files.journal import Journal, Record
+from ctrlgen.files.locate import weights_digest
+from ctrlgen.jobs.requests import Request, Sheet, read_sheet
+from ctrlgen.jobs.trace import Trace, check_page
 from ctrlgen.lm import fresh_seed
-from ctrlgen.locate import weights_digest
-from ctrlgen.requests import Request, Sheet, read_sheet
-from ctrlgen.sample import Sample, Step
 from ctrlgen.sampling.filter import shortfall
-from ctrlgen.terminal import counted, say
-from ctrlgen.text import export
-from ctrlgen.trace import Trace, check_page
+from ctrlgen.sampling.sample import Sample, Step
+from ctrlgen.text.terminal import counted, say
 
 AT_RISK = 32  # samples that are made together, and so the most that a kill loses
 _FILTERS = ("strict", "unique", "novel")

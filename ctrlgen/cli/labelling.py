@@ -12,8 +12,8 @@ from ctrlgen.classifiers.training import Examples
 from ctrlgen.classifiers.upos import PIPELINE, spacy_tags, universal_tag
 from ctrlgen.controls.pos import split_tags
 from ctrlgen.errors import InputError
-from ctrlgen.terminal import say
-from ctrlgen.text.columns import Labelled, TextFile
+from ctrlgen.files.columns import Labelled, TextFile
+from ctrlgen.text.terminal import say
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.training.sizing import MIN_SENTENCES, pieces
 

@@ -13,7 +13,7 @@ from typing import NoReturn
 
 from ctrlgen.cli import bench, controls, evaluate, generate, play, score, train, train_control
 from ctrlgen.errors import CtrlgenError, InputError
-from ctrlgen.terminal import Printable, say
+from ctrlgen.text.terminal import Printable, say
 
 COMMANDS = {
     "generate": generate,

@@ -3,7 +3,7 @@
 import re
 from difflib import SequenceMatcher
 
-from ctrlgen.sample import Score
+from ctrlgen.sampling.sample import Score
 
 Parts = list[tuple[str, str]]  # each a text, and its style
 

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin
 
-from ctrlgen.defaults import DEFAULT, DefaultModel
+from ctrlgen.files.defaults import DEFAULT, DefaultModel
 from ctrlgen.sampling.settings import PRESETS, Settings
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def settle_model(args: argparse.Namespace, specs: Iterable[str] = ()) -> str:
 def load_model(args: argparse.Namespace, specs: Iterable[str] = ()) -> "DiffusionLM":
     """`specs` are any controls beside those of --control."""
     from ctrlgen.lm import DiffusionLM
-    from ctrlgen.registry import parse_control
+    from ctrlgen.sampling.registry import parse_control
 
     typed = getattr(args, "control", [])
     for spec in typed if args.model is None else ():

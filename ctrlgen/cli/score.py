@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ctrlgen.cli.flags import add_encoding
 from ctrlgen.cli.options import add_model
-from ctrlgen.files import home_path
+from ctrlgen.files.atomic import home_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

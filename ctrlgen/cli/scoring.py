@@ -8,12 +8,12 @@ from typing import Any
 from ctrlgen.cli.display import Display
 from ctrlgen.cli.options import load_model
 from ctrlgen.errors import InputError
-from ctrlgen.requests import refuse_rows
-from ctrlgen.sample import Score
-from ctrlgen.terminal import counted, say
-from ctrlgen.text import export
-from ctrlgen.text.columns import TextFile
-from ctrlgen.text.rows import Row
+from ctrlgen.files import export
+from ctrlgen.files.columns import TextFile
+from ctrlgen.files.rows import Row
+from ctrlgen.jobs.requests import refuse_rows
+from ctrlgen.sampling.sample import Score
+from ctrlgen.text.terminal import counted, say
 from ctrlgen.text.tokens import tokenize
 
 TOGETHER = 16  # texts that share one setting up of the controls

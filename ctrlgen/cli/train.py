@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ctrlgen.cli.flags import add_corpus, add_training, apply_training
-from ctrlgen.files import home_path
-from ctrlgen.terminal import say
+from ctrlgen.files.atomic import home_path
+from ctrlgen.text.terminal import say
 
 if TYPE_CHECKING:
     from ctrlgen.bundle import Bundle
-    from ctrlgen.text.columns import TextFile
+    from ctrlgen.files.columns import TextFile
     from ctrlgen.training.sizing import Prepared
     from ctrlgen.training.tuning import Base
 
@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from ctrlgen.devices import make_accelerator
-    from ctrlgen.text.columns import TextFile
+    from ctrlgen.files.columns import TextFile
     from ctrlgen.training.card import model_card
     from ctrlgen.training.folder import RunFolder
     from ctrlgen.training.interrupt import polite_interrupt

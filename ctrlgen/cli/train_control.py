@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from ctrlgen.cli.flags import add_corpus, add_training, apply_training
 from ctrlgen.errors import InputError
-from ctrlgen.files import check_writable, home_path, write_atomically
-from ctrlgen.terminal import say
+from ctrlgen.files.atomic import check_writable, home_path, write_atomically
+from ctrlgen.text.terminal import say
 
 if TYPE_CHECKING:
     from ctrlgen.controls.teaching import Outcome
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
     from ctrlgen.cli.labelling import labelled_examples
     from ctrlgen.controls.teaching import lesson_for, teach
     from ctrlgen.devices import make_accelerator
-    from ctrlgen.locate import locate
+    from ctrlgen.files.locate import locate
     from ctrlgen.training.task import TrainConfig
 
     apply_training(args)
@@ -77,7 +77,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _check_name(name: str) -> None:
     from ctrlgen.controls.teaching import BUILT_IN
-    from ctrlgen.registry import control_names
+    from ctrlgen.sampling.registry import control_names
 
     if name not in BUILT_IN:
         if name in [*control_names(), "parser", "control", "controls", "text", "id"]:
@@ -88,7 +88,7 @@ def _check_name(name: str) -> None:
 
 def _destination(args: argparse.Namespace, folder: Path) -> Path:
     """The model's own `folder`, or an empty one for a copy."""
-    from ctrlgen.locate import SHIPPED
+    from ctrlgen.files.locate import SHIPPED
     from ctrlgen.training.folder import is_empty
 
     if args.out and args.out.resolve() != folder:

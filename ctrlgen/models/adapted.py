@@ -28,7 +28,7 @@ from ctrlgen.models.lexicon import Lexicon
 from ctrlgen.models.merged import MergedBackbone
 from ctrlgen.models.reader import LEVEL_FEATURES, level_features, word_evidence
 from ctrlgen.models.spelling import Speller
-from ctrlgen.numbering import alike
+from ctrlgen.text.numbering import alike
 from ctrlgen.text.vocabulary import END, MARKS, START
 
 END_REACH = 16  # slots further from the end of the canvas share one vector

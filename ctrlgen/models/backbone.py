@@ -5,10 +5,10 @@ from typing import Any
 
 from pydantic import Field
 
-from ctrlgen.config import Config
 from ctrlgen.errors import BundleError
-from ctrlgen.hub import HubError, cached, download, resolve
-from ctrlgen.terminal import say
+from ctrlgen.files.config import Config
+from ctrlgen.files.hub import HubError, cached, download, resolve
+from ctrlgen.text.terminal import say
 
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
 

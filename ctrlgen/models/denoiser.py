@@ -9,7 +9,7 @@ import torch
 from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
-from ctrlgen.config import Config
+from ctrlgen.files.config import Config
 from ctrlgen.models.schedule import Schedule, ScheduleName
 from ctrlgen.text.vocabulary import UNK
 

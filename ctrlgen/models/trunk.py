@@ -8,7 +8,7 @@ import torch
 from pydantic import PositiveInt, model_validator
 from torch import Tensor, nn
 
-from ctrlgen.config import Config
+from ctrlgen.files.config import Config
 
 REACH = 16  # offsets beyond this share one position bias
 

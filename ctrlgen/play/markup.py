@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from html import escape
 
-from ctrlgen.terminal import printable
+from ctrlgen.text.terminal import printable
 
 
 class Markup(str):

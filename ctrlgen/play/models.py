@@ -6,11 +6,11 @@ from threading import Lock
 
 from ctrlgen.cli.controls import OWN_EXAMPLES, PURPOSES
 from ctrlgen.control import Control, blame
-from ctrlgen.defaults import DEFAULT, only_model_with
 from ctrlgen.errors import CtrlgenError
+from ctrlgen.files.defaults import DEFAULT, only_model_with
+from ctrlgen.files.locate import lasting_name, shipped_models
 from ctrlgen.lm import DiffusionLM
-from ctrlgen.locate import lasting_name, shipped_models
-from ctrlgen.registry import control_class, control_names
+from ctrlgen.sampling.registry import control_class, control_names
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from ctrlgen.play.guard import Guard
 from ctrlgen.play.models import Models
 from ctrlgen.play.page import build_page
 from ctrlgen.play.writer import Writer
-from ctrlgen.terminal import say
+from ctrlgen.text.terminal import say
 
 STYLE = Path(__file__).with_name("page.css")
 

@@ -7,7 +7,7 @@ from ctrlgen.cli.marking import ADDED, REMOVED, Parts, changes
 from ctrlgen.play.markup import Markup, joined, tag
 from ctrlgen.play.models import Entry
 from ctrlgen.play.writer import Progress
-from ctrlgen.sample import Sample, Step, Verdict
+from ctrlgen.sampling.sample import Sample, Step, Verdict
 from ctrlgen.text.vocabulary import MARKS
 
 STAGES = {"draft": "drafting", "repair": "refining"}

@@ -10,7 +10,7 @@ from ctrlgen.cli.options import settings_of
 from ctrlgen.errors import CtrlgenError
 from ctrlgen.play.command import Command
 from ctrlgen.play.models import Models
-from ctrlgen.sample import Sample, Step
+from ctrlgen.sampling.sample import Sample, Step
 
 
 @dataclass

@@ -14,10 +14,10 @@ from torch import Tensor
 from ctrlgen.control import Control
 from ctrlgen.devices import fast_precision
 from ctrlgen.models.denoiser import Denoiser, Latents, Prediction
+from ctrlgen.models.state import OPEN, Evaluations, State
 from ctrlgen.sampling.calls import checked_hints, checked_log_prob
 from ctrlgen.sampling.plan import Plan
 from ctrlgen.sampling.rng import Key, categorical, uniform
-from ctrlgen.state import OPEN, Evaluations, State
 from ctrlgen.text.vocabulary import END, MARKS, PAD, START, UNK
 
 BATCH_SLOTS = 1536  # larger batches fall out of the cache, and gain nothing

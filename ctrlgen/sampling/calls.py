@@ -8,7 +8,7 @@ from torch import Tensor
 from ctrlgen.constraints import Automaton
 from ctrlgen.control import Control, blame, writes
 from ctrlgen.errors import ControlError
-from ctrlgen.state import State
+from ctrlgen.models.state import State
 from ctrlgen.text.tokens import Tokens
 
 LEAST_SCORE = -1e3  # stands for log 0, so that such texts can still be compared

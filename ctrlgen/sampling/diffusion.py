@@ -9,10 +9,10 @@ import torch
 from torch import Tensor
 
 from ctrlgen.models.denoiser import Latents, Prediction
+from ctrlgen.models.state import OPEN
 from ctrlgen.sampling.batch import Batch
 from ctrlgen.sampling.guidance import control_gradient, falling_short, guide
 from ctrlgen.sampling.rng import normal
-from ctrlgen.state import OPEN
 from ctrlgen.text.vocabulary import MARKS
 
 UNGUIDED_SHARE = 0.05  # the last steps run free, so that the latents settle on real words

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from torch import Tensor
 
+from ctrlgen.models.state import OPEN
 from ctrlgen.sampling.batch import Batch, Candidate, Watcher, close, in_batches
 from ctrlgen.sampling.diffusion import reverse_chain
 from ctrlgen.sampling.plan import Plan
 from ctrlgen.sampling.unmask import unmask
-from ctrlgen.state import OPEN
 from ctrlgen.text.vocabulary import END
 
 DECODERS = {"diffusion": reverse_chain, "reveal": unmask}

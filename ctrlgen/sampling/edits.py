@@ -7,10 +7,10 @@ import numpy as np
 from torch.nn import functional as F
 
 from ctrlgen.control import writes
+from ctrlgen.models.state import OPEN
 from ctrlgen.sampling.calls import checked_hints, checked_score
 from ctrlgen.sampling.fitting import fittings
 from ctrlgen.sampling.score import Scored
-from ctrlgen.state import OPEN
 
 JITTER = 2.0  # nats of chance in choosing a place, so that one stubborn word takes not every edit
 REACHES = (0, 1, 2, 3)  # neighbours opened on each side

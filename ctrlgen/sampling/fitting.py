@@ -5,9 +5,9 @@ from itertools import islice
 
 import numpy as np
 
+from ctrlgen.models.state import OPEN
 from ctrlgen.sampling.calls import checked_score
 from ctrlgen.sampling.plan import Plan
-from ctrlgen.state import OPEN
 from ctrlgen.text.tokens import capitalised
 from ctrlgen.text.vocabulary import Vocabulary
 

@@ -17,9 +17,9 @@ from torch import Tensor
 from ctrlgen.errors import ControlError
 from ctrlgen.models.denoiser import Latents, likeliest
 from ctrlgen.models.reader import word_evidence
+from ctrlgen.models.state import OPEN, State
 from ctrlgen.sampling.batch import Batch, close
 from ctrlgen.sampling.settings import Settings
-from ctrlgen.state import OPEN, State
 
 ADAGRAD_EPSILON = 1e-10
 

@@ -6,12 +6,12 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 
+from ctrlgen.automata.lattice import Lattice
+from ctrlgen.automata.tabulate import TooLarge, any_text, intersect, tabulate
 from ctrlgen.bundle import Bundle
 from ctrlgen.constraints import Automaton, Avoids, Printed
 from ctrlgen.control import Control, blame
 from ctrlgen.errors import InputError, quoted
-from ctrlgen.sampling.lattice import Lattice
-from ctrlgen.sampling.tabulate import TooLarge, any_text, intersect, tabulate
 
 # To count characters, each of these would multiply the states. They are written if asked for.
 COSTLY_MARKS = frozenset([*"\"'()[]{}/#", "..", "...", "na", "ta"])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import torch
 
 from ctrlgen.control import blame
-from ctrlgen.sample import Sample, StepCallback, Verdict
+from ctrlgen.models.state import Evaluations
 from ctrlgen.sampling.batch import Candidate
 from ctrlgen.sampling.calls import exact_verdict
 from ctrlgen.sampling.draft import draft
@@ -15,9 +15,9 @@ from ctrlgen.sampling.edits import edits
 from ctrlgen.sampling.plan import Plan
 from ctrlgen.sampling.refine import refine
 from ctrlgen.sampling.rng import Key
+from ctrlgen.sampling.sample import Sample, StepCallback, Verdict
 from ctrlgen.sampling.score import Scored, score
 from ctrlgen.sampling.watch import watcher
-from ctrlgen.state import Evaluations
 from ctrlgen.text.tokens import tokenize
 
 

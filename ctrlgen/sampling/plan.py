@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from ctrlgen.automata.lattice import Lattice
+from ctrlgen.automata.tabulate import TooLarge
 from ctrlgen.bundle import Bundle
 from ctrlgen.constraints import Printed, every_token, fits, token_count
 from ctrlgen.control import Composition, Control, automata_of, blame, writes
 from ctrlgen.errors import ControlError, InputError, quoted
-from ctrlgen.layout import Gap, Layout
+from ctrlgen.models.state import OPEN
 from ctrlgen.sampling.language import Language, Rule, language, refuse
-from ctrlgen.sampling.lattice import Lattice
 from ctrlgen.sampling.settings import resolve
-from ctrlgen.sampling.tabulate import TooLarge
 from ctrlgen.sampling.templates import given_tokens, render, spaced_as_typed, with_gaps_of
-from ctrlgen.state import OPEN
+from ctrlgen.text.layout import Gap, Layout
 from ctrlgen.text.splitting import normalize, tokens_of
 from ctrlgen.text.tokens import detokenize, tokenize
 from ctrlgen.text.vocabulary import END, PAD, START

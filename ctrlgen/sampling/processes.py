@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from ctrlgen.devices import make_accelerator
-from ctrlgen.sample import Sample, StepCallback
 from ctrlgen.sampling.pipeline import Draw, sample
+from ctrlgen.sampling.sample import Sample, StepCallback
 
 
 def shared_seed(seed: int) -> int:

@@ -18,9 +18,9 @@ from torch.nn import functional as F
 from ctrlgen.bundle import Bundle
 from ctrlgen.devices import fast_precision
 from ctrlgen.models.denoiser import Denoiser
+from ctrlgen.models.state import State
 from ctrlgen.sampling.batch import Batch, Candidate, in_batches
 from ctrlgen.sampling.calls import checked_score, exact_verdict
-from ctrlgen.state import State
 from ctrlgen.text.vocabulary import MARKS, START
 
 PASSES = 4  # each hides every fourth slot

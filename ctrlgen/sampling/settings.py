@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field, ValidationError
 
-from ctrlgen.config import Config
 from ctrlgen.errors import InputError, describe, unknown
+from ctrlgen.files.config import Config
 
 if TYPE_CHECKING:
     from ctrlgen.models.denoiser import Denoiser

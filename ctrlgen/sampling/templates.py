@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ctrlgen.constraints import Printed, fits
 from ctrlgen.errors import InputError, quoted
-from ctrlgen.layout import Gap, Template
+from ctrlgen.text.layout import Gap, Template
 from ctrlgen.text.splitting import normalize
 from ctrlgen.text.tokens import detokenize, spaces, tokenize
 

@@ -13,10 +13,10 @@ from torch import Tensor
 
 from ctrlgen.models.denoiser import Latents, Prediction
 from ctrlgen.models.reader import evidence_of_move
+from ctrlgen.models.state import OPEN
 from ctrlgen.sampling.batch import Batch
 from ctrlgen.sampling.guidance import control_gradient, falling_short, guide
 from ctrlgen.sampling.rng import uniform
-from ctrlgen.state import OPEN
 
 GUIDED_LEVEL = 0.35  # the t/T at which controls are shown the predicted latents
 HEAD_START = 1  # of hinted slots, in an order drawn from 0 to 1

@@ -3,9 +3,9 @@
 from torch import Tensor
 
 from ctrlgen.models.denoiser import Latents
-from ctrlgen.sample import Step, StepCallback
+from ctrlgen.models.state import OPEN, State
 from ctrlgen.sampling.batch import Batch, Watcher
-from ctrlgen.state import OPEN, State
+from ctrlgen.sampling.sample import Step, StepCallback
 
 
 def watcher(on_step: StepCallback | None, stage: str) -> Watcher | None:

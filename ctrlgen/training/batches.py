@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ctrlgen.config import Config
 from ctrlgen.errors import InputError
+from ctrlgen.files.config import Config
 from ctrlgen.text.vocabulary import END, MARKS, PAD, START, UNK, Vocabulary
 
 CHUNK_ROWS = 16_384

@@ -11,8 +11,8 @@ from torch import Tensor
 from torch.optim import Optimizer
 
 from ctrlgen.errors import BundleError
-from ctrlgen.files import check_writable, write_atomically
-from ctrlgen.history import History
+from ctrlgen.files.atomic import check_writable, write_atomically
+from ctrlgen.models.history import History
 from ctrlgen.training.average import Average
 from ctrlgen.training.task import Task, TrainConfig
 

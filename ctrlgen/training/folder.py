@@ -8,11 +8,11 @@ from pathlib import Path
 from pydantic import BaseModel, PositiveFloat, ValidationError
 
 from ctrlgen.bundle import CARD, CLASSIFIERS, Bundle
-from ctrlgen.defaults import DEFAULT
 from ctrlgen.errors import InputError
-from ctrlgen.files import check_writable, write_atomically
-from ctrlgen.locate import lasting_name, locate, weight_files
-from ctrlgen.terminal import say
+from ctrlgen.files.atomic import check_writable, write_atomically
+from ctrlgen.files.defaults import DEFAULT
+from ctrlgen.files.locate import lasting_name, locate, weight_files
+from ctrlgen.text.terminal import say
 
 CHECKPOINT, NOTES, SPARE_CARD = "unfinished.pt", ".unfinished.json", "README.generated.md"
 

@@ -14,9 +14,9 @@ from tqdm import tqdm
 
 from ctrlgen.devices import fast_precision, keep_freed_memory, make_accelerator
 from ctrlgen.errors import CtrlgenError
-from ctrlgen.history import History, Point
+from ctrlgen.models.history import History, Point
 from ctrlgen.models.trunk import Block
-from ctrlgen.terminal import printable
+from ctrlgen.text.terminal import printable
 from ctrlgen.training.checkpoint import Checkpoint
 from ctrlgen.training.muon import Muon
 from ctrlgen.training.task import Task, TrainConfig

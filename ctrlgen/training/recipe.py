@@ -9,8 +9,9 @@ import torch
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from ctrlgen.bundle import Bundle
-from ctrlgen.config import Config
 from ctrlgen.errors import BundleError
+from ctrlgen.files.config import Config
+from ctrlgen.files.weights import Weights
 from ctrlgen.models.adapted import AdaptedDenoiser
 from ctrlgen.models.paper import PaperConfig, PaperDenoiser
 from ctrlgen.models.reader import log_frequencies
@@ -24,7 +25,6 @@ from ctrlgen.training.loop import train
 from ctrlgen.training.task import TrainConfig
 from ctrlgen.training.tuning import Base
 from ctrlgen.training.warm_start import warm_start
-from ctrlgen.weights import Weights
 
 
 class Recipe(Config):

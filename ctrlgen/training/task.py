@@ -7,8 +7,8 @@ from typing import Generic, TypeVar
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from ctrlgen.config import Config
-from ctrlgen.history import History
+from ctrlgen.files.config import Config
+from ctrlgen.models.history import History
 from ctrlgen.training.batches import Batch, Canvases, Widths
 
 Network = TypeVar("Network", bound=nn.Module)

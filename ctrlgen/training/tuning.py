@@ -12,9 +12,9 @@ from torch.nn import functional as F
 
 from ctrlgen.bundle import Bundle
 from ctrlgen.errors import InputError
+from ctrlgen.files.weights import Weights
 from ctrlgen.models.adapted import AdaptedConfig, AdaptedDenoiser
 from ctrlgen.text.vocabulary import Vocabulary
-from ctrlgen.weights import Weights
 
 # In word frequencies the base counts as a corpus of this many tokens, and never for less than this
 # share: a small corpus would otherwise make a common word of each one that it happens to use.

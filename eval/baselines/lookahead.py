@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ctrlgen.sampling.lattice import FIRST
+from ctrlgen.automata.lattice import FIRST
 from ctrlgen.sampling.plan import Plan
 from ctrlgen.text.splitting import CLITICS
 from ctrlgen.text.vocabulary import MARKS

@@ -12,7 +12,6 @@ from typing import Any, TypeVar
 import torch
 from torch import nn
 
-from ctrlgen.config import Config
 from ctrlgen.eval.baselines.conditional import GoalReader, GoalTask
 from ctrlgen.eval.baselines.features import features
 from ctrlgen.eval.baselines.fudge import Discriminator, DiscriminatorTask
@@ -20,13 +19,14 @@ from ctrlgen.eval.baselines.pplm import AttributeTask
 from ctrlgen.eval.goals import Goal
 from ctrlgen.eval.left_to_right import SLOTS, LeftToRight, LeftToRightConfig, NextWordTask
 from ctrlgen.eval.metrics import Tokens
-from ctrlgen.files import write_atomically
+from ctrlgen.files.atomic import write_atomically
+from ctrlgen.files.config import Config
+from ctrlgen.files.weights import Weights
 from ctrlgen.models.trunk import TrunkConfig
 from ctrlgen.text.vocabulary import Vocabulary
 from ctrlgen.training.batches import EXACT, Canvases
 from ctrlgen.training.loop import train
 from ctrlgen.training.task import Task, TrainConfig
-from ctrlgen.weights import Weights
 
 Network = TypeVar("Network", bound=nn.Module)
 # For a kind of goal ("pos", "span"…) and some sentences: the goals that each one meets.

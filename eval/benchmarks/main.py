@@ -15,7 +15,7 @@ from ctrlgen.eval.readings import READ
 from ctrlgen.eval.table.main import RESULTS, chosen
 from ctrlgen.eval.table.workers import Workers, default_count
 from ctrlgen.eval.teacher import HubTeacher
-from ctrlgen.locate import locate
+from ctrlgen.files.locate import locate
 from ctrlgen.sampling.settings import PRESETS
 
 PROFILES = {"quick": READ, "full": None}  # inputs of each task

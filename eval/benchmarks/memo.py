@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from pydantic import TypeAdapter
 
-from ctrlgen.files import write_atomically
+from ctrlgen.files.atomic import write_atomically
 
 Value = TypeVar("Value")
 

@@ -17,7 +17,7 @@ from ctrlgen.eval.baselines.prompted import prompted
 from ctrlgen.eval.benchmarks.collie_controls import Sentence
 from ctrlgen.eval.benchmarks.tasks import Request, Task
 from ctrlgen.eval.generations import Generation
-from ctrlgen.locate import weights_digest
+from ctrlgen.files.locate import weights_digest
 from ctrlgen.sampling.plan import bind
 
 OURS, PROMPTED, MASKED = ROWS = ("ours", "prompted", "masked")

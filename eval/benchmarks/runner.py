@@ -26,8 +26,8 @@ from ctrlgen.eval.readings import READ
 from ctrlgen.eval.table.rows import Method
 from ctrlgen.eval.table.runs import Extent, Run, make_run
 from ctrlgen.eval.table.workers import Workers
-from ctrlgen.files import write_atomically
-from ctrlgen.locate import weights_digest
+from ctrlgen.files.atomic import write_atomically
+from ctrlgen.files.locate import weights_digest
 
 CHUNK = 5  # samples between checkpoints
 TIMED = 3  # tuning inputs on which a baseline's number of candidates is settled

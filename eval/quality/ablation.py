@@ -27,8 +27,8 @@ from ctrlgen.eval.quality.report import share
 from ctrlgen.eval.quality.suites import RESULTS, Study
 from ctrlgen.eval.readings import READ
 from ctrlgen.eval.teacher import FluencyJudge
-from ctrlgen.files import write_atomically
-from ctrlgen.locate import weights_digest
+from ctrlgen.files.atomic import write_atomically
+from ctrlgen.files.locate import weights_digest
 from ctrlgen.text.tokens import tokenize
 
 VARIED = 16  # more samples of the first target

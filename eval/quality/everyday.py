@@ -17,7 +17,7 @@ from ctrlgen.eval.quality import syntax
 from ctrlgen.eval.quality.suites import Study, Suite, demo_target, free_target, main
 from ctrlgen.eval.readings import READ
 from ctrlgen.eval.teacher import HubTeacher
-from ctrlgen.files import write_atomically
+from ctrlgen.files.atomic import write_atomically
 from ctrlgen.text.tokens import detokenize
 
 TEACHER = "openai-community/gpt2"

@@ -15,8 +15,8 @@ from ctrlgen.eval.benchmarks import slot_errors
 from ctrlgen.eval.benchmarks.overlap import bleu
 from ctrlgen.eval.markdown import escape, number, percent, table
 from ctrlgen.eval.quality.meanings import Meaning, of_every_size, with_unseen_values
-from ctrlgen.files import write_atomically
-from ctrlgen.locate import weights_digest
+from ctrlgen.files.atomic import write_atomically
+from ctrlgen.files.locate import weights_digest
 
 VARIED = 18  # this many of the first requests get five samples
 SHOWN = 6

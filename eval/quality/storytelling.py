@@ -20,8 +20,8 @@ from ctrlgen.eval.markdown import table
 from ctrlgen.eval.measure import Result, Score, measure
 from ctrlgen.eval.quality.report import share
 from ctrlgen.eval.readings import READ
-from ctrlgen.files import write_atomically
-from ctrlgen.locate import weights_digest
+from ctrlgen.files.atomic import write_atomically
+from ctrlgen.files.locate import weights_digest
 
 PAIRS, SENTENCES, DRAFTS = 200, 100, 100
 ORDERS = {"surest first, the default": True, "at random": False}

@@ -17,8 +17,8 @@ from ctrlgen.eval.measure import VARIETY_SAMPLES, measure, measure_variety
 from ctrlgen.eval.metrics import Tokens
 from ctrlgen.eval.quality.report import Report, Row, markdown
 from ctrlgen.eval.teacher import FluencyJudge
-from ctrlgen.files import write_atomically
-from ctrlgen.locate import weights_digest
+from ctrlgen.files.atomic import write_atomically
+from ctrlgen.files.locate import weights_digest
 from ctrlgen.text.tokens import detokenize
 
 RESULTS = Path(__file__).parents[1] / "results"

@@ -19,8 +19,8 @@ from ctrlgen.eval.markdown import escape, percent, table
 from ctrlgen.eval.quality.report import share
 from ctrlgen.eval.quality.suites import RESULTS
 from ctrlgen.eval.readings import READ
-from ctrlgen.files import write_atomically
-from ctrlgen.locate import weights_digest
+from ctrlgen.files.atomic import write_atomically
+from ctrlgen.files.locate import weights_digest
 from ctrlgen.text.tokens import detokenize
 
 SENTENCES, MINUTES, SAMPLES = 2000, 10, 100

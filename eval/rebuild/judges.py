@@ -11,7 +11,7 @@ from ctrlgen.eval.rebuild.parser import fit
 from ctrlgen.eval.rebuild.shared import Build
 from ctrlgen.eval.table.paper_targets import spans_recovered
 from ctrlgen.eval.teacher import E2E_TEACHER, Teacher
-from ctrlgen.files import write_atomically
+from ctrlgen.files.atomic import write_atomically
 from ctrlgen.training.task import TrainConfig
 
 TEACHER = TrainConfig(steps=3600, batch_tokens=2048, validate_every=200, keep_best=True, seed=1)

@@ -11,11 +11,11 @@ from torch.nn import functional as F
 from ctrlgen.classifiers.constituency import input_sentence
 from ctrlgen.eval.corpora.masc import Parsed
 from ctrlgen.eval.standin import UNTRAINED, blank_network
+from ctrlgen.files.weights import Weights
 from ctrlgen.text.vocabulary import Vocabulary
 from ctrlgen.training.batches import EXACT, Batch, Canvases
 from ctrlgen.training.loop import train
 from ctrlgen.training.task import IGNORED, Task, TrainConfig
-from ctrlgen.weights import Weights
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 SLOTS = 72  # sentences of more word pieces are not trained on

@@ -8,10 +8,10 @@ from ctrlgen import Bundle
 from ctrlgen.bundle import CLASSIFIERS, read_classifiers
 from ctrlgen.classifiers.training import Examples
 from ctrlgen.controls.teaching import lesson_for, teach
-from ctrlgen.files import write_atomically
-from ctrlgen.history import History
+from ctrlgen.files.atomic import write_atomically
+from ctrlgen.models.history import History
 from ctrlgen.models.trunk import TrunkConfig
-from ctrlgen.terminal import say
+from ctrlgen.text.terminal import say
 from ctrlgen.training.task import TrainConfig
 
 CLASSIFIER = TrainConfig(steps=2000, batch_tokens=2048, validate_every=1000)

@@ -19,7 +19,7 @@ from ctrlgen.eval.table.runs import Extent, Run, make_run
 from ctrlgen.eval.table.scoring import PieceCounter, Table, gpt2_pieces, run_path, score_all
 from ctrlgen.eval.table.studies import STUDIES, Studies
 from ctrlgen.eval.table.workers import Workers, default_count
-from ctrlgen.files import write_atomically
+from ctrlgen.files.atomic import write_atomically
 
 RESULTS = Path(__file__).parent.parent / "results"
 

@@ -19,7 +19,7 @@ from ctrlgen.eval.generations import Generation, Writer, generate, of_tokens
 from ctrlgen.eval.goals import Target
 from ctrlgen.eval.measure import PARSED_PEERS, measure
 from ctrlgen.eval.table.benchmark import INFILL, Benchmark
-from ctrlgen.locate import weights_digest
+from ctrlgen.files.locate import weights_digest
 from ctrlgen.text.tokens import detokenize
 
 SINGLE = ("semantic", "pos", "tree", "span", "length")

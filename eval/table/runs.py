@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 from pydantic import BaseModel, TypeAdapter
 from tqdm import tqdm
 
+import ctrlgen.automata
 import ctrlgen.constraints
 import ctrlgen.controls
 import ctrlgen.eval.baselines
@@ -22,7 +23,7 @@ from ctrlgen.eval.measure import VARIETY_SAMPLES
 from ctrlgen.eval.table.benchmark import INFILL, INFILL_SUBSET
 from ctrlgen.eval.table.rows import Method, Row
 from ctrlgen.eval.table.workers import Workers
-from ctrlgen.files import write_atomically
+from ctrlgen.files.atomic import write_atomically
 
 CHUNK = 100  # samples between checkpoints
 CHUNK_SECONDS = 240  # slow infilling is saved sooner than that
@@ -147,7 +148,7 @@ def _read(chunks: Sequence[Chunk]) -> list[Generation]:
 @cache
 def _code() -> str:
     """A digest of the samplers' source, whose constants are settings too."""
-    packages = (ctrlgen.sampling, ctrlgen.controls, ctrlgen.eval.baselines)
+    packages = (ctrlgen.automata, ctrlgen.sampling, ctrlgen.controls, ctrlgen.eval.baselines)
     files = [path for p in packages for path in sorted(Path(p.__path__[0]).glob("*.py"))]
     files.append(Path(ctrlgen.constraints.__file__))
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()

@@ -12,8 +12,8 @@ from ctrlgen import DiffusionLM
 from ctrlgen.eval.metrics import distinct_ngrams
 from ctrlgen.eval.table import likelihood
 from ctrlgen.eval.table.rows import Models
-from ctrlgen.files import write_atomically
-from ctrlgen.locate import weights_digest
+from ctrlgen.files.atomic import write_atomically
+from ctrlgen.files.locate import weights_digest
 from ctrlgen.models.paper import PaperConfig
 from ctrlgen.models.small import SmallConfig
 from ctrlgen.models.trunk import TrunkConfig

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 from ctrlgen.bundle import Bundle
 from ctrlgen.errors import InputError, quoted, unknown
-from ctrlgen.registry import control_names
-from ctrlgen.terminal import counted, say
-from ctrlgen.text.columns import place_of
-from ctrlgen.text.export import free_names
-from ctrlgen.text.rows import Row, Table, filled, fold
-from ctrlgen.text.tables import read_table
+from ctrlgen.files.columns import place_of
+from ctrlgen.files.export import free_names
+from ctrlgen.files.rows import Row, Table, filled, fold
+from ctrlgen.files.tables import read_table
+from ctrlgen.sampling.registry import control_names
+from ctrlgen.text.terminal import counted, say
 
 _WHOLE = ("controls", "control")  # columns whose cells are whole specs
 _NEAR = 0.82  # "lenght" is taken for a slip, and "street" is not

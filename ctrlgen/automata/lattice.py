@@ -14,7 +14,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ctrlgen.state import OPEN
+from ctrlgen.models.state import OPEN
 
 DEAD, FIRST = 0, 1  # the state of a lost text, and the start
 NEVER = np.float32(-1e30)  # log 0, but finite, so that differences stay numbers

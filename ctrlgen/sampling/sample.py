@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ctrlgen.state import Evaluations
+from ctrlgen.models.state import Evaluations
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from ctrlgen.locate import shipped_classifiers
-from ctrlgen.terminal import say
+from ctrlgen.files.locate import shipped_classifiers
+from ctrlgen.text.terminal import say
 
 DEFAULT = "english"
 CLASSIFIER_OF = {"facts": "semantic"}  # any other control's has its own name

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ctrlgen.errors import InputError, quoted, unknown
-from ctrlgen.text.header import is_data, is_sentence
-from ctrlgen.text.rows import TEXT, Row, Table, filled, fold
-from ctrlgen.text.tables import read_table, suffix_of
+from ctrlgen.files.header import is_data, is_sentence
+from ctrlgen.files.rows import TEXT, Row, Table, filled, fold
+from ctrlgen.files.tables import read_table, suffix_of
 
 _USUAL_NAMES = (TEXT, "sentence")
 _PROSE_WORDS = 3  # a column whose cells average this many words may be the text

@@ -5,12 +5,12 @@ import os
 import re
 from pathlib import Path
 
-from ctrlgen import hub
 from ctrlgen.errors import BundleError, quoted
-from ctrlgen.files import home_path
-from ctrlgen.terminal import say
+from ctrlgen.files import hub
+from ctrlgen.files.atomic import home_path
+from ctrlgen.text.terminal import say
 
-SHIPPED = Path(__file__).parent / "bundles"
+SHIPPED = Path(__file__).parents[1] / "bundles"
 _HUB_ID = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:@(\w[\w./-]*))?", re.ASCII)
 _FILES = ["vocabulary.json", "README.md", "*.safetensors"]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ctrlgen.errors import InputError
-from ctrlgen.text.rows import Row, Table, filled
+from ctrlgen.files.rows import Row, Table, filled
 
 _MAX_FAULTS = 100  # each costs a pass over the text
 _SOLID = re.compile(r"\S")

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from ctrlgen.automata.lattice import DEAD, FIRST, Lattice
 from ctrlgen.constraints import Automaton, Printed
 from ctrlgen.errors import InputError
-from ctrlgen.numbering import alike, numbered
-from ctrlgen.sampling.lattice import DEAD, FIRST, Lattice
+from ctrlgen.text.numbering import alike, numbered
 from ctrlgen.text.spacing import LINKS, Pen, shape
 from ctrlgen.text.splitting import Compound, tokens_of
 from ctrlgen.text.vocabulary import MARKS

@@ -10,11 +10,11 @@ from torch import Tensor
 from ctrlgen.bundle import Bundle
 from ctrlgen.control import Control, automata_of, blame, writes
 from ctrlgen.errors import InputError, quoted
-from ctrlgen.sample import Score, Verdict
+from ctrlgen.models.state import State
 from ctrlgen.sampling.calls import checked_log_prob, checked_score, exact_verdict
 from ctrlgen.sampling.plan import bind
+from ctrlgen.sampling.sample import Score, Verdict
 from ctrlgen.sampling.score import fluency
-from ctrlgen.state import State
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.text.vocabulary import END, PAD, START
 

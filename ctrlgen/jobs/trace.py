@@ -9,8 +9,8 @@ from typing import Any
 
 from ctrlgen.control import Control
 from ctrlgen.errors import InputError
-from ctrlgen.files import check_writable, write_atomically
-from ctrlgen.sample import Sample, Step
+from ctrlgen.files.atomic import check_writable, write_atomically
+from ctrlgen.sampling.sample import Sample, Step
 
 MAX_SAMPLES = 20
 _TITLE = b"<title>ctrlgen trace</title>"
@@ -39,7 +39,7 @@ class Trace:
         check_page(Path(path), overwrite)
         # With no "<" in it, nothing that a user typed can end the data block or open a tag.
         data = json.dumps(self._samples, separators=(",", ":")).replace("<", "\\u003c")
-        page = files("ctrlgen").joinpath("trace.html").read_text("utf-8")
+        page = files("ctrlgen.jobs").joinpath("trace.html").read_text("utf-8")
         write_atomically({Path(path): page.replace("SAMPLES_GO_HERE", data)})
 
 

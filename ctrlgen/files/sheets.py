@@ -9,9 +9,9 @@ from datetime import datetime, time
 from typing import Any
 
 from ctrlgen.errors import InputError
-from ctrlgen.text.decoding import check_size
-from ctrlgen.text.header import SAMPLE, Known, find_header, has_name, under, width
-from ctrlgen.text.rows import Row, Table, filled
+from ctrlgen.files.decoding import check_size
+from ctrlgen.files.header import SAMPLE, Known, find_header, has_name, under, width
+from ctrlgen.files.rows import Row, Table, filled
 
 
 def read_workbook(name: str, content: bytes, known: Known) -> Table:

@@ -12,9 +12,9 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from ctrlgen.errors import InputError
-from ctrlgen.text.decoding import MAX_BYTES
-from ctrlgen.text.header import SAMPLE, Known, find_header, under
-from ctrlgen.text.rows import Row, Table, filled
+from ctrlgen.files.decoding import MAX_BYTES
+from ctrlgen.files.header import SAMPLE, Known, find_header, under
+from ctrlgen.files.rows import Row, Table, filled
 
 SEPARATORS = "\t;,|"  # where a header holds two of them, the earlier one separates
 _NONE = "\0"  # the separator of a single column: no text holds it

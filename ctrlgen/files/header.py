@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from statistics import mode
 from typing import Any
 
-from ctrlgen.text.rows import Row, filled, fold
+from ctrlgen.files.rows import Row, filled, fold
 
 REACH = 20  # rows in which the header must appear
 SAMPLE = 200  # rows that show how wide the table is

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ctrlgen.errors import InputError
-from ctrlgen.terminal import counted
+from ctrlgen.text.terminal import counted
 
 TEXT = "text"
 

@@ -10,13 +10,13 @@ from statistics import mode
 from typing import Any
 
 from ctrlgen.errors import InputError
-from ctrlgen.terminal import say
-from ctrlgen.text.decoding import UTF_8, read_bytes, recode
-from ctrlgen.text.delimited import opening, read_delimited
-from ctrlgen.text.header import Known, find_header, has_name, is_data
-from ctrlgen.text.objects import read_json
-from ctrlgen.text.rows import TEXT, Row, Table, filled, fold
-from ctrlgen.text.sheets import read_parquet, read_workbook
+from ctrlgen.files.decoding import UTF_8, read_bytes, recode
+from ctrlgen.files.delimited import opening, read_delimited
+from ctrlgen.files.header import Known, find_header, has_name, is_data
+from ctrlgen.files.objects import read_json
+from ctrlgen.files.rows import TEXT, Row, Table, filled, fold
+from ctrlgen.files.sheets import read_parquet, read_workbook
+from ctrlgen.text.terminal import say
 
 __all__ = ["Row", "Table", "fold", "read_rows", "read_table", "suffix_of"]
 

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from ctrlgen.errors import InputError
-from ctrlgen.files import write_atomically, writing
+from ctrlgen.files.atomic import write_atomically, writing
 
 Record = dict[str, Any]  # a sample, as `--json` prints it
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from ctrlgen.errors import InputError
-from ctrlgen.files import check_writable, write_atomically
-from ctrlgen.terminal import printable
+from ctrlgen.files.atomic import check_writable, write_atomically
+from ctrlgen.text.terminal import printable
 
 TABLES = (".csv", ".tsv", ".xlsx")
 SUFFIXES = (*TABLES, ".jsonl", ".txt")

@@ -1,0 +1,1 @@
+"""From constraints to tables, and drawing and editing texts under them."""

@@ -1,0 +1,1 @@
+"""Files: tables in and out, journals, weights, and models from Hugging Face."""

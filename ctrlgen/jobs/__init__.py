@@ -1,0 +1,1 @@
+"""From requests to results: what the command line and the page share."""
