@@ -31,7 +31,7 @@ class DiffusionLM:
     """A frozen Diffusion-LM that controls can steer."""
 
     def __init__(self, bundle: Bundle | Callable[[list[str]], Bundle]) -> None:
-        """In place of a bundle, a function may give one for the specs of each call's controls."""
+        """In place of a bundle, a function may give one for the specs of each request."""
         self._choose = bundle if callable(bundle) else None
         if not callable(bundle):
             self.bundle = _prepared(bundle)
@@ -51,7 +51,7 @@ class DiffusionLM:
     ) -> Self:
         """Load a shipped model by name, or any bundle by folder or Hugging Face id.
 
-        With no name it is `english`, loaded on first use. A call that asks for a control which
+        With no name it is `english`, loaded on first use. A request for a control which
         only another shipped model has, such as `semantic`, is then answered by that model.
         """
         place = pick_device(device)
@@ -102,13 +102,10 @@ class DiffusionLM:
             if not isinstance(number, Integral) or number < least:
                 raise InputError(f"{name} must be a whole number from {least} up, not {number!r}.")
         placed = requests.items() if isinstance(requests, Mapping) else enumerate(requests)
-        asked = {i: r if isinstance(r, Plan) else _items(r) for i, r in placed}
-        plans = {i: r for i, r in asked.items() if isinstance(r, Plan)}
-        if unplanned := {i: r for i, r in asked.items() if not isinstance(r, Plan)}:
-            bundle = self._bundle_for(item for items in unplanned.values() for item in items)
-            for i, items in unplanned.items():
-                plans[i] = Plan(_compose(items, bundle), bundle, preset, settings)
-        plans = {i: plans[i] for i in asked}
+        plans = {
+            i: request if isinstance(request, Plan) else self.plan(request, preset, **settings)
+            for i, request in placed
+        }
         make = partial(sample_together if distributed else sample, on_step=on_step)
         seed = shared_seed(seed) if distributed else seed
         return filtered(plans, n, seed, Filter(strict, unique, novel), make)

@@ -38,9 +38,14 @@ def test_in_python_semantic_is_answered_by_the_model_that_has_it(offline, lm, ca
     unnamed = DiffusionLM.from_pretrained()
     for request in ("Semantic@2=place:home", Semantic("place", "home") + Length(6)):
         assert unnamed.generate(request, seed=0) == lm.generate(request, seed=0)
-    both = ["length=5", "semantic=place:home"]
-    assert [*unnamed.stream(both, seed=0)] == [*lm.stream(both, seed=0)]
     assert capsys.readouterr().err == f"{NOTE}\n"
+
+
+def test_each_request_of_a_stream_has_its_own_model(shipped, adapted, lm):
+    plain, semantic = "length=5", "semantic=place:home"
+    mixed = DiffusionLM.from_pretrained().stream([plain, semantic, plain], seed=0)
+    first, third = adapted.stream({0: plain, 2: plain}, seed=0)
+    assert [*mixed] == [first, *lm.stream({1: semantic}, seed=0), third]
 
 
 @pytest.mark.parametrize(
