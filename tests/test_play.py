@@ -11,12 +11,13 @@ import pytest
 from starlette.responses import PlainTextResponse
 from starlette.testclient import TestClient
 
-from ctrlgen import Control
+from ctrlgen import Control, InputError
+from ctrlgen.jobs.catalogue import Entry
 from ctrlgen.play import views
-from ctrlgen.play.command import Command
+from ctrlgen.play.command import Command, read_seed
 from ctrlgen.play.guard import Guard
-from ctrlgen.play.models import Entry, Models
-from ctrlgen.play.writer import Progress, Writer
+from ctrlgen.play.models import Models
+from ctrlgen.play.runner import Progress, Runner
 from ctrlgen.sampling import registry
 from ctrlgen.sampling.sample import Verdict
 
@@ -40,8 +41,8 @@ def models():
 
 
 def finished(models, *specs, seed="3", preset="fast"):
-    command = Command.of("e2e", specs, 2, seed, preset, "cpu")
-    *_, progress = Writer(models).watch(command)
+    command = Command("e2e", list(specs), 2, read_seed(seed), preset, "cpu")
+    *_, progress = Runner(models).watch(command)
     return command, progress
 
 
@@ -70,20 +71,19 @@ def test_a_plugin_appears_by_itself_and_a_broken_one_harms_no_other(monkeypatch)
     monkeypatch.setattr(registry, "_entry_points", lambda: points)
     entries = Models("e2e", "cpu").controls("e2e")
     summary = "How the text should feel."
-    assert entries["mood"] == Entry("mood", "Feeling", summary, "calm", ("moods: calm, cross",))
-    assert "cannot be imported" in entries["broken"].fault
-    assert [name for name, entry in entries.items() if entry.fault or not entry.example] == [
-        "broken"
-    ]
+    assert entries["mood"] == Entry("mood", "Feeling", summary, "", {"moods": ["calm", "cross"]})
+    assert "cannot be imported" in entries["broken"].error
+    assert [name for name, entry in entries.items() if entry.error] == ["broken"]
+    assert all(entry.example or entry.choices for entry in entries.values() if not entry.error)
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
 @pytest.mark.parametrize("value", ["""it's "$HOME"; `x` * \\ é!""", "a\tb\x15'\\7 é\n!"])
 def test_a_shell_reads_the_command_back_word_for_word(value):
-    command = Command.of("my models/a", [f"include={value}"], 2)
+    command = Command("my models/a", [f"include={value}"], 2, 0)
     script = f"ctrlgen() {{ printf '%s\\0' \"$@\"; }}; {command}"
     read = subprocess.run(["bash", "-c", script], capture_output=True).stdout.decode()
-    assert tuple(read.split("\0")[:-1]) == command.words and str(command).isprintable()
+    assert read.split("\0")[:-1] == command.words and str(command).isprintable()
 
 
 def test_the_command_gives_the_same_samples_when_the_seed_was_drawn(models, cli):
@@ -92,23 +92,26 @@ def test_the_command_gives_the_same_samples_when_the_seed_was_drawn(models, cli)
     assert len(texts) == 2 and cli(*command.words)[1].splitlines() == texts
 
 
-@pytest.mark.parametrize(
-    ("specs", "seed"),
-    [(["words=many"], "1"), (["words=3", "words=9"], "1"), ([], "-1"), ([], "x"), ([], "--help")],
-)
-def test_bad_input_gets_the_command_lines_message(models, cli, specs, seed):
-    command, progress = finished(models, *specs, seed=seed)
+@pytest.mark.parametrize("seed", ["-1", "x", "--help", "1.5", "9" * 5000])
+def test_a_bad_seed_is_refused_in_the_pages_own_words(seed):
+    with pytest.raises(InputError, match=r"^Seed must be a whole number.*Leave it empty"):
+        read_seed(seed)
+
+
+@pytest.mark.parametrize("specs", [["words=many"], ["words=3", "words=9"]])
+def test_a_bad_control_gets_the_command_lines_message(models, cli, specs):
+    command, progress = finished(models, *specs)
     assert cli(*command.words) == (2, "", f"ctrlgen: {progress.fault}\n")
 
 
 @pytest.mark.parametrize("leaves", [False, True])
 def test_a_run_ends_when_it_is_stopped_or_no_longer_watched(models, leaves):
-    writer = Writer(models)
-    run = writer.watch(Command.of("e2e", ["pos=DET,..."], 10, preset="paper"))
+    runner = Runner(models)
+    run = runner.watch(Command("e2e", ["pos=DET,..."], 10, 0, preset="paper"))
     progress = next(progress for progress in run if progress.steps)
     assert 'class="forming"' in views.results(progress)
-    run.close() if leaves else writer.stop()
-    *_, following = writer.watch(Command.of("e2e", [], 1, preset="fast"))
+    run.close() if leaves else runner.stop()
+    *_, following = runner.watch(Command("e2e", [], 1, 0, preset="fast"))
     assert following.samples and "Stopped." in views.results(progress)
 
 

@@ -11,7 +11,7 @@ from rich.live import Live
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 from rich.text import Text
 
-from ctrlgen.cli.marking import changes, unlikely_words
+from ctrlgen.cli.marking import marked_changes, unlikely_words
 from ctrlgen.sampling.sample import Sample, Score, Step
 from ctrlgen.text.terminal import print_styled, printable, say
 from ctrlgen.text.vocabulary import MARKS
@@ -85,7 +85,7 @@ class Display:
                 print(_ticks(sample), end=" ", file=sys.stderr, flush=True)
             if source is None:
                 return print(sample.text, flush=True)
-            before, after = changes(source, sample.text)
+            before, after = marked_changes(source, sample.text)
             print_styled(after, sys.stdout)
             was = (
                 [("  unchanged", "dim")] if source == sample.text else [("  was: ", "dim"), *before]

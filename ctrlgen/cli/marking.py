@@ -1,8 +1,8 @@
 """Texts in styled parts for a terminal: what a rewrite changed, and which words are unlikely."""
 
 import re
-from difflib import SequenceMatcher
 
+from ctrlgen.jobs.changes import changes
 from ctrlgen.sampling.sample import Score
 
 Parts = list[tuple[str, str]]  # each a text, and its style
@@ -10,25 +10,15 @@ Parts = list[tuple[str, str]]  # each a text, and its style
 # Each differs in more than colour, which not every reader or terminal has.
 ADDED, REMOVED, UNLIKELY = "green underline", "red strike", "red underline"
 MOST_MARKED = 3
-_WORD = re.compile(r"\s*(?:\w+(?:['’]\w+)*|\S)")
 
 
-def changes(source: str, result: str) -> tuple[Parts, Parts]:
-    """The source with the words that went marked, and the result with those that came."""
-    old, new = _WORD.findall(source), _WORD.findall(result)
-    bare_old, bare_new = ([word.strip() for word in words] for words in (old, new))
-    matcher = SequenceMatcher(None, bare_old, bare_new, autojunk=False)
-    before: Parts = []
-    after: Parts = []
-    for edit, i, j, k, m in matcher.get_opcodes():
-        before += _run("".join(old[i:j]), "dim" if edit == "equal" else REMOVED)
-        after += _run("".join(new[k:m]), "" if edit == "equal" else ADDED)
-    return before, after
-
-
-def _run(words: str, style: str) -> Parts:
-    """The space before them is left plain."""
-    return [(words.removesuffix(words.lstrip()), ""), (words.lstrip(), style)]
+def marked_changes(source: str, result: str) -> tuple[Parts, Parts]:
+    """The source with its removed words struck out, and the result with its new ones underlined."""
+    before, after = changes(source, result)
+    return (
+        [(text, REMOVED if changed else "dim") for text, changed in before],
+        [(text, ADDED if changed else "") for text, changed in after],
+    )
 
 
 def unlikely_words(score: Score) -> Parts:

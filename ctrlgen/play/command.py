@@ -1,42 +1,44 @@
-"""A filled form as a `ctrlgen generate` command. The page runs what it shows, so the two agree."""
+"""A filled form, and the `ctrlgen generate` command that gives the same samples."""
 
-import argparse
 import shlex
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
 
-from ctrlgen.cli.main import build_parser
+from ctrlgen.errors import InputError, quoted
 from ctrlgen.lm import fresh_seed
 
 
 @dataclass(frozen=True)
 class Command:
-    words: tuple[str, ...]  # those after `ctrlgen`
+    model: str
+    specs: list[str]
+    n: int
+    seed: int
+    preset: str = "default"
+    device: str | None = None
 
-    @classmethod
-    def of(
-        cls,
-        model: str,
-        specs: Iterable[str],
-        n: int,
-        seed: str = "",
-        preset: str = "default",
-        device: str | None = None,
-    ) -> Self:
-        """With no seed, it draws one."""
-        words = ["generate", "--model", model]
-        words += [word for spec in specs for word in ("--control", spec)]
-        words += ["-n", str(n), "--seed", seed.strip() or str(fresh_seed())]
-        words += ["--preset", preset] if preset != "default" else []
-        words += ["--device", device] if device else []
-        return cls(tuple(words))
-
-    def parse(self) -> argparse.Namespace:
-        return build_parser().parse_args(self.words)
+    @property
+    def words(self) -> list[str]:
+        """The arguments after `ctrlgen`."""
+        words = ["generate", "--model", self.model]
+        words += [word for spec in self.specs for word in ("--control", spec)]
+        words += ["-n", str(self.n), "--seed", str(self.seed)]
+        words += ["--preset", self.preset] if self.preset != "default" else []
+        words += ["--device", self.device] if self.device else []
+        return words
 
     def __str__(self) -> str:
         return " ".join(["ctrlgen", *map(_quote, self.words)])
+
+
+def read_seed(typed: str) -> int:
+    """The number in the Seed box, or a new one if the box is empty."""
+    typed = typed.strip()
+    if typed and not (typed.isdecimal() and len(typed) <= 100):
+        raise InputError(
+            f"Seed must be a whole number from 0 up, not {quoted(typed)}. "
+            "Leave it empty for a new one each time."
+        )
+    return int(typed) if typed else fresh_seed()
 
 
 def _quote(word: str) -> str:

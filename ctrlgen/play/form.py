@@ -7,8 +7,9 @@ from typing import Any
 import gradio as gr
 
 from ctrlgen.errors import CtrlgenError
+from ctrlgen.jobs.catalogue import Entry
 from ctrlgen.play import views
-from ctrlgen.play.models import Entry, Models
+from ctrlgen.play.models import Models
 
 MOST_CONTROLS = 12
 REPORT_BUTTON = """element.addEventListener('click', ({target}) => {
@@ -31,7 +32,8 @@ class Row:
         return {self.about: views.about(entry)}
 
     def fill(self, entry: Entry) -> Filled:
-        value = gr.update(label=entry.name, value=entry.example)
+        first_choice = next((values[0] for values in entry.choices.values() if values), "")
+        value = gr.update(label=entry.name, value=entry.example or first_choice)
         return {self.frame: gr.update(visible=True), self.value: value} | self.describe(entry)
 
 
@@ -71,7 +73,7 @@ class Controls:
             return
         updates: Filled = {self._menu: views.menu(entries.values())}
         for number, name in form[self._names].items():
-            absent = Entry(name, fault=f"this model has no {name} control.")
+            absent = Entry(name, error=f"this model has no {name} control.")
             updates |= self._rows[number].describe(entries.get(name, absent))
         yield updates
 

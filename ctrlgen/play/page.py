@@ -5,12 +5,13 @@ from contextlib import closing
 
 import gradio as gr
 
+from ctrlgen.errors import InputError
 from ctrlgen.play import views
-from ctrlgen.play.command import Command
+from ctrlgen.play.command import Command, read_seed
 from ctrlgen.play.form import Controls, Filled
 from ctrlgen.play.markup import tag
 from ctrlgen.play.models import Models
-from ctrlgen.play.writer import Writer
+from ctrlgen.play.runner import Runner
 from ctrlgen.sampling.settings import PRESETS
 
 MOST_SAMPLES = 10
@@ -20,7 +21,7 @@ HEADER = tag(
 WELCOME = views.note("Add a control or two, and press Write. With none, the model writes freely.")
 
 
-def build_page(models: Models, writer: Writer) -> gr.Blocks:
+def build_page(models: Models, runner: Runner) -> gr.Blocks:
     with gr.Blocks(title="ctrlgen", analytics_enabled=False) as page:
         gr.HTML(HEADER, js_on_load=None, elem_id="title")
         with gr.Row(elem_id="sides"):
@@ -44,14 +45,18 @@ def build_page(models: Models, writer: Writer) -> gr.Blocks:
                 )
 
         def write(form: Filled) -> Iterator[tuple[str, str]]:
-            settings = form[n], form[seed] or "", form[preset], models.device
-            command = Command.of(form[model], controls.specs(form), *settings)
-            with closing(writer.watch(command)) as run:
+            try:
+                settings = form[n], read_seed(form[seed] or ""), form[preset], models.device
+            except InputError as error:
+                yield views.fault(str(error)), ""
+                return
+            command = Command(form[model], controls.specs(form), *settings)
+            with closing(runner.watch(command)) as run:
                 for progress in run:
                     yield views.results(progress), str(command)
 
         presses = [start.click, *(box.submit for box in (seed, *controls.values))]
         inputs = {*controls.inputs, n, preset, seed}
         gr.on(presses, write, inputs, [results, line], show_progress="hidden")
-        stop.click(writer.stop, queue=False)
+        stop.click(runner.stop, queue=False)
     return page

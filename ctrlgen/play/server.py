@@ -10,7 +10,7 @@ from fastapi import FastAPI
 from ctrlgen.play.guard import Guard
 from ctrlgen.play.models import Models
 from ctrlgen.play.page import build_page
-from ctrlgen.play.writer import Writer
+from ctrlgen.play.runner import Runner
 from ctrlgen.text.terminal import say
 
 STYLE = Path(__file__).with_name("page.css")
@@ -18,10 +18,10 @@ STYLE = Path(__file__).with_name("page.css")
 
 def serve(models: Models, listener: socket.socket) -> None:
     """Until it is interrupted."""
-    writer = Writer(models)
+    runner = Runner(models)
     app = gr.mount_gradio_app(
         FastAPI(),
-        build_page(models, writer),
+        build_page(models, runner),
         path="/",
         theme=gr.themes.Base(primary_hue="indigo"),  # its fonts come with Gradio
         css=STYLE.read_text("utf-8"),
@@ -34,17 +34,17 @@ def serve(models: Models, listener: socket.socket) -> None:
     config = uvicorn.Config(guard, log_level="warning", ws="none", proxy_headers=False)
     host, port = listener.getsockname()
     say(f"Open http://{host}:{port}/?key={guard.key} in a browser. Ctrl-C stops it.")
-    _Server(config, writer).run([listener])
+    _Server(config, runner).run([listener])
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, writer: Writer) -> None:
+    def __init__(self, config: uvicorn.Config, runner: Runner) -> None:
         super().__init__(config)
-        self._writer = writer
+        self._runner = runner
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """Without waiting for a run to finish, or for open pages to hang up."""
-        self._writer.stop()
+        self._runner.stop()
         for connection in list(self.server_state.connections):
             connection.transport.abort()
         await super().shutdown(sockets)

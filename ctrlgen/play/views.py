@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from ctrlgen.cli.marking import ADDED, REMOVED, Parts, changes
+from ctrlgen.jobs.catalogue import Entry
+from ctrlgen.jobs.changes import Runs, changes
 from ctrlgen.play.markup import Markup, joined, tag
-from ctrlgen.play.models import Entry
-from ctrlgen.play.writer import Progress
+from ctrlgen.play.runner import Progress
 from ctrlgen.sampling.sample import Sample, Step, Verdict
 from ctrlgen.text.vocabulary import MARKS
 
@@ -31,7 +31,7 @@ def menu(entries: Iterable[Entry]) -> Markup:
 
 def _group(purpose: str, entries: Iterable[Entry]) -> Markup:
     buttons = (
-        tag("button", e.name, kind="unfit" * bool(e.fault), value=e.name, title=e.summary)
+        tag("button", e.name, kind="unfit" * bool(e.error), value=e.name, title=e.summary)
         for e in entries
     )
     return joined([tag("dt", purpose), tag("dd", *buttons)])
@@ -39,11 +39,12 @@ def _group(purpose: str, entries: Iterable[Entry]) -> Markup:
 
 def about(entry: Entry) -> Markup:
     lines = [note(entry.summary)]
-    if entry.fault:
-        lines.append(fault(entry.fault))
+    if entry.error:
+        advice = f" Or choose the model {entry.other_model}." if entry.other_model else ""
+        lines.append(fault(entry.error + advice))
     if entry.choices:
         heading = tag("summary", "What this model knows")
-        lines.append(tag("details", heading, *map(note, entry.choices)))
+        lines.append(tag("details", heading, *map(note, entry.choice_lines())))
     return joined(lines)
 
 
@@ -69,8 +70,8 @@ def _sample(sample: Sample, progress: Progress) -> Markup:
     elif progress.source is not None:
         before, after = changes(progress.source, sample.text)
         lines = [
-            tag("p", _marked(after), kind="text"),
-            tag("p", "was: ", _marked(before), kind="note"),
+            tag("p", _marked("ins", after), kind="text"),
+            tag("p", "was: ", _marked("del", before), kind="note"),
         ]
     lines.append(tag("ul", *map(_verdict, sample.controls), kind="verdicts"))
     kept = (sample.draw, sample.candidate, "draft")
@@ -81,9 +82,8 @@ def _sample(sample: Sample, progress: Progress) -> Markup:
     return tag("article", *lines, kind="sample")
 
 
-def _marked(parts: Parts) -> Markup:
-    names = {ADDED: "ins", REMOVED: "del"}
-    return joined(tag(names[style], t) if t and style in names else t for t, style in parts)
+def _marked(element: str, runs: Runs) -> Markup:
+    return joined(tag(element, text) if changed else text for text, changed in runs)
 
 
 def _verdict(verdict: Verdict) -> Markup:

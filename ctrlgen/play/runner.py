@@ -5,12 +5,12 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from threading import Event
 
-from ctrlgen.cli.display import REFRESH_SECONDS
-from ctrlgen.cli.options import settings_of
 from ctrlgen.errors import CtrlgenError
 from ctrlgen.play.command import Command
 from ctrlgen.play.models import Models
 from ctrlgen.sampling.sample import Sample, Step
+
+REFRESH_SECONDS = 0.1
 
 
 @dataclass
@@ -29,7 +29,7 @@ class Progress:
         self.steps.append(step)
 
 
-class Writer:
+class Runner:
     """Runs one command at a time."""
 
     def __init__(self, models: Models) -> None:
@@ -56,11 +56,11 @@ class Writer:
 
     def _run(self, command: Command, progress: Progress) -> None:
         try:
-            args = command.parse()
-            lm = self._models.load(args.model)
-            plan = lm.plan(args.control, **settings_of(args))
+            lm = self._models.load(command.model)
+            plan = lm.plan(command.specs, command.preset)
             progress.source = plan.start
-            progress.samples = list(lm.stream([plan], args.n, args.seed, on_step=progress.record))
+            samples = lm.stream([plan], command.n, command.seed, on_step=progress.record)
+            progress.samples = list(samples)
         except CtrlgenError as error:
             progress.fault = str(error)
         except CancelledError:
