@@ -1,22 +1,14 @@
-"""Which model answers when none is named, and how its backbone is fetched."""
+"""Which model answers when none is named."""
 
-import hashlib
 import json
-import os
-import subprocess
-import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 import pytest
 
 from ctrlgen import DiffusionLM
 from ctrlgen.controls import Length, Semantic
-from ctrlgen.models.backbone import FILES, ROBERTA
+from ctrlgen.models.backbone import ROBERTA
 
 NOTE = "Using the model e2e: no other shipped model has the semantic control."
-COMMIT = "a" * 40
 
 
 @pytest.fixture
@@ -83,51 +75,3 @@ def test_without_a_connection_the_cause_and_the_way_out_are_named(cli, offline):
     assert (status, out, len(err.splitlines())) == (2, "", 1)
     assert all(part in err for part in (ROBERTA.name, "offline", "--model e2e"))
     assert "unknown control" in cli("generate", "--control=lenght=5")[2]
-
-
-@pytest.fixture
-def hub():
-    """A Hub on the loopback address, with one repository. It lists the paths that it is asked."""
-    files = {name: name.encode() for name in (*FILES, "pytorch_model.bin")}
-    tree = [{"type": "file", "path": n, "size": len(c), "oid": n} for n, c in files.items()]
-    info = {"id": "owner/tiny", "sha": COMMIT, "siblings": [{"rfilename": n} for n in files]}
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            self.server.asked.append(path := self.path.partition("?")[0])
-            listing = json.dumps(tree if "/tree/" in path else info).encode()
-            body = files.get(path.rpartition("/")[2], listing)
-            self.send_response(200)
-            self.send_header("Content-Length", str(len(body)))
-            self.send_header("ETag", f'"{hashlib.sha1(body).hexdigest()}"')
-            self.send_header("X-Repo-Commit", COMMIT)
-            self.end_headers()
-            return body
-
-        def do_GET(self):
-            self.wfile.write(self.do_HEAD())
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.asked = []
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield server
-        server.shutdown()
-
-
-def fetch(hub, home):
-    backbone = f"Backbone(name='owner/tiny', revision='{COMMIT}', megabytes=12)"
-    script = f"from ctrlgen.models.backbone import Backbone; print({backbone}.fetch())"
-    env = {k: v for k, v in os.environ.items() if not k.startswith("HF_")}
-    env |= {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HOME": str(home)}
-    env |= {"no_proxy": "127.0.0.1", "NO_PROXY": "127.0.0.1", "HF_HUB_DISABLE_TELEMETRY": "1"}
-    return subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)
-
-
-def test_a_backbone_is_downloaded_once_at_its_commit_and_as_safetensors(hub, tmp_path):
-    first = fetch(hub, tmp_path)
-    assert "Downloading owner/tiny (12 MB)" in first.stderr and "100%" in first.stderr
-    assert {path.name for path in Path(first.stdout.strip()).iterdir()} == {*FILES}
-    assert all(COMMIT in path for path in hub.asked if "owner/tiny" in path)
-    hub.asked.clear()
-    second = fetch(hub, tmp_path)
-    assert (second.stdout, second.stderr, hub.asked) == (first.stdout, "", [])

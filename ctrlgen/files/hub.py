@@ -1,59 +1,114 @@
-"""Files from Hugging Face. All of one model's come from one commit."""
+"""Models from Hugging Face, kept in its cache. All of one model's files come from one commit.
 
-from collections.abc import Sequence
+huggingface_hub stores each commit's list of files and sizes beside the files. That list tells,
+without a connection, whether a download is complete.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from ctrlgen.errors import BundleError
+from ctrlgen.text.terminal import say
 
-PATIENCE = 5.0  # seconds to wait for the Hub's first answer
+TIMEOUT = 60  # seconds to wait for the Hub's first answer, unless HF_HUB_ETAG_TIMEOUT is longer
+_COMMIT = re.compile("[0-9a-f]{40}")
+_HUB_ID = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:@(\w[\w./-]*))?", re.ASCII)
 
 
 class HubError(BundleError):
     """The Hub did not supply what was asked for. The message says why."""
 
 
-def cached(repository: str, revision: str | None, names: Sequence[str]) -> Path | None:
-    """The cache's folder for this revision, if it holds all of these files."""
-    from huggingface_hub import try_to_load_from_cache
-
-    paths = [try_to_load_from_cache(repository, name, revision=revision) for name in names]
-    return Path(str(paths[0])).parent if all(isinstance(path, str) for path in paths) else None
+def parse_id(text: str) -> tuple[str, str | None] | None:
+    """The name and revision in OWNER/NAME or OWNER/NAME@REVISION, if `text` has that form."""
+    match = _HUB_ID.fullmatch(text)
+    return (match[1], match[2]) if match else None
 
 
-def resolve(repository: str, revision: str | None) -> tuple[str, list[str]]:
-    """The commit that `revision` names now, and its files. Without a connection, fails quickly."""
-    from huggingface_hub import model_info
+def fetch(
+    name: str,
+    revision: str | None,
+    patterns: Sequence[str],
+    *,
+    megabytes: int | None = None,
+    advice: str = "",
+) -> Path:
+    """The folder with those files of a model that match `patterns`, such as "*.safetensors".
 
-    try:
-        info = model_info(repository, revision=revision, timeout=PATIENCE)
-    except Exception as error:  # the Hub's errors share no base class with its HTTP client's
-        raise _refusal(repository, error) from error
-    return str(info.sha), [file.rfilename for file in info.siblings or ()]
+    Missing and truncated files are downloaded, after a note that gives `megabytes`. If `revision`
+    is a commit and the files are in the cache, the Hub is not contacted. `advice` ends the message
+    of the `HubError` that any failure raises.
+    """
+    pinned = revision if revision and _COMMIT.fullmatch(revision) else None
+    commit = pinned or fetch_config(name, revision, advice).parent.name
+    with _explaining_failure(name, advice):
+        from huggingface_hub import HfApi, constants, hf_hub_download, snapshot_download
+
+        folder = Path(constants.HF_HUB_CACHE, f"models--{name}".replace("/", "--"))
+        folder = folder / "snapshots" / commit
+        if _files_to_fetch(name, folder, patterns) == []:
+            return folder
+        # This fails at once without a connection. The download would retry, and has no timeout.
+        timeout = max(TIMEOUT, constants.HF_HUB_ETAG_TIMEOUT)
+        HfApi().model_info(name, revision=commit, timeout=timeout)
+        size = f" ({megabytes:,} MB)" if megabytes else ""
+        say(f"Downloading {name}{size} from Hugging Face, once.")
+        snapshot_download(name, revision=commit, allow_patterns=list(patterns))
+        if (damaged := _files_to_fetch(name, folder, patterns)) is None:
+            raise ConnectionError("the Hub did not list the model's files")
+        for file in damaged:
+            say(f"The cached {file} is damaged, so it is downloaded again.")
+            hf_hub_download(name, file, revision=commit, force_download=True)
+        return folder
 
 
-def fetch(repository: str, revision: str | None, name: str) -> tuple[str, Path]:
-    """The commit that `revision` names, and one file of it. Offline, as the cache last saw them."""
+def fetch_config(name: str, revision: str | None, advice: str = "") -> Path:
+    """A model's config.json, in a folder named after the commit. Offline, the last one cached."""
     from huggingface_hub import hf_hub_download
 
+    with _explaining_failure(name, advice):
+        return Path(hf_hub_download(name, "config.json", revision=revision))
+
+
+def _files_to_fetch(name: str, folder: Path, patterns: Sequence[str]) -> list[str] | None:
+    """The files that are missing from `folder` or have the wrong size. None if that is unknown."""
+    from huggingface_hub import get_cached_repo_tree
+    from huggingface_hub.errors import CachedRepoTreeNotFoundError
+    from huggingface_hub.utils import filter_repo_objects
+
     try:
-        path = Path(hf_hub_download(repository, name, revision=revision))
-    except Exception as error:
-        raise _refusal(repository, error) from error
-    return path.parent.name, path  # the cache names a snapshot's folder by its commit
+        sizes = {file.path: file.size for file in get_cached_repo_tree(name, revision=folder.name)}
+    except CachedRepoTreeNotFoundError:
+        # transformers fills the same cache and stores no list. Without wildcards, none is needed.
+        return [] if all(_is_whole(folder / pattern) for pattern in patterns) else None
+    wanted = filter_repo_objects(sizes, allow_patterns=list(patterns))
+    return [file for file in wanted if _size(folder / file) != sizes[file]]
 
 
-def download(repository: str, commit: str, names: Sequence[str]) -> Path:
-    """The folder that holds these files of one commit, fetched under a progress bar."""
-    from huggingface_hub import snapshot_download
+def _size(path: Path) -> int | None:
+    return path.stat().st_size if path.is_file() else None
 
+
+def _is_whole(path: Path) -> bool:
+    """Whether a file is present and, if it holds weights, as long as its header says."""
+    from safetensors import SafetensorError, safe_open
+
+    if path.suffix != ".safetensors":
+        return bool(_size(path))
     try:
-        return Path(snapshot_download(repository, revision=commit, allow_patterns=list(names)))
-    except Exception as error:
-        raise _refusal(repository, error) from error
+        with safe_open(path, "pt"):
+            return True
+    except (OSError, SafetensorError):
+        return False
 
 
-def _refusal(repository: str, error: Exception) -> HubError:
-    cause = " ".join(str(error).split())[:200]
-    return HubError(
-        f"cannot download {repository} from Hugging Face ({type(error).__name__}: {cause})"
-    )
+@contextmanager
+def _explaining_failure(name: str, advice: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # the Hub's errors share no base class with its HTTP client's
+        cause = f"{type(error).__name__}: {' '.join(str(error).split())[:300]}"
+        message = f"cannot download {name} from Hugging Face ({cause}). {advice}"
+        raise HubError(message.strip()) from error

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 from pathlib import Path
 
 from ctrlgen.errors import BundleError, quoted
@@ -11,8 +10,7 @@ from ctrlgen.files.atomic import home_path
 from ctrlgen.text.terminal import say
 
 SHIPPED = Path(__file__).parents[1] / "bundles"
-_HUB_ID = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:@(\w[\w./-]*))?", re.ASCII)
-_FILES = ["vocabulary.json", "README.md", "*.safetensors"]
+_FILES = ["config.json", "vocabulary.json", "README.md", "*.safetensors"]
 
 
 def shipped_models() -> list[str]:
@@ -20,7 +18,7 @@ def shipped_models() -> list[str]:
 
 
 def shipped_classifiers() -> list[tuple[str, str]]:
-    """Each one's model and name."""
+    """The (model, name) of each classifier in a shipped model."""
     files = weight_files(SHIPPED, "*/classifiers/*.safetensors")
     return [(file.parents[1].name, file.stem) for file in files]
 
@@ -35,9 +33,9 @@ def locate(model: str | Path) -> Path:
         return SHIPPED / model
     if is_local:
         return folder
-    hub_id = _HUB_ID.fullmatch(model) if isinstance(model, str) else None
+    hub_id = hub.parse_id(model) if isinstance(model, str) else None
     if hub_id and not os.path.lexists(folder):
-        return _download(hub_id[1], hub_id[2])
+        return _download(*hub_id)
     raise BundleError(
         f"no model {quoted(str(model), 200)}. Name a shipped one ({', '.join(shipped_models())}), "
         "a folder that holds a config.json, or a Hugging Face id."
@@ -51,7 +49,7 @@ def lasting_name(model: str) -> str:
 
 
 def weight_files(folder: Path, pattern: str = "**/*.safetensors") -> list[Path]:
-    """Less hidden ones, such as the ._NAME that macOS leaves beside each file on a foreign disk."""
+    """Hidden files are left out: on some disks, macOS writes a ._NAME beside every file."""
     return sorted(path for path in folder.glob(pattern) if not path.name.startswith("."))
 
 
@@ -61,15 +59,14 @@ def weights_digest(model: str | Path) -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]
 
 
-def _download(repository: str, revision: str | None) -> Path:
-    try:
-        # The config first, so that another library's model is refused before its weights are.
-        commit, config = hub.fetch(repository, revision, "config.json")
-        if b'"denoiser"' in config.read_bytes():
-            return hub.download(repository, commit, _FILES)
-    except hub.HubError as error:
-        raise BundleError(
-            f"there is no folder {quoted(repository, 200)}, and ctrlgen {error}. "
-            "Check the name and your connection; a private model needs `hf auth login`."
-        ) from error
-    raise BundleError(f"{repository} on Hugging Face is not a ctrlgen model. Check the id.")
+def _download(name: str, revision: str | None) -> Path:
+    advice = (
+        "There is no folder of that name either. Check the name and your connection; "
+        "a private model needs `hf auth login`."
+    )
+    # The config comes first, so that another library's model is refused before its weights come.
+    config = hub.fetch_config(name, revision, advice)
+    if b'"denoiser"' not in config.read_bytes():
+        raise BundleError(f"{name} on Hugging Face is not a ctrlgen model. Check the id.")
+    advice = "Some of its files are not in the cache, so check your connection."
+    return hub.fetch(name, config.parent.name, _FILES, advice=advice)

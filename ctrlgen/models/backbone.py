@@ -6,9 +6,8 @@ from typing import Any
 from pydantic import Field
 
 from ctrlgen.errors import BundleError
+from ctrlgen.files import hub
 from ctrlgen.files.config import Config
-from ctrlgen.files.hub import HubError, cached, download, resolve
-from ctrlgen.text.terminal import say
 
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
@@ -39,8 +38,11 @@ class Backbone(Config):
             )
             tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         except Exception as error:  # `tokenizers` raises nothing more exact
+            remedy = "Copy it again"
+            if self.revision:
+                remedy = f"Run `hf cache rm model/{self.name}`, and it will be downloaded again"
             raise BundleError(
-                f"the backbone in {folder} is missing or damaged ({error}). Fetch it again."
+                f"the backbone in {folder} is missing or damaged ({error}). {remedy}."
             ) from error
         finally:
             if had_bars:
@@ -48,21 +50,14 @@ class Backbone(Config):
         return model.requires_grad_(False), tokenizer
 
     def fetch(self) -> Path:
-        """Its folder. Once that is in the cache, the Hub is asked nothing."""
+        """The backbone's folder, downloaded first if need be."""
         if self.revision is None:
-            return Path(self.name).absolute()  # so that it cannot pass for a Hub id
-        if folder := cached(self.name, self.revision, FILES):
-            return folder
-        try:
-            resolve(self.name, self.revision)
-            size = f" ({self.megabytes} MB)" if self.megabytes else ""
-            say(f"Downloading {self.name}{size} from Hugging Face, once.")
-            return download(self.name, self.revision, FILES)
-        except HubError as error:
-            raise BundleError(
-                f"{error}. This model needs it once, so check your connection. "
-                "--model e2e needs no download, and nor does training with --recipe small."
-            ) from error
+            return Path(self.name).absolute()  # so that transformers cannot take it for a Hub id
+        advice = (
+            "This model needs it once, so check your connection. "
+            "--model e2e needs no download, and nor does training with --recipe small."
+        )
+        return hub.fetch(self.name, self.revision, FILES, megabytes=self.megabytes, advice=advice)
 
 
 ROBERTA = Backbone(
