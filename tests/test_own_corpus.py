@@ -111,7 +111,7 @@ def test_long_rows_are_split_at_sentence_ends_and_lose_nothing():
         ([[str(i)] for i in range(9)], "mostly padding"),
         ([[str(i)] * 6 for i in range(9)], "repeat the one before"),
         ([list("abcdef")] * 9, "of samples differ"),
-        ([[*"abcde", str(i)] for i in range(9)], "are training sentences"),
+        ([[*"abcde", str(i)] for i in range(9)], "copy training sentences"),
         ([[*"vwxyz", str(i)] for i in range(9)], None),
     ],
 )

@@ -29,9 +29,9 @@ def symptoms(samples: Texts, held_out: Texts, corpus: CorpusSummary) -> Iterator
     different = len(set(map(tuple, samples))) / len(samples)
     if different < len(set(map(tuple, held_out))) / len(held_out) / 2:
         yield f"only {different:.0%} of samples differ. Train for longer, or on more varied text."
-    ours, theirs = compare(corpus.__contains__)
+    ours, theirs = compare(lambda text: corpus.is_copied(" ".join(text)))
     if ours > theirs + 0.2:
         yield (
-            f"{ours:.0%} of samples are training sentences, against {theirs:.0%} of held-out ones. "
-            "Train for less time or on more text, or generate with --novel."
+            f"{ours:.0%} of samples copy training sentences, against {theirs:.0%} of held-out "
+            "texts. Train for less time or on more text, or generate with --novel."
         )
