@@ -66,7 +66,7 @@ class FieldClassifier(LatentClassifier[Mapping[str, str]]):
 
         quoted = [f for f, vs in self.fields.items() if sum(quotes(f, v) for v in vs) > len(vs) / 2]
         room = {"": 3.0} | dict.fromkeys(self.fields, 2.0)
-        return Wording(quoted=quoted, telling=[], room=room, spread=length / 4)
+        return Wording(quoted=quoted, unambiguous=[], room=room, spread=length / 4)
 
     def _by_field(self, logits: Tensor) -> Sequence[Tensor]:
         return logits.split(self.sizes, -1)
@@ -82,7 +82,7 @@ class FieldClassifier(LatentClassifier[Mapping[str, str]]):
     def notes_on(
         cls, sentences: Sequence[Sequence[str]], labels: Sequence[Mapping[str, str]]
     ) -> dict[str, Any]:
-        return {"wording": Wording.count(sentences, labels).model_dump()}
+        return {"wording": Wording.count(sentences, labels).model_dump(by_alias=True)}
 
     def encode(self, labels: Sequence[Mapping[str, str]], canvases: Canvases) -> Tensor:
         def class_of(field: str, value: str) -> int:

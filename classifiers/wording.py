@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Self
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, Field
 
 from ctrlgen.text.tokens import tokenize
 
@@ -20,8 +20,11 @@ Labels = Sequence[Mapping[str, str]]
 
 
 class Wording(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+
     quoted: list[str]  # the fields whose values the texts repeat word for word
-    telling: list[str]  # each "field:value" whose words, in a text, mean that value
+    # Each "field:value" whose words nearly always mean that value. The alias is its saved name.
+    unambiguous: list[str] = Field(alias="telling")
     # The tokens that a text spends on each field, apart from its value; and on none, under "".
     room: dict[str, float]
     spread: float  # the standard deviation of lengths about that
@@ -49,10 +52,11 @@ class Wording(BaseModel):
 
         fields = sorted({field for field, _ in labelled})
         quoted = [field for field in fields if is_quoted(field)]
+        unambiguous = [f for f in phrases if agree[f] > USUALLY * (agree[f] + differ[f])]
         room, spread = _room(sentences, rows, fields)
         return cls(
             quoted=quoted,
-            telling=[":".join(f) for f in phrases if agree[f] > USUALLY * (agree[f] + differ[f])],
+            unambiguous=[":".join(fact) for fact in unambiguous],
             room=room,
             spread=spread,
             neighbours={

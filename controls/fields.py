@@ -39,7 +39,7 @@ class Fields:
         self.telling: dict[Phrase, set[str]] = {}
         for field, values in self.values.items():
             for value in values:
-                if field in self.open or f"{field}:{value}" in self.wording.telling:
+                if field in self.open or f"{field}:{value}" in self.wording.unambiguous:
                     self.telling.setdefault(folded(value), set()).add(field)
 
     def resolve(self, pairs: Pairs, as_typed: Collection[str] = ()) -> dict[str, str]:

@@ -17,34 +17,36 @@ from ctrlgen.training.task import TrainConfig
 TRIALS = 32  # samples for each weight that is tried
 
 
-class Lesson(NamedTuple):
-    classifier: str  # its name in the bundle
+class TrainableControl(NamedTuple):
+    """The classifier behind a control, and how to make a request that tests it."""
+
+    classifier: str  # the classifier's name in the bundle
     kind: type[LatentClassifier[Any]]
-    control: Callable[[Any, random.Random], Control]  # one that asks for a sentence's label
+    control: Callable[[Any, random.Random], Control]  # asks for a text with the given label
 
 
 class Outcome(NamedTuple):
     accuracy: dict[float, float]  # on held-out text, by t/T
     success: dict[float, float]  # of first drafts, by weight
-    scale: float
+    scale: float  # the guidance weight chosen from those
 
 
 def _one_value(values: Mapping[str, str], rng: random.Random) -> Control:
     return Semantic(*rng.choice(sorted(values.items())))
 
 
-_PARSER = Lesson("parser", ChartParser, lambda chart, _: Tree(chart))
+_PARSER = TrainableControl("parser", ChartParser, lambda chart, _: Tree(chart))
 BUILT_IN = {
-    "pos": Lesson("pos", Tagger, lambda tags, _: Pos(tags)),
+    "pos": TrainableControl("pos", Tagger, lambda tags, _: Pos(tags)),
     "tree": _PARSER,
     "span": _PARSER,
-    "semantic": Lesson("semantic", FieldClassifier, _one_value),
+    "semantic": TrainableControl("semantic", FieldClassifier, _one_value),
 }
 
 
-def lesson_for(name: str) -> Lesson:
-    """Any name but a built-in one is a new control, whose labels are `{name: value}`."""
-    new = Lesson(name, FieldClassifier, lambda values, _: Label(name, values[name]))
+def trainable_control(name: str) -> TrainableControl:
+    """A name that is not built in makes a new control, whose labels are `{name: value}`."""
+    new = TrainableControl(name, FieldClassifier, lambda values, _: Label(name, values[name]))
     return BUILT_IN.get(name, new)
 
 
@@ -58,24 +60,24 @@ def teach(
     **options: Any,
 ) -> Outcome:
     """Make the control `name` work on `bundle`. `options` are those of `train_classifier`."""
-    saved, kind, _ = lesson = lesson_for(name)
+    saved, kind, _ = trainable = trainable_control(name)
     train_classifier(bundle, saved, kind, examples, held_out, training, **options)
     if name not in BUILT_IN:
         bundle.annotate_classifier(saved, control="label")
     accuracy = accuracy_by_noise(kind.load(bundle, saved), bundle, held_out)
     lm = DiffusionLM(bundle)
-    success = success_by_weight(lm, _trials(lm, lesson, held_out.labels))
+    success = success_by_weight(lm, _trials(lm, trainable, held_out.labels))
     outcome = Outcome(accuracy, success, sufficient_weight(success))
     bundle.annotate_classifier(saved, labelled_by=labelled_by, **outcome._asdict())
     return outcome
 
 
-def _trials(lm: DiffusionLM, lesson: Lesson, labels: Sequence[Any]) -> list[Control]:
-    """Controls made from held-out labels, less those that the training text never had."""
+def _trials(lm: DiffusionLM, trainable: TrainableControl, labels: Sequence[Any]) -> list[Control]:
+    """Controls made from held-out labels. Labels that training never saw are skipped."""
     rng, controls = random.Random(0), []
     for label in rng.choices([label for label in labels if label] or [None], k=4 * TRIALS):
         try:
-            if label and lm.plan(control := lesson.control(label, rng)):
+            if label and lm.plan(control := trainable.control(label, rng)):
                 controls.append(control)
         except InputError:
             continue

@@ -143,7 +143,7 @@ def test_wording_is_learnt_from_the_corpus():
     labels = [{"who": "Ann"}, {"who": "Bo"}]
     labels += [{"who": "Ann", "mood": "sad"}, {"who": "Bo", "mood": "sad" + REWORDED}]
     wording = Wording.count([text.split() for text in texts] * 50, labels * 50)
-    assert wording.quoted == ["who"] and "mood:sad" in wording.telling
+    assert wording.quoted == ["who"] and "mood:sad" in wording.unambiguous
     assert wording.neighbours["who:Ann"] == (["meet", ""], ["now", "is"])
 
 

@@ -40,14 +40,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from ctrlgen.bundle import CLASSIFIERS, Bundle
     from ctrlgen.cli.labelling import labelled_examples
-    from ctrlgen.controls.teaching import lesson_for, teach
+    from ctrlgen.controls.teaching import teach, trainable_control
     from ctrlgen.devices import make_accelerator
     from ctrlgen.files.locate import locate
     from ctrlgen.training.task import TrainConfig
 
     apply_training(args)
     _check_name(args.name)
-    saved, folder = lesson_for(args.name).classifier, locate(args.model).resolve()
+    saved, folder = trainable_control(args.name).classifier, locate(args.model).resolve()
     out = _destination(args, folder)
     file = out / CLASSIFIERS.replace("*", saved)
     check_writable(file)

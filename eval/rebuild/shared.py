@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ctrlgen import Bundle
 from ctrlgen.bundle import CLASSIFIERS, read_classifiers
 from ctrlgen.classifiers.training import Examples
-from ctrlgen.controls.teaching import lesson_for, teach
+from ctrlgen.controls.teaching import teach, trainable_control
 from ctrlgen.files.atomic import write_atomically
 from ctrlgen.models.history import History
 from ctrlgen.models.trunk import TrunkConfig
@@ -57,6 +57,6 @@ class Build(NamedTuple):
             )
         )
         # Nothing else: a newer denoiser may have been saved meanwhile.
-        name = lesson_for(control).classifier
+        name = trainable_control(control).classifier
         file = self.models / model / CLASSIFIERS.replace("*", name)
         write_atomically({file: bundle.classifiers[name].to_bytes()})
