@@ -10,6 +10,7 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves, tree_map
 
 GPU, CPU = torch.device("mps"), torch.device("cpu")
+UNSUPPORTED = {torch.bfloat16, torch.float64}  # by MPS under macOS 13
 MAY_MIX = {"copy_", "__set__", "_has_compatible_shallow_copy_type"}
 INDEXING = {"__getitem__", "__setitem__", "index_put", "index_put_"}
 
@@ -71,5 +72,7 @@ def _moved(func, args, kwargs):
 def _marked(result, target):
     for leaf in tree_leaves(result):
         if isinstance(leaf, Tensor) and target == GPU:
+            if leaf.dtype in UNSUPPORTED:
+                raise TypeError(f"there is no {leaf.dtype} on the GPU")
             leaf.untyped_storage().place = GPU
     return result

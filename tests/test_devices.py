@@ -69,7 +69,7 @@ def folder(request):
 def test_the_pretended_gpu_refuses_what_a_real_one_would(gpu):
     here, there = torch.arange(2), torch.arange(2).to(gpu)
     assert (there[here] + here[1]).device == gpu and (there.cpu() + here).tolist() == [0, 2]
-    for mistake in (lambda: here + there, lambda: here[there], there.numpy):
+    for mistake in (lambda: here + there, lambda: here[there], there.numpy, there.bfloat16):
         with pytest.raises((RuntimeError, TypeError), match=r"two devices|on the GPU"):
             mistake()
 

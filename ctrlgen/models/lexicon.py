@@ -29,7 +29,6 @@ class Lexicon(nn.Module):
     centre: Tensor  # (hidden,)
     projection: Tensor  # (hidden, dim)
     vectors: Tensor
-    rounded: Tensor  # the vectors in bfloat16, which takes longer to make than to multiply by
     usual: Tensor  # their mean, by frequency
     radii: Tensor  # their distances from the centre
     traits: Tensor
@@ -52,7 +51,7 @@ class Lexicon(nn.Module):
     def _spell(self) -> None:
         spelt = self.speller(self.words)
         self.register_buffer("vectors", spelt.vectors, persistent=False)
-        self.register_buffer("rounded", spelt.vectors.bfloat16(), persistent=False)
+        self._bfloat16_copies: dict[torch.device, Tensor] = {}
         self.register_buffer("usual", self.log_counts.softmax(0) @ spelt.vectors, persistent=False)
         self.register_buffer("radii", (spelt.vectors - self.centre).norm(dim=1), persistent=False)
         self.register_buffer("traits", spelt.traits, persistent=False)
@@ -113,8 +112,20 @@ class Lexicon(nn.Module):
     def average(self, weights: Tensor) -> Tensor:
         """The mean vector under each row of `weights`, (rows, words)."""
         known = len(self.words)
-        vectors = self.rounded if torch.is_autocast_enabled(weights.device.type) else self.vectors
+        autocast = torch.is_autocast_enabled(weights.device.type)
+        vectors = self._in_bfloat16() if autocast else self.vectors
         return weights[:, :known] @ vectors + weights[:, known:] @ self._new.vectors
+
+    def _in_bfloat16(self) -> Tensor:
+        """The vectors, converted once: that takes longer than multiplying by them.
+
+        They are not a buffer, which would be moved to devices that have no bfloat16, such as MPS
+        under macOS 13.
+        """
+        device = self.vectors.device
+        if device not in self._bfloat16_copies:
+            self._bfloat16_copies[device] = self.vectors.bfloat16()
+        return self._bfloat16_copies[device]
 
     def logits(self, h: Tensor, agreement: Tensor) -> Tensor:
         """For every word, from `h`, (rows, hidden), and its products with `vectors`."""
