@@ -15,7 +15,7 @@ from transformers import AutoTokenizer, BertForSequenceClassification, pipeline
 
 from ctrlgen import InputError, check_control
 from ctrlgen.controls import Classifier, Where
-from ctrlgen.controls.classifier import CAUTION
+from ctrlgen.controls.classifier import TEMPERATURE
 from ctrlgen.errors import ControlError
 
 TEXTS = ["the cat sings.", "two old dogs at home sleep.", "the bird sings."]
@@ -45,7 +45,7 @@ def test_a_classifier_gives_its_own_pipelines_odds_with_more_caution(lm, judge):
     control.setup(lm.bundle)
     answers = pipeline("text-classification", str(judge), device="cpu")(TEXTS, top_k=None)
     theirs = [logit(a["score"]) for row in answers for a in row if a["label"] == "CAT"]
-    ours = [CAUTION * logit(math.exp(score)) for score in control.score(TEXTS)]
+    ours = [TEMPERATURE * logit(math.exp(score)) for score in control.score(TEXTS)]
     assert ours == pytest.approx(theirs, rel=0.01)  # in bfloat16
 
 
@@ -53,6 +53,26 @@ def test_a_classifier_steers_with_no_training(lm, judge):
     samples = lm.generate(f"classifier={judge}:CAT", n=10, seed=0)
     assert share("cat" in sample.text and sample.satisfied for sample in samples) >= 0.9
     assert not samples[0].controls[0].exact
+
+
+def test_a_labels_absence_is_steered_to_and_hinted_at(lm, judge):
+    samples = lm.generate(f"classifier={judge}:not cat", n=30, seed=0)
+    assert all(sample.satisfied for sample in samples)
+    assert share("cat" not in sample.text for sample in samples) >= 0.9  # the judge can err
+    (control := Classifier(judge, "not cat")).setup(lm.bundle)
+    hints, (cat, dog) = control.hints(8), lm.bundle.vocabulary.encode(["cat", "dog"])
+    assert hints[cat] < hints[dog] <= hints.max() == 0
+
+
+@pytest.mark.parametrize("place", [0, 100, 200])
+def test_all_of_a_long_text_is_judged(lm, judge, tmp_path, place):
+    """The tiny classifier learnt on short texts, so its tokenizer is told to keep them short."""
+    folder = shutil.copytree(judge, tmp_path / "short")
+    AutoTokenizer.from_pretrained(judge, model_max_length=6).save_pretrained(folder)
+    clean = ["The dog sings."] * 200
+    texts = [" ".join(clean), " ".join([*clean[:place], "The cat sings.", *clean[place:]])]
+    for label in ("not cat", "other"):
+        assert [s.satisfied for s in lm.score(texts, Classifier(folder, label))] == [True, False]
 
 
 def test_a_classifier_shows_a_rewrite_where_to_edit(lm, judge):

@@ -153,7 +153,7 @@ def test_a_push_between_two_downloads_mixes_nothing(publish, monkeypatch):
 def test_a_model_is_never_loaded_without_its_classifiers(hub, publish, disconnect):
     publish(b"a")
     hub.refuse(403, "/tree/")
-    with pytest.raises(BundleError, match="did not list"):
+    with pytest.raises(BundleError, match="cannot download owner/toy"):
         Bundle.load("owner/toy")
     hub.release()
     folder = Bundle.load("owner/toy").folder

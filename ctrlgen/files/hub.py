@@ -72,6 +72,23 @@ def fetch_config(name: str, revision: str | None, advice: str = "") -> Path:
         return Path(hf_hub_download(name, "config.json", revision=revision))
 
 
+@contextmanager
+def no_loading_bar() -> Iterator[None]:
+    """Hide transformers' bar for loading weights, which is quick. Downloads keep their bars."""
+    from huggingface_hub.utils import are_progress_bars_disabled, enable_progress_bars
+    from transformers.utils import logging
+
+    if are_progress_bars_disabled() or not logging.is_progress_bar_enabled():
+        yield
+        return
+    logging.disable_progress_bar()  # which turns off the Hub's too
+    enable_progress_bars()
+    try:
+        yield
+    finally:
+        logging.enable_progress_bar()
+
+
 def _files_to_fetch(name: str, folder: Path, patterns: Sequence[str]) -> list[str] | None:
     """The files that are missing from `folder` or have the wrong size. None if that is unknown."""
     from huggingface_hub import get_cached_repo_tree

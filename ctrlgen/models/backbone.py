@@ -24,29 +24,24 @@ class Backbone(Config):
         folder = self.fetch()
         from tokenizers import Tokenizer
         from transformers import RobertaForMaskedLM  # takes seconds, and few models need it
-        from transformers.utils import logging
 
-        had_bars = logging.is_progress_bar_enabled()
-        logging.disable_progress_bar()  # for loading, which is quick; later downloads keep theirs
         try:
-            model = RobertaForMaskedLM.from_pretrained(
-                folder,
-                use_safetensors=True,
-                hidden_dropout_prob=0,
-                attention_probs_dropout_prob=0,
-                attn_implementation="eager",  # on a CPU, the fused kernel's gradient is far slower
-            )
+            with hub.no_loading_bar():
+                model = RobertaForMaskedLM.from_pretrained(
+                    folder,
+                    use_safetensors=True,
+                    hidden_dropout_prob=0,
+                    attention_probs_dropout_prob=0,
+                    attn_implementation="eager",  # the fused kernel's gradient is slow on a CPU
+                )
             tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        except Exception as error:  # `tokenizers` raises nothing more exact
+        except Exception as error:  # `tokenizers` raises plain Exception
             remedy = "Copy it again"
             if self.revision:
                 remedy = f"Run `hf cache rm model/{self.name}`, and it will be downloaded again"
             raise BundleError(
                 f"the backbone in {folder} is missing or damaged ({error}). {remedy}."
             ) from error
-        finally:
-            if had_bars:
-                logging.enable_progress_bar()
         return model.requires_grad_(False), tokenizer
 
     def fetch(self) -> Path:
