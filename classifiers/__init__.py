@@ -1,1 +1,1 @@
-"""Noise-aware networks over latents, and the labellers of their training text."""
+"""Noise-aware networks over latents, the labellers of their training text, and text classifiers."""

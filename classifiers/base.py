@@ -29,8 +29,8 @@ class ClassifierConfig(Config):
     trunk: TrunkConfig = TrunkConfig(hidden=96, layers=2, heads=4)
 
 
-def _stretch(slots: int, network: nn.Module, saved: dict[str, Tensor], *_: Any) -> None:
-    """A tuned model's canvas may be wider. Each further slot is read as the last one learnt."""
+def _extend_positions(slots: int, network: nn.Module, saved: dict[str, Tensor], *_: Any) -> None:
+    """Fit saved weights to a tuned model's wider canvas, by repeating the last position's."""
     learnt = len(saved.get("reader.from_start", ()))
     for name, own in network.named_parameters():
         if 0 < learnt == len(saved.get(name, ())) < slots == len(own):
@@ -38,11 +38,12 @@ def _stretch(slots: int, network: nn.Module, saved: dict[str, Tensor], *_: Any) 
 
 
 class LatentClassifier(nn.Module, ABC, Generic[Label]):
-    """Reads `Latents` at any mix of noise levels. `forward` gives what `loss` calls logits.
+    """Reads `Latents` at any mix of noise levels. `forward` gives the logits that `loss` takes.
 
-    Its lexicons say what a word alone tells of its label. Under a model with a closed vocabulary
-    it saves them, and a vector for each word. Under one that takes new words it saves a
-    `WordModel` that gives both for any word, and so serves every model tuned from that one.
+    A lexicon is a table of how each word, out of context, relates to the classes. If the denoiser
+    has a closed vocabulary, the classifier saves its lexicons and a vector for each word. If the
+    denoiser takes new words, it saves a `WordModel` instead, which computes both for any word. The
+    classifier then also serves every model tuned from that denoiser.
     """
 
     table: Tensor
@@ -50,18 +51,20 @@ class LatentClassifier(nn.Module, ABC, Generic[Label]):
     def __init__(
         self, config: ClassifierConfig, denoiser: Denoiser, **lexicons: tuple[int, ...]
     ) -> None:
-        """`lexicons` are shapes, less the last axis, which is the vocabulary's."""
+        """`lexicons` gives each one's shape, without the last axis, which is the vocabulary."""
         super().__init__()
         self.config, self.shapes = config, lexicons
         self.index = {name: i for i, name in enumerate(config.classes)}
         self.schedule = Schedule(denoiser.config.schedule, denoiser.config.diffusion_steps)
         self.register_buffer("table", denoiser.table.detach().cpu().clone(), persistent=False)
-        self.new: dict[str, Tensor] = {}  # what a request's own words add to each per-word tensor
+        self.new: dict[str, Tensor] = {}  # per-word tensors for the words that a request adds
         self.word_model, size, rank = None, len(self.table), None
         if isinstance(denoiser, AdaptedDenoiser):
             self.word_model = WordModel(denoiser.lexicon, sum(map(prod, lexicons.values())))
-            self.register_load_state_dict_post_hook(lambda network, _: network._derive())
-            self.register_load_state_dict_pre_hook(partial(_stretch, denoiser.config.slots))
+            self.register_load_state_dict_post_hook(lambda network, _: network._fill_word_tables())
+            self.register_load_state_dict_pre_hook(
+                partial(_extend_positions, denoiser.config.slots)
+            )
             rank = FEATURES + denoiser.config.dim
         self.reader = Reader(size, denoiser.config.slots, config.trunk.hidden, rank)
         self.trunk = Trunk(config.trunk)
@@ -78,7 +81,7 @@ class LatentClassifier(nn.Module, ABC, Generic[Label]):
         return network._with_words(bundle) if bundle.vocabulary.new_words else network
 
     def features(self, latents: Latents) -> Tensor:
-        """A vector a slot, (batch, slots, hidden)."""
+        """A vector for each slot, (batch, slots, hidden)."""
         table, outside = self.table, None
         if "words" in self.new:
             table = torch.cat([table, self.new["table"]])
@@ -88,7 +91,7 @@ class LatentClassifier(nn.Module, ABC, Generic[Label]):
             return self.reader.expect(word_evidence(some, table, self.schedule), outside)
 
         def look_up(some: Latents) -> Tensor:
-            """An adapted model's latents lie too far apart to leave any doubt about a clean one."""
+            """An adapted model's latents are so far apart that a clean one has only one word."""
             vectors = torch.cat([self.reader.words, outside[0]]) if outside else self.reader.words
             return vectors[likeliest(some.x @ table.T)]
 
@@ -98,8 +101,8 @@ class LatentClassifier(nn.Module, ABC, Generic[Label]):
         words = latents.x.new_zeros(*noisy.shape, self.reader.words.shape[1])
         if noisy.any():
             words[noisy] = expect(latents.select(noisy)).float()
-        settled = latents._replace(x=latents.x.detach()).select(clean)
-        words[clean] = (look_up if self.word_model else expect)(settled).float()
+        detached = latents._replace(x=latents.x.detach()).select(clean)
+        words[clean] = (look_up if self.word_model else expect)(detached).float()
         h = self.reader(words, self.schedule.sigma(latents.t), latents.mask)
         return self.trunk(h, latents.mask)
 
@@ -109,23 +112,23 @@ class LatentClassifier(nn.Module, ABC, Generic[Label]):
         return torch.cat([known, self.new[lexicon][rows]], -1) if self.new else known
 
     def observe(self, canvases: Canvases, targets: Tensor) -> None:
-        """Take statistics from the training set, before training."""
+        """Count the lexicons and word frequencies in the training set, before training."""
         self.count_lexicons(canvases, targets)
         if self.word_model:
             counted = torch.cat([self.get_buffer(name).flatten(0, -2) for name in self.shapes])
             self.word_model.fit(counted.T, canvases.counts())
-            self._derive()
+            self._fill_word_tables()
         else:
             self.reader.set_prior(canvases.counts())
 
-    def _derive(self) -> None:
+    def _fill_word_tables(self) -> None:
         assert self.word_model
-        found = self._described(self.table, *self.word_model.of_vocabulary())
+        found = self._word_tables(self.table, *self.word_model.of_vocabulary())
         self.reader.words.copy_(found.pop("words"))
         for name, lexicon in found.items():
             self.get_buffer(name).copy_(lexicon)
 
-    def _described(self, table: Tensor, features: Tensor, rows: Tensor) -> dict[str, Tensor]:
+    def _word_tables(self, table: Tensor, features: Tensor, rows: Tensor) -> dict[str, Tensor]:
         parts = rows.T.split([prod(shape) for shape in self.shapes.values()])
         pairs = zip(self.shapes.items(), parts, strict=True)
         lexicons = {name: part.reshape(*shape, -1) for (name, shape), part in pairs}
@@ -138,7 +141,7 @@ class LatentClassifier(nn.Module, ABC, Generic[Label]):
                 whole[-len(words) :].clone()
                 for whole in (bundle.denoiser.table, bundle.denoiser.log_unigram)
             )
-            view.new = self._described(table, *self.word_model.of_new(words))
+            view.new = self._word_tables(table, *self.word_model.of_new(words))
             view.new |= {"table": table, "log_unigram": log_unigram}
         else:
             view.new = {
@@ -150,7 +153,7 @@ class LatentClassifier(nn.Module, ABC, Generic[Label]):
     def notes_on(
         cls, sentences: Sequence[Sequence[str]], labels: Sequence[Label]
     ) -> dict[str, Any]:
-        """What its header is to say about the training set."""
+        """Statistics of the training set, to be saved in the classifier's header."""
         return {}
 
     @classmethod

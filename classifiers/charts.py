@@ -97,7 +97,7 @@ class Chart(NamedTuple):
 
 
 def _is_tag(name: str, leaf: str) -> bool:
-    """Above a word, anything but a phrase label is a tag. Above a *, a typo must not pass."""
+    """Above a word, any label but a phrase's is a tag. Above a *, only a known tag is."""
     if re.split(r"[-=:+]", name)[0] in PHRASES:
         return False
     return leaf != "*" or is_tag_name(name)

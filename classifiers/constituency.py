@@ -13,7 +13,7 @@ from ctrlgen.errors import CtrlgenError
 
 PUBLISHED = "benepar_en3"
 INSTALL = "Install ctrlgen's `label` extra"
-BATCH_CELLS = 16_000  # the decoder holds every label of every span at once
+BATCH_CELLS = 16_000  # spans in a batch: the decoder holds all their labels' scores at once
 
 
 def is_installed(model: str = PUBLISHED) -> bool:
@@ -40,7 +40,7 @@ class Benepar:
                 ) from error
 
     def parse(self, sentences: Sequence[Sequence[str]]) -> list[Chart]:
-        """One chart a sentence. The tokens are taken as they are, not split again."""
+        """A chart for each sentence. The tokens are taken as they are, not split again."""
         charts = [Chart(0, {})] * len(sentences)
         for batch in _batches(sentences):
             inputs = [input_sentence(sentences[i]) for i in batch]
@@ -56,14 +56,14 @@ def input_sentence(tokens: Sequence[str]) -> Any:
     from benepar import InputSentence
 
     return InputSentence(
-        words=[token if any(map(_is_read, token)) else "_" for token in tokens],
+        words=[token if any(map(_is_kept, token)) else "_" for token in tokens],
         space_after=spaces_after(tokens),
         escaped_words=["w"] * len(tokens),
     )
 
 
-def _is_read(character: str) -> bool:
-    """Encoders drop the others, and benepar cannot survive a word that leaves no piece."""
+def _is_kept(character: str) -> bool:
+    """Whether tokenizers keep this character. benepar fails on a word that has no pieces."""
     return unicodedata.category(character)[0] in "LNPS" and character != "\N{REPLACEMENT CHARACTER}"
 
 
@@ -81,7 +81,7 @@ def _batches(sentences: Sequence[Sequence[str]]) -> Iterator[list[int]]:
 
 @contextmanager
 def benepar_on_current_transformers() -> Iterator[Any]:
-    """Lend tokenizers the method that transformers 5 removed, which benepar calls as it loads."""
+    """Temporarily restore a tokenizer method that benepar calls and transformers 5 removed."""
     try:
         import benepar
     except ImportError as error:

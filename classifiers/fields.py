@@ -18,7 +18,7 @@ from ctrlgen.models.denoiser import Denoiser, Latents
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.training.batches import Canvases
 
-# Less than all of it: a value is said once, and the hint is there at every slot.
+# Hints are scaled down, because they apply at every slot and a value is stated only once.
 HINT_SHARE = 0.5
 
 
@@ -47,11 +47,11 @@ class FieldClassifier(LatentClassifier[Mapping[str, str]]):
         return torch.cat([part.log_softmax(-1) for part in self._by_field(logits)], -1)
 
     def hints(self, classes: Sequence[int], slots: int) -> Tensor:
-        """The words that go with these classes, at any slot, as naive Bayes would have it."""
+        """Naive Bayes evidence for the words that go with these classes, alike at every slot."""
         return HINT_SHARE * self.by_word("lexicon", list(classes)).sum(0).expand(slots, -1)
 
     def wording(self, bundle: Bundle, name: str) -> Wording:
-        """As its header has it. For a file with no such note, only names count as quoted."""
+        """The saved `Wording`. If the header has none, it is estimated from the lexicon."""
         if noted := bundle.classifiers[name].header.get("wording"):
             with reading(CLASSIFIERS.replace("*", name)):
                 return Wording.model_validate(noted)
@@ -60,6 +60,7 @@ class FieldClassifier(LatentClassifier[Mapping[str, str]]):
         uses = length * (self.lexicon + self.reader.log_unigram).exp()  # of each word, in one text
 
         def quotes(field: str, value: str) -> bool:
+            """Whether the value is a name, and its texts usually hold all of its words."""
             own, words = uses[self.index[f"{field}:{value}"]], tokenize(value)
             usual = all(own[bundle.vocabulary.spellings(word)].sum() > 0.5 for word in words)
             return usual and value[0].isupper()

@@ -1,4 +1,4 @@
-"""What a word alone says about its label. Controls pass this to the denoiser as hints."""
+"""Counts of words against classes, out of context. Controls give them to the denoiser as hints."""
 
 from collections.abc import Sequence
 
@@ -7,12 +7,12 @@ from torch import Tensor
 
 from ctrlgen.text.vocabulary import MARKS
 
-SMOOTHING = 0.02  # sightings added for each pair of word and class
-PRIOR_SIGHTINGS = 3.0  # a word must be expected this often before its absence means much
+SMOOTHING = 0.02  # the count added to each pair of word and class
+PRIOR_COUNT = 3.0  # added to observed and expected counts, so that rare words get a ratio near 1
 
 
 def count_pairs(classes: Tensor, ids: Tensor, shape: Sequence[int]) -> Tensor:
-    """How often each class meets each word id, as a tensor of `shape` (classes, vocabulary)."""
+    """How often each class occurs with each word, as a tensor of `shape` (classes, vocabulary)."""
     pairs = (classes * shape[1] + ids).flatten()
     return pairs.bincount(minlength=shape[0] * shape[1]).view(*shape)
 
@@ -29,4 +29,4 @@ def word_ratios(classes: Tensor, ids: Tensor, shape: Sequence[int]) -> Tensor:
         counts += count_pairs(column[:, None], ids, shape)
     counts[:, : len(MARKS)] = 0
     expected = counts.sum(1, keepdim=True) * counts.sum(0) / counts.sum()
-    return ((counts + PRIOR_SIGHTINGS) / (expected + PRIOR_SIGHTINGS)).log()
+    return ((counts + PRIOR_COUNT) / (expected + PRIOR_COUNT)).log()

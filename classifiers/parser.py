@@ -2,7 +2,7 @@
 
     p(cell i..j) = p(it is a phrase) · p(its label | it is one)
 
-The first factor is one dot product a cell. The second is computed only for cells that a target
+The first factor is one dot product per cell. The second is computed only for cells that a target
 labels, so a whole chart costs little more than the trunk.
 """
 
@@ -24,7 +24,7 @@ from ctrlgen.training.task import IGNORED
 NO_PHRASE, NO_WORD = 0, 1
 EDGE_SIZE = 48
 KINDS = 2 + len(PHRASES)
-PLACES = 4  # in a phrase: inside it, first, last, or both
+PLACES = 4  # a word's place in its phrase: inside, first, last, or the only word
 
 
 class ChartParser(LatentClassifier[Chart]):
@@ -74,7 +74,7 @@ class ChartParser(LatentClassifier[Chart]):
         return F.logsigmoid(self.phrase_logits(edges)[:, *span]) + labels[:, self.index[label]]
 
     def chart_of(self, edges: Tensor) -> Chart:
-        """The likely phrases of one fitted canvas. Of two that cross, the likelier stays."""
+        """The likely phrases of one unpadded canvas. Of two that cross, the likelier is kept."""
         odds, length = self.phrase_logits(edges)[0, 1:-1, 1:-1], edges.shape[1] - 2
         likely = [(i + 1, j + 1) for i, j in (odds > 0).triu().nonzero().tolist()]
         labels: dict[Span, str] = {}
@@ -89,17 +89,17 @@ class ChartParser(LatentClassifier[Chart]):
         return self.config.classes[NO_WORD + 1 :]
 
     def nearest(self, label: str) -> str:
-        """The known chain of labels that is most like this one; or itself, if none is."""
+        """The most similar known chain of labels, or `label` itself if none is related to it."""
         if label in self.labels:
             return label
         wanted = label.split(CHAIN)
 
-        def likeness(known: str) -> tuple[bool, int]:
+        def similarity(known: str) -> tuple[bool, int]:
             chain = known.split(CHAIN)
             return chain[-1] == wanted[-1], -len(set(chain) ^ set(wanted))
 
         related = (known for known in self.labels if set(known.split(CHAIN)) & set(wanted))
-        nearest = max(related, key=likeness, default=label)
+        nearest = max(related, key=similarity, default=label)
         instead = "is left free" if nearest == label else f"is taken as {nearest}"
         warnings.warn(f"this model never saw a phrase {label}, so it {instead}", stacklevel=2)
         return nearest
@@ -152,13 +152,13 @@ class ChartParser(LatentClassifier[Chart]):
         return -self.log_probs(logits, targets, mask).sum() / mask.sum()
 
     def hits(self, logits: Tensor, targets: Tensor, mask: Tensor) -> Tensor:
-        """Counted over the cells that are phrases, or are taken for one."""
+        """Counted over the cells that are phrases or are predicted to be."""
         cells, taken = _on_canvas(targets, mask), self.phrase_logits(logits) > 0
         at = ((cells > NO_WORD) | ((cells == NO_PHRASE) & taken)).nonzero(as_tuple=True)
         return taken[at] & (self.label_log_probs(logits, *at).argmax(-1) == cells[at])
 
 
 def _on_canvas(cells: Tensor, mask: Tensor) -> Tensor:
-    """Cells cut to the batch's width, one chart a row, and IGNORED beyond each row's canvas."""
+    """Cells cut to the batch's width, one chart per row, and IGNORED beyond a row's canvas."""
     slots = mask.shape[1]
     return cells[..., :slots, :slots].long().masked_fill(~mask[:, None], IGNORED)

@@ -27,7 +27,7 @@ class Tagger(LatentClassifier[Sequence[str]]):
         return self.head(self.features(latents))
 
     def tags_of(self, logits: Tensor) -> list[str]:
-        """The likeliest tag of each word on one fitted canvas."""
+        """The likeliest tag of each word on one unpadded canvas."""
         return [self.config.classes[1 + i] for i in logits[1:-1, 1:].argmax(-1).tolist()]
 
     @classmethod

@@ -74,12 +74,12 @@ def pipeline(name: str = PIPELINE) -> Any:
 
 
 def spaces_after(tokens: Sequence[str]) -> list[bool]:
-    """Whether a space follows each token in print. Taggers and parsers learnt from such text."""
+    """Whether a space follows each token in print. Taggers and parsers expect real spacing."""
     return [bool(space) for space in [*spaces(tokens), ""][1:]]
 
 
 def spacy_tags(sentences: Sequence[Sequence[str]], name: str = PIPELINE) -> list[list[str]]:
-    """One tag a token. The tokens are taken as they are, not split again."""
+    """A tag for each token. The tokens are taken as they are, not split again."""
     from spacy.tokens import Doc
 
     nlp = pipeline(name)

@@ -1,4 +1,4 @@
-"""How a corpus words its labels: which of them stand in its texts, and how much room they take."""
+"""Statistics of how a corpus states its labels: which appear verbatim, and in how many tokens."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -9,11 +9,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from ctrlgen.text.tokens import tokenize
 
-# Ends a label whose text says the value in other words. Alone, it labels a text that speaks of the
-# field without giving it one clear value. No label that is read from a file holds a tab.
+# A suffix for a label whose text gives the value in other words. On its own, it marks a text that
+# mentions the field with no clear value. It is a tab, which no label read from a file contains.
 REWORDED = "\t"
-USUALLY = 0.8
-RARE = 0.01  # of a value's uses
+USUALLY = 0.8  # the share of texts that counts as nearly always
+RARE = 0.01  # a word that is next to a value in a smaller share of its uses is ignored
 
 Sentences = Sequence[Sequence[str]]
 Labels = Sequence[Mapping[str, str]]
@@ -25,9 +25,9 @@ class Wording(BaseModel):
     quoted: list[str]  # the fields whose values the texts repeat word for word
     # Each "field:value" whose words nearly always mean that value. The alias is its saved name.
     unambiguous: list[str] = Field(alias="telling")
-    # The tokens that a text spends on each field, apart from its value; and on none, under "".
+    # The mean number of tokens that each field adds, besides its value. "" has the base length.
     room: dict[str, float]
-    spread: float  # the standard deviation of lengths about that
+    spread: float  # the standard deviation of lengths around that estimate
     # For each "field:value" that is quoted: the usual words before it, and after it.
     neighbours: dict[str, tuple[list[str], list[str]]] = {}
 
@@ -68,12 +68,12 @@ class Wording(BaseModel):
 
 
 def _usual(words: Counter[str]) -> list[str]:
-    """In lower case, with "" for the edge of the text."""
+    """The words that are not rare, in lower case. "" stands for the start or end of the text."""
     return [word for word, count in words.most_common() if count >= RARE * words.total()]
 
 
 def _room(sentences: Sentences, rows: Labels, fields: list[str]) -> tuple[dict[str, float], float]:
-    """By least squares, over the texts whose values are all clear."""
+    """Fit `room` and `spread` by least squares, on the texts whose values are all clear."""
     clear = [(s, row) for s, row in zip(sentences, rows, strict=True) if all(row.values())]
     present = np.array([[1.0, *(field in row for field in fields)] for _, row in clear])
     lengths = np.array([len(s) - len(tokenize(" ".join(row.values()))) for s, row in clear])

@@ -1,4 +1,4 @@
-"""What a classifier knows of a word that it may never have seen: from its vector and spelling."""
+"""A classifier's features for any word, even an unseen one, from its vector and its spelling."""
 
 import zlib
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from ctrlgen.models.lexicon import Lexicon
 HIDDEN, FEATURES = 192, 64
 BUCKETS = 1024  # for the hashes of endings
 STEPS, BATCH, RATE = 1500, 256, 0.01
-SURE = 100  # a word seen this often weighs hardly less than any other
+COUNT_CAP = 100  # above this count, a word's weight in the fit grows only logarithmically
 
 
 class WordModel(nn.Module):
@@ -20,7 +20,7 @@ class WordModel(nn.Module):
 
     def __init__(self, lexicon: Lexicon, rows: int) -> None:
         super().__init__()
-        self.source = (lexicon,)  # in a tuple, since it belongs to the denoiser and is not saved
+        self.source = (lexicon,)  # the tuple keeps the denoiser's module out of the saved weights
         self.meaning = nn.Linear(lexicon.vectors.shape[1], HIDDEN)
         self.spelling = nn.EmbeddingBag(BUCKETS, HIDDEN)
         self.squeeze = nn.Linear(HIDDEN, FEATURES)
@@ -43,7 +43,7 @@ class WordModel(nn.Module):
     def fit(self, counted: Tensor, counts: Tensor) -> None:
         """Poisson regression on `counted`, (vocabulary, rows), which holds the logs of rates."""
         vectors, spellings = self._inputs(self.source[0].vectors, self.source[0].words)
-        weights = counts.clamp(max=SURE) * (1 + counts).log()
+        weights = counts.clamp(max=COUNT_CAP) * (1 + counts).log()
         self.head.bias.copy_((weights / weights.sum() @ counted.exp()).log())
         optimizer = torch.optim.Adam(self.requires_grad_().parameters(), RATE)
         generator = torch.Generator().manual_seed(0)
@@ -57,7 +57,7 @@ class WordModel(nn.Module):
         self.requires_grad_(False)
 
     def _inputs(self, vectors: Tensor, words: Sequence[str]) -> tuple[Tensor, Tensor]:
-        clues = [(f"{w[0].isupper()} {w[0].isdigit()}", w[-1:], w[-2:], w[-3:]) for w in words]
-        hashes = [[zlib.crc32(c.encode(errors="replace")) % BUCKETS for c in w] for w in clues]
+        shapes = [(f"{w[0].isupper()} {w[0].isdigit()}", w[-1:], w[-2:], w[-3:]) for w in words]
+        hashes = [[zlib.crc32(c.encode(errors="replace")) % BUCKETS for c in w] for w in shapes]
         device = self.head.weight.device
         return vectors.to(device), torch.tensor(hashes, device=device)

@@ -13,7 +13,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from <malloc.h>
 
 
 def pick_device(name: str | torch.device | None = None) -> torch.device:
-    """The named device, once it is known to work; without a name, the best one present."""
+    """The named device, after checking that it works. With no name, the best one available."""
     if name is None:
         if torch.cuda.is_available():
             return torch.device("cuda")
@@ -36,12 +36,12 @@ def has_fast_bfloat16(device: torch.device) -> bool:
 
 
 def has_fast_int8(device: torch.device) -> bool:
-    """Whether torch multiplies int8 faster than float32: twice as fast, with AVX2 alone."""
+    """Whether torch multiplies int8 faster than float32. AVX2 alone makes it twice as fast."""
     return device.type == "cpu" and _processor_has("avx2")
 
 
 def largest_int8_weight() -> int:
-    """Without VNNI, products are added by pairs in 16 bits, which 2 * 255 * 127 would overflow."""
+    """Without VNNI, pairs of products are summed in 16 bits, which 2 * 255 * 127 overflows."""
     return 127 if _processor_has("vnni") else 63
 
 
@@ -60,8 +60,8 @@ def fast_precision(device: torch.device) -> torch.autocast:
 def keep_freed_memory() -> None:
     """Have glibc reuse large blocks, for the rest of this process.
 
-    By default it hands each one back to the system, so every step faults its tensors' pages in
-    afresh. With a large vocabulary, on a virtual machine, that can be half of the step.
+    By default it returns each one to the system, so every step page-faults on its tensors again.
+    With a large vocabulary, on a virtual machine, that can take half of the step's time.
     """
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
@@ -73,14 +73,14 @@ def keep_few_kernels() -> None:
     """Shrink oneDNN's two caches, which read their sizes when they are first used.
 
     Each keeps a kernel for the last 1,024 shapes, and sampling seldom has the same number of rows
-    twice. Those small, lasting blocks break up the heap, by half a gigabyte in all.
+    twice. These small, long-lived blocks fragment the heap, which wastes half a gigabyte.
     """
     for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(cache, "64")
 
 
 def describe_machine(device: torch.device) -> str:
-    """What a timing depends on."""
+    """The hardware and settings to report beside a timing."""
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
     native = "with" if has_fast_bfloat16(device) else "without"
@@ -89,9 +89,9 @@ def describe_machine(device: torch.device) -> str:
 
 
 def make_accelerator() -> Any:
-    """Accelerate's view of this process, among those that `torchrun` may have started."""
+    """The `Accelerator` for this process, which may be one of several started by `torchrun`."""
     from accelerate import Accelerator, DistributedDataParallelKwargs  # only training needs it
 
-    # Unless told to use the CPU, it lets several CPU processes run on without a word between them.
+    # Without `cpu=True`, several CPU processes would each train alone, and never synchronise.
     constant_buffers = DistributedDataParallelKwargs(broadcast_buffers=False)
     return Accelerator(cpu=pick_device().type == "cpu", kwargs_handlers=[constant_buffers])

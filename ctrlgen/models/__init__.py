@@ -1,1 +1,1 @@
-"""The diffusion model: its noise schedule, the denoiser's interface, and one file a recipe."""
+"""The diffusion model: its noise schedule, the denoiser's interface, and a file for each recipe."""

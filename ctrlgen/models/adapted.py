@@ -1,12 +1,13 @@
 """The denoiser of the `adapted` recipe: a frozen masked language model, with a small adapter.
 
-Such a model already denoises slots that are wholly masked. The adapter teaches it Gaussian noise.
-A slot is one word, and is read through its own posterior q(w) ∝ p(w) p(x_t | w) hint(w):
+Such a model can already fill in masked slots. The adapter teaches it to handle Gaussian noise too.
+Each slot holds one word. Its input to the backbone comes from the posterior over that word, given
+the slot alone, q(w) ∝ p(w) p(x_t | w) hint(w):
 
     input = E_q[vector] + (1 - g) (the mask's vector - E_p[vector]),    g = Σ q(w)²
 
-That is the word's vector on a clean slot and the mask's on pure noise, so training starts from the
-backbone's own behaviour. The output is as in the `small` recipe:
+On a clean slot that is the word's vector, and on pure noise it is the mask token's, so training
+starts from the backbone's own behaviour. The output is as in the `small` recipe:
 
     p(w | x_t) ∝ exp(context(x_t)_w) · p(x_t at this slot | w) · hint(w)
 """
@@ -31,9 +32,10 @@ from ctrlgen.models.spelling import Speller
 from ctrlgen.text.numbering import alike
 from ctrlgen.text.vocabulary import END, MARKS, START
 
-END_REACH = 16  # slots further from the end of the canvas share one vector
-DOUBT_SIZE = 128
-INPUT_GAIN = 0.2  # of what is added to the backbone's word vectors, whose coordinates are small
+END_REACH = 16  # slots further than this from the end of the canvas share one position vector
+AMPLIFIER_SIZE = 128
+AMPLIFIER_KEY = "doubt"  # its name in saved weights and checkpoints
+INPUT_GAIN = 0.2  # scales what is added to the backbone's word vectors, which are small
 
 
 class AdaptedConfig(DenoiserConfig):
@@ -41,7 +43,7 @@ class AdaptedConfig(DenoiserConfig):
     dim: PositiveInt = 32
     backbone: Backbone = ROBERTA
     rank: PositiveInt = 16  # of the adapter on each linear layer
-    scatter: NonNegativeFloat = 0.5  # the random part of a latent, beside the part with meaning
+    scatter: NonNegativeFloat = 0.5  # the weight of a latent's random part; see lexicon.py
 
 
 class AdaptedDenoiser(Denoiser):
@@ -57,13 +59,15 @@ class AdaptedDenoiser(Denoiser):
         self.backbone = _adapt(model, config.rank)
         del model.roberta.embeddings.word_embeddings, model.lm_head.decoder, model.lm_head.bias
         self.from_end = nn.Parameter(torch.zeros(END_REACH + 1, hidden))
-        # What an unsettled slot leans toward is a faint signal, which this reads at full strength.
-        self.doubt = nn.Sequential(
-            nn.Linear(hidden + LEVEL_FEATURES + 1, DOUBT_SIZE),
+        # On a very noisy slot E_q[vector] is close to E_p[vector]. This network is given their
+        # difference at unit scale, so that the backbone can still make use of it.
+        amplifier = nn.Sequential(
+            nn.Linear(hidden + LEVEL_FEATURES + 1, AMPLIFIER_SIZE),
             nn.GELU(),
-            nn.Linear(DOUBT_SIZE, hidden, bias=False),
+            nn.Linear(AMPLIFIER_SIZE, hidden, bias=False),
         )
-        nn.init.zeros_(self.doubt.get_parameter("2.weight"))
+        nn.init.zeros_(amplifier.get_parameter("2.weight"))
+        self.add_module(AMPLIFIER_KEY, amplifier)
         self.merged: MergedBackbone | None = None
 
     @property
@@ -82,7 +86,7 @@ class AdaptedDenoiser(Denoiser):
     @torch.no_grad()
     def prepare_to_sample(self, int8: bool) -> None:
         self.merged = MergedBackbone(self.backbone, self.lexicon.vectors, int8)
-        if int8:  # the first call sets the scales: random words, at every level of noise
+        if int8:  # the first call calibrates the quantisation: use random words at all noise levels
             keep_few_kernels()
             generator = torch.Generator().manual_seed(0)
             rows, slots = 8, min(16, self.config.slots)
@@ -102,7 +106,7 @@ class AdaptedDenoiser(Denoiser):
         return self.lexicon.likeness(torch.tensor(ids, device=self.device))
 
     def _latent_space(self) -> bytes:
-        """No word is part of it, so a classifier serves every model tuned from this one."""
+        """The vocabulary is left out, so that a classifier also serves models tuned from this."""
         digest = hashlib.sha256(f"{self.config.backbone.revision} {self.config.scatter}".encode())
         for part in (self.lexicon.centre, self.lexicon.projection):
             digest.update(part.cpu().half().numpy().tobytes())
@@ -111,7 +115,7 @@ class AdaptedDenoiser(Denoiser):
     def forward(
         self, latents: Latents, hints: Tensor | None = None, memory: Tensor | None = None
     ) -> Prediction:
-        """A clean slot's logits are its own evidence, which leaves no doubt."""
+        """The backbone predicts only noisy slots. A clean slot's latent identifies its word."""
         noisy = latents.noisy
         found = self.predict(latents, None if hints is None else hints[noisy]).logits
         own = word_evidence(latents, self.table, self.schedule)
@@ -122,7 +126,7 @@ class AdaptedDenoiser(Denoiser):
     ) -> Prediction:
         noisy, table = latents.noisy, self.table
         some = latents.select(noisy)
-        # Masked slots with the same hints are all read alike, so one stands for them.
+        # Masked slots with the same hints have the same input, so it is computed once.
         masked = not (self.training or some.x.any() or (some.t < self.schedule.steps).any())
         some = some.select(slice(1)) if masked else some
         evidence, sigma = word_evidence(some, table, self.schedule), self.schedule.sigma(some.t)
@@ -146,13 +150,14 @@ class AdaptedDenoiser(Denoiser):
         return self._context(self.lexicon.look_up(ids), mask, mask)
 
     def _read(self, evidence: Tensor, sigma: Tensor, blank: bool = False) -> Tensor:
-        """The input for each noisy slot, (slots, hidden)."""
-        posterior, usual = belief(evidence + self.log_unigram), self.lexicon.usual[None]
-        lean = (usual if blank else self.lexicon.average(posterior)) - usual
+        """The backbone's input for each noisy slot, (slots, hidden). `blank` means q = p."""
+        posterior, prior_mean = belief(evidence + self.log_unigram), self.lexicon.mean_vector[None]
+        shift = (prior_mean if blank else self.lexicon.average(posterior)) - prior_mean
         gate = torch.linalg.vector_norm(posterior, dim=-1, keepdim=True).square()
-        clues = [F.rms_norm(lean, lean.shape[1:], eps=1e-4), level_features(sigma), gate]
+        features = [F.rms_norm(shift, shift.shape[1:], eps=1e-4), level_features(sigma), gate]
         mask = self.lexicon.speller.mask_vector
-        return lean + mask + gate * (usual - mask) + INPUT_GAIN * self.doubt(torch.cat(clues, -1))
+        amplified = self.get_submodule(AMPLIFIER_KEY)(torch.cat(features, -1))
+        return shift + mask + gate * (prior_mean - mask) + INPUT_GAIN * amplified
 
     def _context(self, inputs: Tensor, mask: Tensor, wanted: Tensor) -> Tensor:
         """The backbone's last state at the `wanted` slots, ready to compare with word vectors."""
@@ -167,7 +172,7 @@ class AdaptedDenoiser(Denoiser):
 
 
 def _adapt(model: nn.Module, rank: int) -> Any:
-    """Add low-rank adapters and free the layer norms. The rest is never trained or saved."""
+    """Add low-rank adapters and unfreeze the layer norms. Nothing else is trained or saved."""
     from peft import LoraConfig, inject_adapter_in_model
 
     layers = ["query", "key", "value", "dense"]

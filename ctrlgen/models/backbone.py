@@ -13,17 +13,17 @@ FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
 
 class Backbone(Config):
-    """A RoBERTa on Hugging Face at one commit; or, with no revision, in a folder."""
+    """A RoBERTa model: a Hugging Face id at one commit or, with no revision, a local folder."""
 
     name: str
     revision: str | None = Field(None, pattern="^[0-9a-f]{40}$")
-    megabytes: int | None = None  # of the download
+    megabytes: int | None = None  # the size of the download
 
     def load(self) -> tuple[Any, Any]:
         """The model, frozen and without dropout, and its tokenizer. No pickle or code is run."""
         folder = self.fetch()
         from tokenizers import Tokenizer
-        from transformers import RobertaForMaskedLM  # takes seconds, and few models need it
+        from transformers import RobertaForMaskedLM  # slow to import, and not always needed
 
         try:
             with hub.no_loading_bar():

@@ -13,14 +13,13 @@ from ctrlgen.files.config import Config
 from ctrlgen.models.schedule import Schedule, ScheduleName
 from ctrlgen.text.vocabulary import UNK
 
-NEGLIGIBLE = 40.0  # nats below the likeliest word
-RELUCTANCE = (
-    12.0  # nats: a word that is read as unknown is written only where a constraint needs it
-)
+NEGLIGIBLE = 40.0  # a word this many nats below the likeliest has negligible probability
+# In nats. A word that the model does not know is then written only where a constraint requires it.
+UNKNOWN_WORD_PENALTY = 12.0
 
 
 class Latents(NamedTuple):
-    """A batch of canvases part of the way between noise and text."""
+    """A batch of noisy latents. Each row is a canvas: a slot for START, each token, and END."""
 
     x: Tensor  # (batch, slots, dim)
     t: Tensor  # (batch, slots): each slot's step, from 0 (clean) to T (pure noise)
@@ -31,23 +30,23 @@ class Latents(NamedTuple):
         return self.mask & (self.t > 0)
 
     def select(self, index: Tensor | slice | list[int]) -> "Latents":
-        """Some rows; or, by a mask of (batch, slots), some slots in a flat list."""
+        """Select rows. A (batch, slots) mask instead selects slots, as one flat list."""
         return Latents(*(part[index] for part in self))
 
 
 class Prediction(NamedTuple):
     logits: Tensor  # (batch, slots, vocabulary)
     x_0: Tensor | None = None  # (batch, slots, dim), from a network that regresses on latents
-    memory: Tensor | None = None  # per-slot state that the next call may take back
+    memory: Tensor | None = None  # self-conditioning: per-slot state to pass to the next call
 
 
 def belief(logits: Tensor) -> Tensor:
-    """The softmax, with negligible words raised to a floor.
+    """The softmax over words, with negligible probabilities raised to a floor.
 
-    Left alone they become subnormal numbers, which many processors multiply 15 times slower.
+    Otherwise they become subnormal numbers, which many processors multiply 15 times slower.
     """
     shifted = logits - logits.detach().amax(-1, keepdim=True)
-    shifted.detach().clamp_(min=-NEGLIGIBLE)  # unseen by autograd: their gradient is nil anyway
+    shifted.detach().clamp_(min=-NEGLIGIBLE)  # outside autograd: their gradient is about 0 anyway
     return shifted.softmax(-1)
 
 
@@ -71,7 +70,7 @@ class Denoiser(nn.Module, ABC):
 
     # Whether it was trained on canvases of any width whose slots differ in noise level.
     per_slot_noise: bool
-    takes_new_words: ClassVar[bool] = False  # and reads them by their meaning
+    takes_new_words: ClassVar[bool] = False  # whether it understands words outside its vocabulary
 
     def __init__(self, config: DenoiserConfig) -> None:
         super().__init__()
@@ -89,31 +88,31 @@ class Denoiser(nn.Module, ABC):
 
     @property
     def log_unigram(self) -> Tensor:
-        """Each word's log-frequency in the corpus; all alike, if the recipe keeps no counts."""
+        """Each word's log-frequency in the corpus; uniform if the recipe keeps no counts."""
         return self.table.new_zeros(len(self.table)).log_softmax(0)
 
     def with_words(self, words: Sequence[str]) -> "Denoiser":
-        """A light view that has these words too, after its own."""
+        """A view that shares these weights, with `words` appended to the vocabulary."""
         return WithUnknownWords(self, len(words))
 
     def prepare_to_sample(self, int8: bool) -> None:
-        """Make a faster copy of the weights, if the recipe has one. Training drops it."""
+        """Make a copy of the weights for fast inference, if the recipe can. `train` drops it."""
         return None
 
     def embed(self, ids: Tensor) -> Tensor:
         return nn.functional.embedding(ids, self.table)
 
     def likeness(self, ids: Sequence[int]) -> Tensor:
-        """The cosine between each of some words and every word, (words, vocabulary)."""
+        """The cosine similarity of each of `ids` to every word, (len(ids), vocabulary)."""
         table = nn.functional.normalize(self.table, dim=1)
         return table[list(ids)] @ table.T
 
     def in_context(self, ids: Tensor, mask: Tensor) -> Tensor:
-        """What the network makes of each word of clean texts, (slots in `mask`, features)."""
+        """A contextual embedding of each word of clean texts, (slots in `mask`, features)."""
         raise NotImplementedError
 
     def masked(self, ids: Tensor, hidden: Tensor, mask: Tensor) -> Latents:
-        """Clean text, with nothing left of the words in the `hidden` slots."""
+        """The latents of clean text, in which the `hidden` slots are masked: x = 0 at step T."""
         x = self.embed(ids.clamp(min=0)).masked_fill(hidden[..., None], 0)
         return Latents(x, hidden * self.schedule.steps, mask)
 
@@ -124,14 +123,14 @@ class Denoiser(nn.Module, ABC):
         return belief(prediction.logits) @ self.table
 
     def fingerprint(self) -> str:
-        """Names the latent space, as saved: a classifier is valid in one space only."""
+        """A hash of the latent space. A classifier is valid only in the one it was trained in."""
         digest = hashlib.sha256(self._latent_space())
         digest.update(f"{self.config.schedule} {self.config.diffusion_steps}".encode())
         return digest.hexdigest()[:16]
 
     @abstractmethod
     def _latent_space(self) -> bytes:
-        """What fixes every word's latent."""
+        """The bytes that determine every word's latent, at the precision that is saved."""
 
     @abstractmethod
     def forward(
@@ -140,8 +139,8 @@ class Denoiser(nn.Module, ABC):
         """Predict the clean canvas.
 
         `hints` (batch, slots, vocabulary) is outside evidence about each slot's word, as a
-        log-likelihood. `memory` is the previous prediction's: it knows the words that it saw,
-        so drop it whenever a slot is hidden or re-noised.
+        log-likelihood. `memory` comes from the previous prediction. It reveals the words that were
+        visible then, so drop it whenever a slot is masked or noised again.
         """
 
     def predict(
@@ -156,7 +155,7 @@ class Denoiser(nn.Module, ABC):
 
 
 class WithUnknownWords(Denoiser):
-    """A denoiser with a closed vocabulary, and more words, each of which it reads as unknown."""
+    """Adds words to a denoiser with a closed vocabulary. Each is read as the unknown word."""
 
     def __init__(self, denoiser: Denoiser, count: int) -> None:
         nn.Module.__init__(self)
@@ -185,7 +184,8 @@ class WithUnknownWords(Denoiser):
         return found._replace(logits=self._widened(found.logits))
 
     def _widened(self, logits: Tensor) -> Tensor:
-        return torch.cat([logits, logits[..., self.read_as[self.known :]] - RELUCTANCE], -1)
+        added = logits[..., self.read_as[self.known :]] - UNKNOWN_WORD_PENALTY
+        return torch.cat([logits, added], -1)
 
 
 class EmbeddingDenoiser(Denoiser):

@@ -11,7 +11,7 @@ class Point(BaseModel):
 
 
 class History(BaseModel):
-    """How far a run has come, over all its restarts."""
+    """A run's progress, added up over all its restarts."""
 
     step: int = 0
     seconds: float = 0.0

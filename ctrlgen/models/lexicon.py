@@ -16,21 +16,21 @@ from torch.nn import functional as F
 from ctrlgen.models.spelling import TRAITS, Speller, Spelt
 from ctrlgen.text.vocabulary import MARKS
 
-# Only the commonest words learn a bias of their own. Adam would push a rare word's down at every
-# step without it, and up by no more at the one step with it.
+# Only the commonest words learn a bias of their own. Adam normalises its steps, so a rare word's
+# bias would fall at every step where the word is absent, and hardly recover where it occurs.
 OWN_BIASES = 2048
-BIAS_GAIN = 5.0  # biases have nats to travel, at a rate that suits the adapter
+BIAS_GAIN = 5.0  # biases must move by several nats, at a learning rate chosen for the adapter
 
 
 class Lexicon(nn.Module):
-    """The vocabulary, and after it any new words. Those are kept apart, so adding them is cheap."""
+    """The vocabulary, then any new words. These have their own tensors, so are cheap to add."""
 
     log_counts: Tensor  # (vocabulary,): each word's log-frequency in the training text
     centre: Tensor  # (hidden,)
     projection: Tensor  # (hidden, dim)
-    vectors: Tensor
-    usual: Tensor  # their mean, by frequency
-    radii: Tensor  # their distances from the centre
+    vectors: Tensor  # (vocabulary, hidden): in the backbone's embedding space
+    mean_vector: Tensor  # weighted by frequency
+    radii: Tensor  # each vector's distance from the centre
     traits: Tensor
     latents: Tensor
 
@@ -44,15 +44,16 @@ class Lexicon(nn.Module):
         self.register_buffer("projection", torch.zeros(hidden, speller.dim))
         self.trait_weights = nn.Parameter(torch.zeros(TRAITS + 1))
         self.own_bias = nn.Parameter(torch.zeros(OWN_BIASES))
-        self.mark_vectors = nn.Parameter(torch.zeros(len(MARKS), hidden))  # added, when writing
-        self._spell()
-        self.register_load_state_dict_post_hook(lambda lexicon, _: lexicon._spell())
+        self.mark_vectors = nn.Parameter(torch.zeros(len(MARKS), hidden))  # for outputs only
+        self._compute_buffers()
+        self.register_load_state_dict_post_hook(lambda lexicon, _: lexicon._compute_buffers())
 
-    def _spell(self) -> None:
+    def _compute_buffers(self) -> None:
         spelt = self.speller(self.words)
         self.register_buffer("vectors", spelt.vectors, persistent=False)
         self._bfloat16_copies: dict[torch.device, Tensor] = {}
-        self.register_buffer("usual", self.log_counts.softmax(0) @ spelt.vectors, persistent=False)
+        mean_vector = self.log_counts.softmax(0) @ spelt.vectors
+        self.register_buffer("mean_vector", mean_vector, persistent=False)
         self.register_buffer("radii", (spelt.vectors - self.centre).norm(dim=1), persistent=False)
         self.register_buffer("traits", spelt.traits, persistent=False)
         self.register_buffer("latents", self._latents(spelt), persistent=False)
@@ -63,17 +64,17 @@ class Lexicon(nn.Module):
         return F.normalize(meaning * scale + self.scatter * spelt.scatter, dim=1) * scale
 
     def fit_projection(self) -> None:
-        """Whiten the vectors, leaning toward common words. Rounded as it will be saved."""
+        """Fit the whitening, with more weight on common words, and round it as it is saved."""
         weights = (self.log_counts / 2).softmax(0)
         centre = weights @ self.vectors
         deviations = (self.vectors - centre) * weights.sqrt()[:, None]
         variances, axes = torch.linalg.eigh((deviations.T @ deviations).double())
         self.centre.copy_(centre.half())
         self.projection.copy_((axes / variances.sqrt())[:, -self.speller.dim :].half())
-        self._spell()
+        self._compute_buffers()
 
     def with_words(self, words: Sequence[str]) -> Self:
-        """A view that shares every tensor, and has these new words."""
+        """A view that shares every tensor, with `words` appended to the vocabulary."""
         view = copy.copy(self)
         view.new = self.speller(words)
         return view
@@ -90,7 +91,7 @@ class Lexicon(nn.Module):
 
     @property
     def bias(self) -> Tensor:
-        """The backbone's own, corrected for the corpus's frequencies and for long words."""
+        """The backbone's output bias, corrected for corpus frequency and for word length."""
         traits = self._joined(self.traits, self._new.traits)
         features = torch.cat([traits, self.log_unigram[:, None] / 4], 1)
         own = F.pad(self.own_bias, (0, len(traits) - OWN_BIASES))
@@ -104,7 +105,7 @@ class Lexicon(nn.Module):
         return vectors
 
     def likeness(self, ids: Tensor) -> Tensor:
-        """Cosines about the centre, with every word. No centred copy of the table is made."""
+        """The cosine of each centred vector with every word's, without copying the table."""
         own, new = F.normalize(self.look_up(ids) - self.centre, dim=1), self._new.vectors
         products = self._joined(own @ self.vectors.T, own @ new.T, 1) - own @ self.centre[:, None]
         return products / self._joined(self.radii, (new - self.centre).norm(dim=1))
@@ -127,9 +128,9 @@ class Lexicon(nn.Module):
             self._bfloat16_copies[device] = self.vectors.bfloat16()
         return self._bfloat16_copies[device]
 
-    def logits(self, h: Tensor, agreement: Tensor) -> Tensor:
-        """For every word, from `h`, (rows, hidden), and its products with `vectors`."""
-        logits = self._joined(agreement, h @ self._new.vectors.T, 1).float()
+    def logits(self, h: Tensor, products: Tensor) -> Tensor:
+        """Every word's logit, from states `h`, (rows, hidden), and `products` = h @ vectors.T."""
+        logits = self._joined(products, h @ self._new.vectors.T, 1).float()
         logits[:, : len(MARKS)] += h @ self.mark_vectors.T
         return logits.add_(self.bias)
 

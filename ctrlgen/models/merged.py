@@ -1,9 +1,10 @@
-"""The adapted backbone as sampling runs it: adapters merged, no padding, and int8 where it pays.
+"""The adapted backbone for fast inference: adapters merged, padding skipped, and optionally int8.
 
-Weights have a scale for each output, and activations one for each slot, so a sample does not
-depend on its batch. A few of RoBERTa's channels are a hundred times the rest, and would take up the
-whole range. So each channel is first centred and scaled, by its spread on a fixed batch, and the
-weights make up for it (after SmoothQuant, arXiv 2211.10438).
+Weights are quantised with a scale for each output, and activations with one for each slot, so a
+sample does not depend on its batch. A few of RoBERTa's channels are a hundred times larger than the
+rest, and would take up the whole int8 range. So each channel is first centred and scaled, by its
+statistics on a fixed batch, and the weights are adjusted to compensate (after SmoothQuant, arXiv
+2211.10438).
 """
 
 from typing import Any
@@ -15,12 +16,12 @@ from torch.nn import functional as F
 from ctrlgen.devices import largest_int8_weight
 
 SMOOTHING = 0.5  # how much of a channel's spread moves into the weights
-ZERO = 128  # of activations, which the processor's instructions take unsigned
+ZERO = 128  # the zero point of activations, which the processor's instructions take unsigned
 PLAIN_OUTPUT = 1.0, 0, torch.float32, "none", (), ""  # unscaled, with no activation after it
 
 
 class Linear:
-    """With `int8`, its first call runs in full precision, and sets the channels' scales."""
+    """A linear layer. With `int8`, the first call runs unquantised and calibrates the scales."""
 
     def __init__(self, weight: Tensor, bias: Tensor, int8: bool) -> None:
         self.weight, self.bias, self.int8 = weight, bias, int8
@@ -31,7 +32,7 @@ class Linear:
             if self.int8:
                 self._quantise(x)
             return y
-        x, step = _rounded(torch.addcmul(self.shift, x, self.gain), ZERO - 1)
+        x, step = _to_int8(torch.addcmul(self.shift, x, self.gain), ZERO - 1)
         x = x.view(torch.uint8).add_(ZERO)  # far faster than a cast to unsigned
         operands = x, 1.0, ZERO, self.weight, self.step, self.zeros, None
         y = torch.ops.onednn.qlinear_pointwise(*operands, *PLAIN_OUTPUT)
@@ -39,16 +40,16 @@ class Linear:
 
     def _quantise(self, x: Tensor) -> None:
         centre, spread = x.mean(0), x.std(0)
-        spread = spread + spread.median()  # a channel that was quiet here may not always be
+        spread = spread + spread.median()  # a channel that is small here may be large elsewhere
         self.gain = (self.weight.norm(dim=0) / spread) ** SMOOTHING
         self.shift, self.bias = -centre * self.gain, self.bias + self.weight @ centre
-        weight, step = _rounded(self.weight / self.gain, largest_int8_weight())
+        weight, step = _to_int8(self.weight / self.gain, largest_int8_weight())
         self.step, self.zeros = step.squeeze(1), torch.zeros(len(step), dtype=torch.long)
         self.weight = torch.ops.onednn.qlinear_prepack(weight, None)  # or every call would pack it
 
 
-def _rounded(rows: Tensor, largest: int) -> tuple[Tensor, Tensor]:
-    """As whole numbers, and what one of them is worth in each row."""
+def _to_int8(rows: Tensor, largest: int) -> tuple[Tensor, Tensor]:
+    """The rows as integers up to ±`largest`, and each row's scale. Overwrites `rows`."""
     step = rows.abs().amax(1, keepdim=True).clamp_(min=1e-12) / largest
     return rows.div_(step).round_().to(torch.int8), step
 
@@ -85,9 +86,11 @@ class MergedBackbone:
             padded[slots] = qkv(h).float()
             q, k, v = padded.view(*mask.shape, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
             with torch.autocast(h.device.type, enabled=False):  # casts cost more than they save
-                seen = F.scaled_dot_product_attention(q, k, v, mask[:, None, None]).transpose(1, 2)
+                attended = F.scaled_dot_product_attention(q, k, v, mask[:, None, None]).transpose(
+                    1, 2
+                )
             if number == len(self.layers):
                 h, mask = h[wanted[mask]], wanted
-            h = attention_norm(h + mix(seen[mask].flatten(1)))
+            h = attention_norm(h + mix(attended[mask].flatten(1)))
             h = feed_norm(h + down(F.gelu(up(h)).float()))
         return self.norm(F.gelu(self.dense(h)).float())

@@ -25,7 +25,7 @@ def _projection(inputs: int, hidden: int, outputs: int, activation: nn.Module) -
 
 
 def build_bert(trunk: TrunkConfig, slots: int, dropout: float) -> Any:
-    from transformers import BertConfig, BertModel  # takes seconds, and few models need it
+    from transformers import BertConfig, BertModel  # slow to import, and not always needed
 
     config = BertConfig(
         vocab_size=1,
@@ -56,7 +56,7 @@ class PaperDenoiser(EmbeddingDenoiser):
 
     def round(self, x_0: Tensor) -> Tensor:
         """The rounding logits, p(w | x_0), tied to the embedding table."""
-        with torch.autocast(x_0.device.type, enabled=False):  # neighbours differ in late digits
+        with torch.autocast(x_0.device.type, enabled=False):  # bfloat16 confuses close words
             return x_0 @ self.table.T
 
     def regress(self, x_t: Tensor, t: Tensor) -> Tensor:
@@ -85,7 +85,7 @@ class PaperDenoiser(EmbeddingDenoiser):
         self, latents: Latents, hints: Tensor | None = None, memory: Tensor | None = None
     ) -> Prediction:
         """Logits are negative squared distances, so their argmax is the nearest embedding."""
-        t = latents.t.amax(1, keepdim=True).clamp(min=1)  # it knows one step for the whole row
+        t = latents.t.amax(1, keepdim=True).clamp(min=1)  # this network takes one step per row
         x_0 = self.to_x_0(self.regress(latents.x, t), latents.x, t)
         logits = 2 * self.round(x_0) - self.table.square().sum(-1)
         return Prediction(logits if hints is None else logits + hints, x_0)

@@ -1,10 +1,10 @@
-"""How the small networks read latents: as a belief about each slot's word.
+"""The input layer of the small networks: from latents to a posterior over each slot's word.
 
 Given its own slot alone, a word's log-likelihood is known in closed form,
 
     log p(x_t | w) = -|x_t - alpha_t e_w|² / (2 sigma_t²) + const,
 
-so no network has to learn it, and their capacity goes to the context.
+so no network has to learn it, and all of a network's capacity can go to the context.
 """
 
 import torch
@@ -20,7 +20,7 @@ LEVEL_FEATURES = 16
 def word_evidence(latents: Latents, table: Tensor, schedule: Schedule) -> Tensor:
     """log p(x_t | w) up to a constant, (batch, slots, vocabulary)."""
     alpha = schedule.alpha(latents.t)
-    # The expanded square as one product, which needs more digits than bfloat16 has.
+    # The square is expanded into one matrix product, for which bfloat16 is not precise enough.
     with torch.autocast(table.device.type, enabled=False):
         slots = torch.cat([latents.x, -alpha / 2], -1) * _gain(alpha)
         return slots @ torch.cat([table, table.square().sum(-1, keepdim=True)], -1).T
@@ -64,20 +64,20 @@ class Reader(nn.Module):
         self.log_unigram.copy_(log_frequencies(counts))
 
     def take_words_from_outside(self, log_unigram: Tensor) -> None:
-        """Its owner is to fill in the word vectors, which are then neither trained nor saved."""
+        """Make the word vectors a buffer that the caller fills. It is not trained or saved."""
         words = torch.zeros_like(self.words)
         del self.words
         self.register_buffer("words", words, persistent=False)
         self.register_buffer("log_unigram", log_unigram.clone(), persistent=False)
 
     def expect(self, evidence: Tensor, new: tuple[Tensor, Tensor] | None = None) -> Tensor:
-        """Each slot's mean word vector. `new` has further words' vectors and log-frequencies."""
+        """Each slot's expected word vector. `new` has new words' vectors and log-frequencies."""
         vectors: Tensor = torch.cat([self.words, new[0]]) if new else self.words
         log_unigram = torch.cat([self.log_unigram, new[1]]) if new else self.log_unigram
         return belief(evidence + log_unigram) @ vectors
 
     def forward(self, words: Tensor, sigma: Tensor, mask: Tensor) -> Tensor:
-        """`words` are as `expect` gives them."""
+        """`words` is the result of `expect`."""
         slot = torch.arange(mask.shape[1], device=mask.device)
         slots_left = (mask.sum(1, keepdim=True) - 1 - slot).clamp(min=0)
         place = self.from_start[: len(slot)] + nn.functional.embedding(slots_left, self.from_end)

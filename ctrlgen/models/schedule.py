@@ -3,7 +3,7 @@
     q(x_t | x_0) = N(alpha_t x_0, sigma_t² I),    alpha_t² = ᾱ_t,    sigma_t² = 1 - ᾱ_t
 
 Steps run from 0 (clean) to T (pure noise). Every slot carries its own step, so `t` has the shape
-of `x` less its last axis.
+of `x` without its last axis.
 """
 
 import math

@@ -20,7 +20,7 @@ from ctrlgen.models.trunk import Trunk, TrunkConfig
 class SmallConfig(DenoiserConfig):
     recipe: Literal["small"] = "small"
     trunk: TrunkConfig = TrunkConfig()
-    rank: PositiveInt | None = None  # for many words: one table this narrow reads and writes them
+    rank: PositiveInt | None = None  # the width of a tied word table, for large vocabularies
 
 
 class SmallDenoiser(EmbeddingDenoiser):
@@ -39,7 +39,7 @@ class SmallDenoiser(EmbeddingDenoiser):
 
     @property
     def table(self) -> Tensor:
-        """Held at unit variance: under cross-entropy, free embeddings would outgrow the noise."""
+        """Normalised, or cross-entropy would grow the embeddings until the noise hid nothing."""
         return F.normalize(self.embedding.weight, dim=-1) * self.config.dim**0.5
 
     @property

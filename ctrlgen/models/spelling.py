@@ -1,4 +1,4 @@
-"""What follows from a word's spelling, so that a word never seen can be read and written."""
+"""A word's features, computed from its spelling, so that unseen words can be read and written."""
 
 import hashlib
 from collections.abc import Sequence
@@ -12,21 +12,21 @@ from torch.nn import functional as F
 
 from ctrlgen.text.vocabulary import MARKS
 
-MOST_PIECES = 4  # longer words share one bias
+MOST_PIECES = 4  # words with this many pieces or more share one length feature
 TRAITS = MOST_PIECES
-# The backbone saw these with no space before them. Saved weights depend on the list.
+# In the backbone's training text these follow no space. Saved weights depend on the list.
 _UNSPACED = {*""".,;:!?%)]}-/"'""", "..", "...", "n't", "'s", "'re", "'ll", "'ve", "'m", "'d"}
 _MARK_PIECES = dict(zip(MARKS, ("<pad>", "<unk>", "<s>", "</s>"), strict=True))
 
 
 class Spelt(NamedTuple):
     vectors: Tensor  # (words, hidden): the mean of each word's pieces' vectors
-    traits: Tensor  # (words, TRAITS): its pieces' mean bias, and whether it has 2, 3 or more
-    scatter: Tensor  # (words, dim): random numbers of unit variance, which its letters seed
+    traits: Tensor  # (words, TRAITS): its pieces' mean bias; whether it has 2, 3 or more pieces
+    scatter: Tensor  # (words, dim): random numbers of unit variance, seeded by the spelling
 
 
 class Speller(nn.Module):
-    """The backbone's own vocabulary of word pieces."""
+    """Splits words into the backbone's word pieces, and pools the pieces' vectors and biases."""
 
     pieces: Tensor
     piece_bias: Tensor
@@ -34,7 +34,7 @@ class Speller(nn.Module):
     def __init__(self, model: Any, tokenizer: Any, dim: int) -> None:
         super().__init__()
         self.tokenizer, self.dim = tokenizer, dim
-        self.tokenizer.encode_special_tokens = True  # a user's "<mask>" is only letters
+        self.tokenizer.encode_special_tokens = True  # a user's "<mask>" is ordinary text
         self.register_buffer("pieces", model.get_input_embeddings().weight.data, persistent=False)
         self.register_buffer("piece_bias", model.lm_head.bias.data[:, None], persistent=False)
 

@@ -69,7 +69,7 @@ class Block(nn.Module):
         q, k, v = qkv.permute(2, 0, 3, 1, 4)
         if remember:
             k, v = remember(torch.stack([k, v]))
-        # Spelt out: on canvases this short it beats the fused kernel, which cannot train a bias.
+        # On sequences this short, this is faster than the fused kernel, which cannot train a bias.
         weights = torch.add(bias, q @ k.mT, alpha=q.shape[-1] ** -0.5).softmax(-1)
         h = h + self.dropout(self.mix((weights @ v).transpose(1, 2).flatten(2)))
         return h + self.dropout(self.down(self.up(self.feed_norm(h)).relu_().square()))
@@ -90,7 +90,7 @@ class Trunk(nn.Module):
         self.position_bias = nn.Parameter(bias.clamp(min=-6).repeat(config.layers, 1, 1))
 
     def forward(self, h: Tensor, mask: Tensor, cache: Cache | None = None) -> Tensor:
-        """`mask` (batch, slots) is false for slots beyond a row's canvas, which nothing sees.
+        """`mask` (batch, slots) is false for slots beyond a row's canvas. None attends to them.
 
         With a `cache`, `h` holds the last slots only, and `mask` covers the cached ones too.
         """
