@@ -1,58 +1,18 @@
 """`ctrlgen play` as a user meets it: a real server, in a real browser."""
 
-import os
-import re
 import shlex
-import shutil
-import signal
-import subprocess
-import sys
-from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
+from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from browsing import add, box, choose, chromium, needs_chromium, press, serving
+from playwright.sync_api import expect
 
-CHROMIUM = shutil.which("chromium")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
+pytestmark = needs_chromium
 
-PATIENCE = 90_000  # milliseconds, for a busy machine
 TYPED = "<img/src=x>${7*7}{{value}}"
-# The command line, which reports and refuses any attempt to reach another machine.
-WATCHED = """
-import sys
-from ctrlgen.cli.main import main
-
-def refuse(event, args):
-    if event in ("socket.connect", "socket.getaddrinfo"):
-        print(event, args, file=sys.stderr)
-        raise OSError(event)
-
-sys.addaudithook(refuse)
-sys.exit(main())
-"""
-
-
-@contextmanager
-def serving(folder):
-    """The page's address. Ctrl-C must end it with nothing more to say."""
-    switches = ("SHARE", "ANALYTICS_ENABLED", "SSR_MODE", "VIBE_MODE", "MCP_SERVER")
-    env = {f"GRADIO_{name}": "True" for name in switches}
-    env |= {"GRADIO_ALLOWED_PATHS": str(folder), "GRADIO_ROOT_PATH": "/elsewhere"}
-    command = [sys.executable, "-c", WATCHED, "play", "--model=e2e", "--port=0"]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with subprocess.Popen(command, cwd=folder, env=os.environ | env, text=True, **pipes) as server:
-        try:
-            greeting = server.stdout.readline()
-            address = re.search(r"http://127\.0\.0\.1:\d+/\?key=\S+", greeting)
-            assert address, greeting
-            yield address[0]
-            server.send_signal(signal.SIGINT)
-            assert (server.communicate(timeout=60)[0], server.returncode) == ("", 130)
-        finally:
-            server.kill()
 
 
 @pytest.fixture(scope="module")
@@ -64,19 +24,14 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
-    expect.set_options(timeout=PATIENCE)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
-        context = browser.new_context(permissions=["clipboard-read", "clipboard-write"])
-        context.set_default_timeout(PATIENCE)
-        yield context
-        browser.close()
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture(scope="module")
 def address(browser, folder):
     """A page is left open and writing, which Ctrl-C must not wait for."""
-    with serving(folder) as with_key:
+    with serving(folder, "--model=e2e") as with_key:
         page, address = browser.new_page(), with_key.partition("?")[0]
         assert page.request.get(address).status == 403
         assert page.goto(with_key).url == address
@@ -88,37 +43,19 @@ def address(browser, folder):
 @pytest.fixture
 def page(browser, address):
     """It may ask no other host for anything, and nothing that it asks for may be refused."""
-    page, faults = browser.new_page(), []
-    page.on("request", lambda r: r.url.startswith(address) or faults.append(r.url))
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(error))
+    page, problems = browser.new_page(), []
+    page.on("request", lambda r: r.url.startswith(address) or problems.append(r.url))
+    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+    page.on("pageerror", lambda error: problems.append(error))
     page.goto(address)
     yield page
     page.close()
-    assert faults == []
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def add(page, name, value=None):
-    press(page, name)
-    box = page.get_by_role("textbox", name=name, exact=True)
-    expect(box).not_to_have_value("")
-    if value is not None:
-        box.fill(value)
-    return box
-
-
-def choose(page, label, option):
-    page.get_by_label(label, exact=True).click()
-    page.get_by_role("option", name=option, exact=True).click()
+    assert problems == []
 
 
 def start_a_long_run(page):
     add(page, "pos")
-    choose(page, "Samples", "10")
+    box(page, "Samples").fill("10")
     choose(page, "Preset", "paper")
     press(page, "Write")
     expect(page.locator(".forming .step").first).to_be_visible()
@@ -128,47 +65,54 @@ def test_examples_give_samples_and_a_command_that_repeats_them(page, cli):
     expect(add(page, "words")).to_have_value("8-12")
     add(page, "chars")
     add(page, "include")
-    page.get_by_role("button", name="Remove").nth(1).click()
-    expect(page.locator(".control:visible")).to_have_count(2)
+    press(page, "Remove chars")
+    add(page, "exclude", "pub")  # a new row goes last, even after one was removed
+    expect(page.locator("#rows .name")).to_have_text(["words", "include", "exclude"])
+    expect(page.locator("#rows .about").first).to_contain_text("number of words")
     press(page, "Write")
     expect(page.locator(".sample")).to_have_count(3)
     first = page.locator(".sample").first
-    verdicts = ["✓ met words=8-12", "✓ met include=by the river"]
+    verdicts = ["✓ met words=8-12", "✓ met include=by the river", "✓ met exclude=pub"]
     expect(first.locator(".verdicts li")).to_have_text(verdicts)
     first.get_by_text("Step by step").click()
     assert len(set(first.locator(".step").all_inner_texts())) > 1
 
-    page.locator("#command").get_by_role("button", name="Copy").click()
-    program, *words = shlex.split(page.evaluate("navigator.clipboard.readText()"))
+    copy = page.get_by_role("button", name="Copy")
+    assert min(copy.bounding_box()[side] for side in ("width", "height")) >= 24  # WCAG's least
+    copy.click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    copied = page.evaluate("navigator.clipboard.readText()")
+    expect(box(page, "The same from a terminal")).to_have_text(copied)
+    program, *words = shlex.split(copied)
     texts = page.locator(".sample .text").all_inner_texts()
     assert program == "ctrlgen" and cli(*words)[1].splitlines() == texts
 
 
 def test_bad_input_shows_its_message_as_text_and_the_page_goes_on(page, cli):
-    box = add(page, "length", TYPED)
+    length = add(page, "length", TYPED)
     press(page, "Write")
     message = cli("generate", "--model=e2e", f"--control=length={TYPED}")[2]
-    expect(page.locator("#results .fault")).to_have_text(message)
+    expect(page.locator("#results .error")).to_have_text(message)
 
-    box.fill("5-40")
+    length.fill("5-40")
     add(page, "infill", f"The {TYPED} is ___").press("Enter")
     expect(page.locator(".sample .text").first).to_contain_text(TYPED)
     assert page.locator("#results img").count() == 0
 
 
 def test_a_model_that_cannot_load_says_why_and_another_can_be_chosen(page):
-    box = add(page, "words", "6")
+    words = add(page, "words", "6")
     choose(page, "Model", "english")  # its backbone is a download, and the tests are offline
-    expect(page.locator(".fault")).to_contain_text("Hugging Face")
+    expect(page.locator("#menu .error:visible")).to_contain_text("Hugging Face")
     choose(page, "Model", "e2e")
     expect(page.locator(".menu")).to_be_visible()
-    box.press("Enter")
-    expect(page.locator(".verdicts").first).to_have_text("✓ met words=6")
+    words.press("Enter")
+    expect(page.locator(".verdicts").first).to_contain_text("✓ met words=6")
 
 
 def test_a_word_list_does_not_wait_for_standard_input(page):
     add(page, "wordlist", "-").press("Enter")
-    expect(page.locator("#results .fault")).to_contain_text("this has 0")
+    expect(page.locator("#results .error")).to_contain_text("this has 0")
 
 
 def test_a_run_can_be_stopped_and_a_rewrite_shows_what_changed(page):
@@ -176,13 +120,105 @@ def test_a_run_can_be_stopped_and_a_rewrite_shows_what_changed(page):
     press(page, "Stop")
     expect(page.locator("#results")).to_have_text("Stopped.")
 
-    press(page, "Remove")
+    press(page, "Remove pos")
     expect(page.locator(".control:visible")).to_have_count(0)
-    choose(page, "Samples", "1")
+    box(page, "Samples").fill("1")
     choose(page, "Preset", "default")
     add(page, "rewrite", "The Eagle is a cheap pub.")
     add(page, "exclude", "cheap").press("Enter")
     expect(page.locator(".sample del").filter(has_text="cheap")).to_be_visible()
+
+
+def test_a_bad_number_is_refused_in_the_pages_words_and_stays_as_typed(page):
+    expect(page.locator(".menu")).to_be_visible()
+    for label, bad, good in (("Samples", "25", "2"), ("Seed", "x", "7")):
+        box(page, label).fill(bad)
+        press(page, "Write")
+        expect(page.locator("#results .error")).to_contain_text(f"{label} must be a whole number")
+        expect(box(page, label)).to_have_value(bad)
+        box(page, label).fill(good)
+    box(page, "Seed").press("Enter")
+    expect(page.locator(".sample")).to_have_count(2)
+    expect(page.locator(".command")).to_contain_text("-n 2 --seed 7")
+
+
+def test_a_box_grows_with_its_text_and_shrinks_again(page):
+    text = add(page, "rewrite", "Short.")
+    one_line = text.bounding_box()["height"]
+    text.fill("The Eagle is a cheap pub by the river. " * 8)
+    assert text.bounding_box()["height"] > 2 * one_line
+    assert text.evaluate("box => box.scrollHeight <= box.clientHeight")
+    text.fill("Short.")
+    assert text.bounding_box()["height"] == one_line
+
+
+def test_notes_reach_the_page_in_every_run(page):
+    add(page, "span", "2,4,PP::X")
+    choose(page, "Preset", "fast")
+    for n in (1, 2):
+        box(page, "Samples").fill(str(n))
+        press(page, "Write")
+        expect(page.locator(".sample")).to_have_count(n)
+        expect(page.locator("#results .notice")).to_contain_text("so it is taken as PP")
+
+
+def test_write_during_a_run_replaces_it(page):
+    start_a_long_run(page)
+    press(page, "Remove pos")
+    box(page, "Samples").fill("1")
+    choose(page, "Preset", "fast")
+    words = add(page, "words")
+    expect(page.locator(".forming").first).to_be_visible()
+    for count in ("7", "6", "5"):
+        words.fill(count)
+        words.press("Enter")
+    expect(page.locator(".verdicts")).to_contain_text(["words=5"])
+    expect(page.locator(".command")).to_contain_text("words=5")
+    press(page, "Stop")  # with nothing to stop, the samples stay
+    choose(page, "Model", "english")  # once this has an answer, Stop has had one too
+    expect(page.locator("#menu .error:visible")).to_be_visible()
+    expect(page.locator(".sample")).to_have_count(1)
+
+
+def test_stop_ends_only_its_own_tabs_run_and_another_tab_waits_its_turn(page, browser, address):
+    with browser.new_page() as other:
+        other.goto(address)
+        add(page, "words", "5")
+        start_a_long_run(other)
+        press(page, "Write")
+        expect(page.locator("#results")).to_contain_text("Waiting for an earlier run")
+        press(page, "Stop")
+        expect(page.locator("#results")).to_have_text("Stopped.")
+        step = other.locator(".forming .step").first
+        shown = step.inner_html()
+        other.wait_for_function(
+            "old => (document.querySelector('.forming .step')?.innerHTML ?? old) !== old", arg=shown
+        )
+        press(page, "Write")
+    expect(page.locator(".sample")).to_have_count(3)
+
+
+def test_a_restart_is_reported_and_the_form_survives_it(browser, folder):
+    with browser.new_page() as page:
+        with serving(folder, "--model=e2e") as address:
+            page.goto(address)
+            add(page, "include", "café\n<b>")
+            box(page, "Seed").fill("42")
+            page.reload()
+            expect(box(page, "include")).to_have_value("café\n<b>")
+            box(page, "include").fill("pub")
+            start_a_long_run(page)
+        expect(page.locator("#disconnected")).to_be_visible()
+        expect(page.locator(".forming:visible")).to_have_count(0)
+
+        with serving(folder, "--model=e2e", f"--port={urlsplit(address).port}") as address:
+            page.goto(address)
+            expect(page.locator("#rows .name")).to_have_text(["include", "pos"])
+            expect(box(page, "Samples")).to_have_value("10")
+            press(page, "Write")
+            expect(page.locator(".command")).to_contain_text("--model e2e --control include=pub")
+            expect(page.locator(".command")).to_contain_text("-n 10 --seed 42 --preset paper")
+            expect(page.locator("#disconnected")).to_be_hidden()
 
 
 def test_no_file_is_served_and_another_origin_gets_no_answer(browser, address, folder):

@@ -36,7 +36,7 @@ class Display:
         self._drawn = 0.0
 
     def __enter__(self) -> Self:
-        # A new one each time: one that is restarted erases the line printed meanwhile.
+        # A new Live each time, since a restarted one erases the line that was printed meanwhile.
         self._screen = Live(
             Group(self._bar, self._forming),
             console=self._bar.console,
@@ -58,7 +58,7 @@ class Display:
     def step(self, step: Step) -> None:
         """Show one candidate forming, and move to another when its batch is over."""
         key = (step.request, step.draw, step.candidate)
-        if key in self._seen:  # a whole step has passed without the one that was followed
+        if key in self._seen:  # a whole step passed without the followed candidate
             self._followed = key
         if key == self._followed:
             self._seen.clear()
@@ -73,14 +73,14 @@ class Display:
         self._drawn = time.monotonic()
 
     def line(self, line: str) -> None:
-        with self._aside():
+        with self._bar_hidden():
             print(line, flush=True)
 
     def sample(self, sample: Sample, source: str | None = None) -> None:
-        """On a terminal, with its verdicts, and what it changed of a `source` text."""
+        """Print its text. A terminal also gets its verdicts, and its changes to `source`."""
         if not (self.live and sys.stdout.isatty()):
             return self.line(sample.text)
-        with self._aside():
+        with self._bar_hidden():
             if sample.controls:
                 print(_ticks(sample), end=" ", file=sys.stderr, flush=True)
             if source is None:
@@ -93,19 +93,19 @@ class Display:
             print_styled(was, sys.stderr)
 
     def score(self, score: Score, plain: str) -> None:
-        """On a terminal, with its least likely words marked; elsewhere as `plain`."""
+        """Print `plain`, or on a terminal, the text with its least likely words marked."""
         if not sys.stdout.isatty():
             return self.line(plain)
-        with self._aside():
+        with self._bar_hidden():
             head = f"{score.fluency:6.2f} {_ticks(score)} "
             print_styled([(head, ""), *unlikely_words(score)], sys.stdout)
 
     def note(self, place: str, message: str) -> None:
-        with self._aside():
+        with self._bar_hidden():
             say(f"{place}: {message}" if place else message)
 
     @contextmanager
-    def _aside(self) -> Iterator[None]:
+    def _bar_hidden(self) -> Iterator[None]:
         self.__exit__()
         yield
         self.__enter__()

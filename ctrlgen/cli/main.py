@@ -4,15 +4,15 @@ import argparse
 import io
 import os
 import sys
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Sequence
+from contextlib import redirect_stdout
 from functools import cache
 from importlib.metadata import version
 from typing import NoReturn
 
 from ctrlgen.cli import bench, controls, evaluate, generate, play, score, train, train_control
 from ctrlgen.errors import CtrlgenError, InputError
+from ctrlgen.jobs.notes import warnings_as_notes
 from ctrlgen.text.terminal import Printable, say
 
 COMMANDS = {
@@ -51,7 +51,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # whatever the locale
     try:
         args = build_parser().parse_args(argv)
-        with redirect_stdout(Printable(sys.stdout)), _warnings_as_notes():
+        say_once = cache(say)  # many rows of a job may give the same warning
+        with redirect_stdout(Printable(sys.stdout)), warnings_as_notes(say_once):
             status = args.run(args)
             sys.stdout.flush()
         return status
@@ -69,17 +70,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 2
 
 
-@contextmanager
-def _warnings_as_notes() -> Iterator[None]:
-    """One line each, and once, however many rows give rise to it."""
-    note = cache(lambda text: say(f"Note: {' '.join(text.split()).removesuffix('.')}."))
-    with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: note(str(message))
-        yield
-
-
 def _drop_unwritable_output() -> None:
-    """Python would try it again at exit, and print a traceback."""
+    """Otherwise Python would try to flush it again at exit, and print a traceback."""
     try:
         sys.stdout.flush()
     except OSError:

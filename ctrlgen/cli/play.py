@@ -48,7 +48,7 @@ def _listen(port: int) -> socket.socket:
 
 
 def _isolate() -> None:
-    """Before Gradio is imported, which is when it reads some of its variables."""
+    """Call this before Gradio is imported, since it reads some of its variables on import."""
     for name in [name for name in os.environ if name.startswith(IGNORED_VARIABLES)]:
         del os.environ[name]
     os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"

@@ -1,10 +1,12 @@
 """A filled form, and the `ctrlgen generate` command that gives the same samples."""
 
+import re
 import shlex
+import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ctrlgen.errors import InputError, quoted
-from ctrlgen.lm import fresh_seed
+import mslex
 
 
 @dataclass(frozen=True)
@@ -18,33 +20,45 @@ class Command:
 
     @property
     def words(self) -> list[str]:
-        """The arguments after `ctrlgen`."""
-        words = ["generate", "--model", self.model]
+        words = ["ctrlgen", "generate", "--model", self.model]
         words += [word for spec in self.specs for word in ("--control", spec)]
         words += ["-n", str(self.n), "--seed", str(self.seed)]
         words += ["--preset", self.preset] if self.preset != "default" else []
         words += ["--device", self.device] if self.device else []
         return words
 
-    def __str__(self) -> str:
-        return " ".join(["ctrlgen", *map(_quote, self.words)])
+    def lines(self, platform: str = sys.platform) -> dict[str, str]:
+        """The command as it is typed into each of the platform's shells, by the shell's name."""
+        words = self.words
+        if platform != "win32":
+            return {"a terminal": " ".join(map(_quote_for_bash, words))}
+        name = "PowerShell 7.3 or later" if _needs_new_powershell(words) else "PowerShell"
+        lines = {name: " ".join(map(_quote_for_powershell, words))}
+        if all(word.isprintable() for word in words):  # cmd.exe has no escape for a line break
+            lines["Command Prompt"] = mslex.join(words)
+        return lines
 
 
-def read_seed(typed: str) -> int:
-    """The number in the Seed box, or a new one if the box is empty."""
-    typed = typed.strip()
-    if typed and not (typed.isdecimal() and len(typed) <= 100):
-        raise InputError(
-            f"Seed must be a whole number from 0 up, not {quoted(typed)}. "
-            "Leave it empty for a new one each time."
-        )
-    return int(typed) if typed else fresh_seed()
-
-
-def _quote(word: str) -> str:
-    """A terminal would act on a pasted control character even in quotes, so those are spelt out."""
+def _quote_for_bash(word: str) -> str:
+    """A terminal acts on a pasted control character even inside quotes, so those are escaped."""
     if word.isprintable():
         return shlex.quote(word)
     plain = set(range(32, 127)) - set(b"\\'!")
-    spelt = (chr(b) if b in plain else f"\\{b:03o}" for b in word.encode(errors="replace"))
-    return f"$'{''.join(spelt)}'"
+    escaped = (chr(b) if b in plain else f"\\{b:03o}" for b in word.encode(errors="replace"))
+    return f"$'{''.join(escaped)}'"
+
+
+def _quote_for_powershell(word: str) -> str:
+    """PowerShell treats curly quotes as straight ones, so they are escaped too."""
+    if re.fullmatch(r"[\w=-]+", word, re.ASCII):
+        return word
+    if word.isprintable():
+        return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"
+    word = re.sub('[`$"“”„]', r"`\g<0>", word)
+    escaped = (c if c.isprintable() else f"$([char]::ConvertFromUtf32({ord(c)}))" for c in word)
+    return f'"{"".join(escaped)}"'
+
+
+def _needs_new_powershell(words: Sequence[str]) -> bool:
+    """Older ones pass on a double quote or a final backslash unescaped, so it is misread."""
+    return any('"' in word or word.endswith("\\") for word in words)

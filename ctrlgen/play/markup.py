@@ -1,4 +1,4 @@
-"""HTML in which a string is always text: only `tag` and `joined` make markup."""
+"""Building HTML safely: every string is escaped, unless `tag` or `joined` made it."""
 
 from collections.abc import Iterable
 from html import escape
@@ -11,9 +11,9 @@ class Markup(str):
 
 
 def tag(name: str, /, *children: str, kind: str = "", **attributes: str) -> Markup:
-    """An element of the CSS class `kind`."""
-    given = {"class": kind, **attributes}.items()
-    pairs = "".join(f' {key}="{escape(value)}"' for key, value in given if value)
+    """An element of the CSS class `kind`. Write an attribute such as aria-label as `aria_label`."""
+    given = {"class": kind} | {key.replace("_", "-"): value for key, value in attributes.items()}
+    pairs = "".join(f' {key}="{escape(value)}"' for key, value in given.items() if value)
     return Markup(f"<{name}{pairs}>{joined(children)}</{name}>")
 
 

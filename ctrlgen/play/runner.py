@@ -1,67 +1,65 @@
-"""Running a command in the background, so that its steps can be watched and it can be stopped."""
+"""Running requests in the background, so that they can be watched and stopped."""
 
-from collections.abc import Generator
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
-from threading import Event
+from typing import Literal
 
 from ctrlgen.errors import CtrlgenError
 from ctrlgen.play.command import Command
-from ctrlgen.play.models import Models
+from ctrlgen.play.models import Model
+from ctrlgen.play.tasks import Task
 from ctrlgen.sampling.sample import Sample, Step
-
-REFRESH_SECONDS = 0.1
 
 
 @dataclass
-class Progress:
-    """A run so far. It is over when it has samples or a fault, or was stopped."""
+class Run(Task):
+    """What one press of Write has produced so far."""
 
+    stage: Literal["loading", "queued", "started"] = "loading"
+    stopped: bool = False
+    source: str | None = None  # the text that is being rewritten
     steps: list[Step] = field(default_factory=list)
     samples: list[Sample] = field(default_factory=list)
-    source: str | None = None  # the text that is being rewritten
-    fault: str = ""
-    stopped: Event = field(default_factory=Event)
 
-    def record(self, step: Step) -> None:
-        if self.stopped.is_set():
-            raise CancelledError
+    def stop(self) -> None:
+        """The sampler ends at its next step, or never starts. A finished run keeps its samples."""
+        self.stopped |= not self.done
+
+    def generate(self, command: Command, model: Model) -> None:
+        with suppress(CancelledError):
+            self._end_if_stopped()
+            self.stage = "started"
+            if model.error:
+                raise CtrlgenError(model.error)
+            plan = model.lm.plan(command.specs, command.preset)
+            self.source = plan.start
+            self._end_if_stopped()
+            samples = model.lm.stream([plan], command.n, command.seed, on_step=self._record)
+            self.samples = list(samples)
+
+    def _record(self, step: Step) -> None:
+        self._end_if_stopped()
         self.steps.append(step)
+
+    def _end_if_stopped(self) -> None:
+        if self.stopped:
+            raise CancelledError
 
 
 class Runner:
-    """Runs one command at a time."""
+    """Runs one request at a time, for all tabs."""
 
-    def __init__(self, models: Models) -> None:
-        self._models = models
+    def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(max_workers=1)
-        self._current = Progress()
 
-    def watch(self, command: Command) -> Generator[Progress, None, None]:
-        """The run, several times a second and once at its end. Closing this stops the run."""
-        progress = self._current = Progress()
-        running = self._thread.submit(self._run, command, progress)
-        try:
-            while wait([running], REFRESH_SECONDS).not_done:
-                yield progress
-        except GeneratorExit:
-            progress.stopped.set()
-            raise
-        running.result()
-        yield progress
+    def start(self, command: Command, model: Model) -> Run:
+        """The run joins the queue once its model has loaded, so that a download delays no other."""
+        run = Run()
 
-    def stop(self) -> None:
-        """At the sampler's next step."""
-        self._current.stopped.set()
+        def enqueue(_: object) -> None:
+            run.stage = "queued"
+            self._thread.submit(run.perform, lambda: run.generate(command, model))
 
-    def _run(self, command: Command, progress: Progress) -> None:
-        try:
-            lm = self._models.load(command.model)
-            plan = lm.plan(command.specs, command.preset)
-            progress.source = plan.start
-            samples = lm.stream([plan], command.n, command.seed, on_step=progress.record)
-            progress.samples = list(samples)
-        except CtrlgenError as error:
-            progress.fault = str(error)
-        except CancelledError:
-            return
+        model.loading.add_done_callback(enqueue)
+        return run

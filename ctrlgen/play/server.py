@@ -1,7 +1,9 @@
-"""Serving the page. It is mounted rather than launched: `launch` is what opens Gradio's tunnels."""
+"""Serving the page. Gradio is mounted, since its `launch` can open a public tunnel."""
 
+import os
 import socket
 from pathlib import Path
+from types import FrameType
 
 import gradio as gr
 import uvicorn
@@ -10,18 +12,17 @@ from fastapi import FastAPI
 from ctrlgen.play.guard import Guard
 from ctrlgen.play.models import Models
 from ctrlgen.play.page import build_page
-from ctrlgen.play.runner import Runner
+from ctrlgen.play.tasks import collecting_notes
 from ctrlgen.text.terminal import say
 
 STYLE = Path(__file__).with_name("page.css")
 
 
 def serve(models: Models, listener: socket.socket) -> None:
-    """Until it is interrupted."""
-    runner = Runner(models)
+    """Serve until the process is interrupted."""
     app = gr.mount_gradio_app(
         FastAPI(),
-        build_page(models, runner),
+        build_page(models),
         path="/",
         theme=gr.themes.Base(primary_hue="indigo"),  # its fonts come with Gradio
         css=STYLE.read_text("utf-8"),
@@ -34,17 +35,11 @@ def serve(models: Models, listener: socket.socket) -> None:
     config = uvicorn.Config(guard, log_level="warning", ws="none", proxy_headers=False)
     host, port = listener.getsockname()
     say(f"Open http://{host}:{port}/?key={guard.key} in a browser. Ctrl-C stops it.")
-    _Server(config, runner).run([listener])
+    with collecting_notes():
+        _Server(config).run([listener])
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, runner: Runner) -> None:
-        super().__init__(config)
-        self._runner = runner
-
-    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        """Without waiting for a run to finish, or for open pages to hang up."""
-        self._runner.stop()
-        for connection in list(self.server_state.connections):
-            connection.transport.abort()
-        await super().shutdown(sockets)
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """Exit at once. Nothing needs saving, and a normal exit would wait for any download."""
+        os._exit(128 + sig)

@@ -1,83 +1,136 @@
-"""What the page shows of controls, of texts as they form, and of finished samples."""
+"""The page's HTML: the menu of controls, texts as they form, samples, and the command."""
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from ctrlgen.jobs.catalogue import Entry
 from ctrlgen.jobs.changes import Runs, changes
+from ctrlgen.play.command import Command
 from ctrlgen.play.markup import Markup, joined, tag
-from ctrlgen.play.runner import Progress
+from ctrlgen.play.models import Model
+from ctrlgen.play.runner import Run
 from ctrlgen.sampling.sample import Sample, Step, Verdict
 from ctrlgen.text.vocabulary import MARKS
 
 STAGES = {"draft": "drafting", "repair": "refining"}
+WAITS = {
+    "loading": "Waiting for the model to load…",
+    "queued": "Waiting for an earlier run, or its download, to end…",
+}
 
 
 def note(text: str) -> Markup:
     return tag("p", text, kind="note")
 
 
-def fault(message: str) -> Markup:
-    """As the command line prints it."""
-    return tag("p", f"ctrlgen: {message}", kind="fault", role="alert")
+def error(message: str) -> Markup:
+    return tag("p", f"ctrlgen: {message}", kind="error", role="alert")
 
 
-def menu(entries: Iterable[Entry]) -> Markup:
-    """A button for each control, under its purpose."""
-    groups = groupby(entries, lambda entry: entry.purpose)
-    rows = (_group(purpose, group) for purpose, group in groups)
-    return tag("dl", *rows, kind="menu")
+def _status(*lines: str) -> Markup:
+    """Work in run. It is hidden if the server goes away."""
+    return tag("div", *map(note, lines), kind="status", role="status")
+
+
+HEADER = tag("header", tag("h1", "ctrlgen"), note("Say what a text must be, and see it form."))
+WELCOME = note("Add a control or two, and press Write. With none, the model writes freely.")
+DISCONNECTED = error(
+    "this page has lost its server. If `ctrlgen play` was restarted, paste the address that it "
+    "printed into this tab. Otherwise, reload. On the same port, your form is kept."
+)
+_BLANK_ROW = tag(
+    "div",
+    tag("span", kind="name"),
+    tag("textarea", rows="1", spellcheck="false"),
+    tag("button", "Remove", kind="remove"),
+    tag("div", kind="about"),
+    kind="control",
+)
+ROWS = joined([tag("div", id="rows"), tag("div", _BLANK_ROW, id="blank-row")])  # for page.js
+
+
+def menu(model: Model) -> Markup:
+    """A button for each control, under its purpose, and the descriptions that the rows show."""
+    if not model.done:
+        return _status("Loading the model…", *model.notes)
+    if model.error:
+        return joined([error(model.error), note("Write tries again.")])
+    groups = groupby(model.controls, lambda entry: entry.purpose)
+    buttons = tag("dl", *(_group(purpose, group) for purpose, group in groups), kind="menu")
+    absent = tag("div", error("this model has no such control."), kind="absent")
+    parts = [buttons, tag("div", *map(_about, model.controls), absent, kind="descriptions")]
+    if model.notes:
+        parts.append(tag("details", tag("summary", "Notes from loading"), *map(note, model.notes)))
+    return joined(parts)
 
 
 def _group(purpose: str, entries: Iterable[Entry]) -> Markup:
-    buttons = (
-        tag("button", e.name, kind="unfit" * bool(e.error), value=e.name, title=e.summary)
-        for e in entries
-    )
-    return joined([tag("dt", purpose), tag("dd", *buttons)])
+    return joined([tag("dt", purpose), tag("dd", *map(_button, entries))])
 
 
-def about(entry: Entry) -> Markup:
+def _button(entry: Entry) -> Markup:
+    """Its value is the example that a new row starts with."""
+    first_choice = next((values[0] for values in entry.choices.values() if values), "")
+    kind, example = "unavailable" if entry.error else "", entry.example or first_choice
+    return tag("button", entry.name, kind=kind, name=entry.name, value=example, title=entry.summary)
+
+
+def _about(entry: Entry) -> Markup:
     lines = [note(entry.summary)]
     if entry.error:
         advice = f" Or choose the model {entry.other_model}." if entry.other_model else ""
-        lines.append(fault(entry.error + advice))
+        lines.append(error(entry.error + advice))
     if entry.choices:
         heading = tag("summary", "What this model knows")
         lines.append(tag("details", heading, *map(note, entry.choice_lines())))
-    return joined(lines)
+    return tag("div", *lines, data_about=entry.name)
 
 
-def results(progress: Progress) -> Markup:
-    if progress.fault:
-        return fault(progress.fault)
-    if progress.samples:
-        return joined(_sample(sample, progress) for sample in progress.samples)
-    if progress.stopped.is_set():
+def command(command: Command) -> Markup:
+    return joined(_command_line(shell, line) for shell, line in command.lines().items())
+
+
+def _command_line(shell: str, line: str) -> Markup:
+    label = f"The same from {shell}"
+    box = tag("pre", line, role="textbox", tabindex="0", aria_label=label, aria_readonly="true")
+    return tag("div", tag("span", label, kind="name"), box, tag("button", "Copy"), kind="command")
+
+
+def results(run: Run | None) -> Markup:
+    if run is None:
+        return WELCOME
+    if run.stopped:
         return note("Stopped.")
-    latest = {step.draw: step for step in progress.steps}
-    cards = (
-        tag("article", _step(step), note(f"{STAGES.get(step.stage, step.stage)}…"), kind="forming")
-        for _, step in sorted(latest.items())
-    )
-    return joined(cards) or note("Planning…")
+    notes = joined(tag("p", text, kind="notice") for text in run.notes)
+    if run.error:
+        return joined([notes, error(run.error)])
+    if run.done:
+        return joined([notes, *(_sample(sample, run) for sample in run.samples)])
+    if run.stage in WAITS:
+        return _status(WAITS[run.stage])
+    latest = {step.draw: step for step in run.steps}
+    cards = joined(_forming(step) for _, step in sorted(latest.items()))
+    return joined([notes, cards or _status("Planning…")])
 
 
-def _sample(sample: Sample, progress: Progress) -> Markup:
+def _forming(step: Step) -> Markup:
+    stage = note(f"{STAGES.get(step.stage, step.stage)}…")
+    return tag("article", _step(step), stage, kind="forming")
+
+
+def _sample(sample: Sample, run: Run) -> Markup:
     lines = [tag("p", sample.text, kind="text")]
-    if progress.source == sample.text:
+    if run.source == sample.text:
         lines.append(note("unchanged"))
-    elif progress.source is not None:
-        before, after = changes(progress.source, sample.text)
+    elif run.source is not None:
+        before, after = changes(run.source, sample.text)
         lines = [
             tag("p", _marked("ins", after), kind="text"),
             tag("p", "was: ", _marked("del", before), kind="note"),
         ]
     lines.append(tag("ul", *map(_verdict, sample.controls), kind="verdicts"))
     kept = (sample.draw, sample.candidate, "draft")
-    if steps := [
-        step for step in progress.steps if (step.draw, step.candidate, step.stage) == kept
-    ]:
+    if steps := [step for step in run.steps if (step.draw, step.candidate, step.stage) == kept]:
         lines.append(_history(steps, sample))
     return tag("article", *lines, kind="sample")
 
@@ -93,13 +146,13 @@ def _verdict(verdict: Verdict) -> Markup:
 
 
 def _history(steps: Sequence[Step], sample: Sample) -> Markup:
-    """The draft that was kept, and what refining made of it."""
+    """The steps of the draft that was kept, then the finished text."""
     rows = [*map(_step, steps), tag("p", sample.text)]
     return tag("details", tag("summary", "Step by step"), tag("ol", *(tag("li", r) for r in rows)))
 
 
 def _step(step: Step) -> Markup:
-    """The surer the model is of a word, the darker."""
+    """A word's opacity shows the model's confidence in it."""
     words = (
         tag("span", f"{word} ", style=f"opacity: {0.15 + 0.85 * sure:.2f}")
         for word, sure in zip(step.words, step.confidence, strict=True)
