@@ -54,7 +54,8 @@ def test_each_request_of_a_stream_has_its_own_model(shipped, adapted, lm):
 def test_every_command_turns_to_that_model(cli, offline, tmp_path, monkeypatch, command):
     monkeypatch.chdir(tmp_path)
     encoding = "cp1251" if "cp1251" in command else "utf-8"
-    (tmp_path / "asked.csv").write_text("semantic,length,id\n,5,Я\nplace:home,,Ю\n", encoding)
+    asked = "semantic,length,id\nplace:home,6,Я\nplace:home,,Ю\n"
+    (tmp_path / "asked.csv").write_text(asked, encoding)
     row = '{"controls": ["semantic=place:home"], "text": "the cat at home sings .", "id": "Я"}'
     (tmp_path / "written.jsonl").write_text(row, encoding)
     # The built-in judge of semantic knows only restaurants.

@@ -14,11 +14,18 @@ def add_encoding(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_sheet(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--sheet", metavar="NAME", help="of a workbook (default: the first with a column sought)"
+    )
+
+
 def add_corpus(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "corpus", type=Path, help="text, CSV, TSV, JSON, JSON Lines, xlsx or Parquet; may be .gz"
     )
     parser.add_argument("--column", help="the column that holds the text")
+    add_sheet(parser)
     add_encoding(parser)
 
 

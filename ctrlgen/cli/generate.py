@@ -23,8 +23,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--requests",
         type=Path,
         metavar="FILE",
-        help='JSON Lines of {"controls": [...]}, or a table with one column a control',
+        help='JSON Lines of {"controls": [...]}, or a table with one column a control; '
+        "add --sheet NAME to choose a workbook's sheet",
     )
+    parser.add_argument("--sheet", help=argparse.SUPPRESS)  # described with --requests
     parser.add_argument(
         "--column",
         action="append",
@@ -55,22 +57,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.column and not args.requests:
         raise InputError("--column names a column of --requests. Pass that file too.")
-    from ctrlgen.cli.job import Job
+    if args.sheet and not args.requests:
+        raise InputError("--sheet names a sheet of --requests. Pass that file too.")
+    from ctrlgen.cli.job import open_job, run_job
     from ctrlgen.devices import keep_freed_memory, make_accelerator
 
     keep_freed_memory()
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
-        return Job(args).run()
+        with open_job(args) as job:
+            return run_job(job, args)
     if args.trace:
         raise InputError("--trace follows one process. Run it without torchrun.")
     accelerator = make_accelerator()
     args.device = args.device or accelerator.device
     with ExitStack() as stack:
         stack.callback(accelerator.end_training)
-        if not accelerator.is_main_process:  # every process gets every sample, and one speaks
+        if not accelerator.is_main_process:  # every process gets every sample, and one prints
             silence = stack.enter_context(Path(os.devnull).open("w", encoding="utf-8"))
             stack.enter_context(redirect_stdout(silence))
             stack.enter_context(redirect_stderr(silence))
-        job = Job(args, distributed=True)
+        job = stack.enter_context(open_job(args, True, writes=accelerator.is_main_process))
         accelerator.wait_for_everyone()  # so that all have read the side file before it grows
-        return job.run(leads=accelerator.is_main_process)
+        return run_job(job, args)

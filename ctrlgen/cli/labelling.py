@@ -33,7 +33,7 @@ def labelled_examples(
         raise InputError("semantic needs labels. Pass --label COLUMN once for each field.")
     if args.name != "semantic" and len(columns) > 1:
         raise InputError(f"{args.name} takes one --label. For several fields, train semantic.")
-    file = TextFile(args.corpus, args.column, columns, args.encoding)
+    file = TextFile(args.corpus, args.column, columns, args.encoding, args.sheet)
     optional = not columns or args.name == "semantic"
     kept, usable = _drawn(row for row in file if row.text and (row.labels or optional))
     say(file.summary())

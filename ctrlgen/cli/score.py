@@ -1,9 +1,10 @@
 """Give your own texts the model's fluency score, and each control's verdict."""
 
 import argparse
+from contextlib import nullcontext
 from pathlib import Path
 
-from ctrlgen.cli.flags import add_encoding
+from ctrlgen.cli.flags import add_encoding, add_sheet
 from ctrlgen.cli.options import add_model
 from ctrlgen.files.atomic import home_path
 
@@ -13,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "file", type=Path, help="text, CSV, TSV, JSON, JSON Lines, xlsx or Parquet; - is stdin"
     )
     parser.add_argument("--column", help="the column that holds the text")
+    add_sheet(parser)
     add_encoding(parser)
     parser.add_argument(
         "--control",
@@ -31,6 +33,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from ctrlgen.cli.scoring import Scoring
+    from ctrlgen.files.export import check_destination
+    from ctrlgen.files.lock import locked
 
-    Scoring(args).run()
+    if args.out:
+        check_destination(args.out, args.overwrite, args.file)
+    with locked(args.out) if args.out else nullcontext():
+        Scoring(args).run()
     return 0

@@ -10,6 +10,7 @@ from ctrlgen.cli.options import load_model
 from ctrlgen.errors import InputError
 from ctrlgen.files import export
 from ctrlgen.files.columns import TextFile
+from ctrlgen.files.results import ResultTable
 from ctrlgen.files.rows import Row
 from ctrlgen.jobs.requests import refuse_rows
 from ctrlgen.sampling.sample import Score
@@ -23,15 +24,15 @@ class Scoring:
     def __init__(self, args: argparse.Namespace) -> None:
         """Raises whatever can be foreseen, before anything is printed or written."""
         self.args = args
-        if args.out:
-            export.check_destination(args.out, args.overwrite, args.file)
-        self.file = TextFile(args.file, args.column, encoding=args.encoding)
+        self.file = TextFile(args.file, args.column, encoding=args.encoding, sheet=args.sheet)
         self.table, self.columns = self.file.table, self.file.table.columns
         self.rows = list(self.table.all_rows())
         column = [f"column {self.columns[self.file.column]!r}"] * (not self.table.plain)
         say(self.table.summary(len(self.rows), *column))
-        if args.out:
-            export.check_fits(args.out, [self.columns, *(row.values for row in self.rows)])
+        self.results = None
+        if args.out and args.out.suffix.lower() in export.TABLES:
+            names = ["fluency", "satisfied", "missed"] if args.control else ["fluency"]
+            self.results = ResultTable(args.out, self.table, names)
         self.lm = load_model(args)
         self.lm.score([], args.control)  # so that no row is blamed for a bad flag
 
@@ -87,15 +88,11 @@ class Scoring:
         return score.to_dict() | {"place": row.place, "fields": fields}
 
     def _save(self) -> None:
-        out, added = self.args.out, 3 if self.args.control else 1
+        out = self.args.out
         export.check_destination(out, self.args.overwrite)  # it may have been made meanwhile
-        if out.suffix.lower() in export.TABLES:
-            names = export.free_names(self.columns, ["fluency", "satisfied", "missed"][:added])
-            rows = (
-                [*row.values, *[round(score.fluency, 4), score.satisfied, _missed(score)][:added]]
-                for row, score in self._scored()
-            )
-            export.write_table(out, self.columns + names, rows)
+        if self.results:
+            cells = ((round(s.fluency, 4), s.satisfied, _missed(s)) for _, s in self._scored())
+            self.results.write([[row[: len(self.results.names)]] for row in cells])
         elif out.suffix.lower() == ".txt":
             export.write_lines(out, ({"text": _line(score)} for _, score in self._scored()))
         else:

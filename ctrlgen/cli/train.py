@@ -2,6 +2,7 @@
 
 import argparse
 import shlex
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,8 @@ from ctrlgen.files.atomic import home_path
 from ctrlgen.text.terminal import say
 
 if TYPE_CHECKING:
+    from accelerate import Accelerator
+
     from ctrlgen.bundle import Bundle
     from ctrlgen.files.columns import TextFile
     from ctrlgen.training.sizing import Prepared
@@ -35,6 +38,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from ctrlgen.devices import make_accelerator
+    from ctrlgen.files.lock import locked
+
+    apply_training(args)
+    accelerator = make_accelerator()
+    with locked(args.out, inside=True) if accelerator.is_main_process else nullcontext():
+        return _train(args, accelerator)
+
+
+def _train(args: argparse.Namespace, accelerator: "Accelerator") -> int:
     from ctrlgen.files.columns import TextFile
     from ctrlgen.training.card import model_card
     from ctrlgen.training.folder import RunFolder
@@ -42,11 +54,10 @@ def run(args: argparse.Namespace) -> int:
     from ctrlgen.training.recipe import train_denoiser
     from ctrlgen.training.tuning import Base
 
-    apply_training(args)
-    accelerator = make_accelerator()
     leads, folder = accelerator.is_main_process, RunFolder(args.out, args.minutes)
     args.recipe, tuned = folder.choose(args.recipe, args.base)
-    file = TextFile(args.corpus, args.column, encoding=args.encoding)  # before any download
+    # Opened first, so that a bad file is reported before any download.
+    file = TextFile(args.corpus, args.column, encoding=args.encoding, sheet=args.sheet)
     base = Base.load(tuned) if tuned else None
     data = _prepare(args, file, folder.notes.sized_for, base, report=leads)
     accelerator.wait_for_everyone()
@@ -116,7 +127,7 @@ def _review(bundle: "Bundle", data: "Prepared") -> None:
     from ctrlgen.lm import DiffusionLM
     from ctrlgen.training.health import symptoms
 
-    # With nothing pinned or repaired, so that a collapse has nowhere to hide.
+    # With nothing pinned or repaired, since either would hide a collapsed model.
     # A tuned model cannot collapse into padding, and each of its samples costs far more.
     tuned = bundle.denoiser.takes_new_words
     preset = "fast" if tuned else "default"

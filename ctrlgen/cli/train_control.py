@@ -4,6 +4,7 @@ import argparse
 import math
 import re
 import shlex
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,8 @@ from ctrlgen.files.atomic import check_writable, home_path, write_atomically
 from ctrlgen.text.terminal import say
 
 if TYPE_CHECKING:
+    from accelerate import Accelerator
+
     from ctrlgen.controls.teaching import Outcome
 
 MAX_EPOCHS = 60  # a small corpus is learnt long before the time is up
@@ -38,22 +41,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from ctrlgen.bundle import CLASSIFIERS, Bundle
-    from ctrlgen.cli.labelling import labelled_examples
-    from ctrlgen.controls.teaching import teach, trainable_control
+    from ctrlgen.controls.teaching import trainable_control
     from ctrlgen.devices import make_accelerator
     from ctrlgen.files.locate import locate
-    from ctrlgen.training.task import TrainConfig
+    from ctrlgen.files.lock import locked
 
     apply_training(args)
     _check_name(args.name)
     saved, folder = trainable_control(args.name).classifier, locate(args.model).resolve()
-    out = _destination(args, folder)
+    out, accelerator = _destination(args, folder), make_accelerator()
+    # A copy is written whole. In the model's own folder, several classifiers can train at once.
+    lock = locked(out / saved) if out == folder else locked(out, inside=True)
+    with lock if accelerator.is_main_process else nullcontext():
+        _train(args, accelerator, folder, out, saved)
+    return 0
+
+
+def _train(
+    args: argparse.Namespace, accelerator: "Accelerator", folder: Path, out: Path, saved: str
+) -> None:
+    """Train the classifier named `saved` on the model in `folder`, and write it to `out`."""
+    from ctrlgen.bundle import CLASSIFIERS, Bundle
+    from ctrlgen.cli.labelling import labelled_examples
+    from ctrlgen.controls.teaching import teach
+    from ctrlgen.training.task import TrainConfig
+
     file = out / CLASSIFIERS.replace("*", saved)
     check_writable(file)
     checkpoint = out / f".unfinished-{saved}.pt"
     check_writable(checkpoint)
-    accelerator = make_accelerator()
     bundle = Bundle.load(folder, accelerator.device)
     if saved in bundle.classifiers and out == folder and not args.overwrite:
         raise InputError(f"{out} already has a {saved} classifier. Pass --overwrite, or --out.")
@@ -72,7 +88,6 @@ def run(args: argparse.Namespace) -> int:
             bundle.save(out, overwrite=True)
         checkpoint.unlink()
         _report(outcome, out)
-    return 0
 
 
 def _check_name(name: str) -> None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ctrlgen.errors import InputError, quoted, unknown
 from ctrlgen.files.header import is_data, is_sentence
-from ctrlgen.files.rows import TEXT, Row, Table, filled, fold
+from ctrlgen.files.rows import TEXT, Row, Table, Unreadable, filled, fold
 from ctrlgen.files.tables import read_table, suffix_of
 
 _USUAL_NAMES = (TEXT, "sentence")
@@ -23,7 +23,7 @@ class Labelled(NamedTuple):
 
 
 class TextFile:
-    """The cells of `column`; without one, of the only column that can be meant."""
+    """The texts in `column`; by default, in the only column that could hold them."""
 
     def __init__(
         self,
@@ -31,10 +31,13 @@ class TextFile:
         column: str | None = None,
         labels: Sequence[str] = (),
         encoding: str | None = None,
+        sheet: str | None = None,
     ) -> None:
         wanted = (fold(column),) if column else _USUAL_NAMES
         known, named = {*wanted, *map(fold, labels)}, bool(column or labels)
-        self.table = table = read_table(path, known.__contains__, encoding, named=named)
+        self.table = table = read_table(
+            path, known.__contains__, encoding, named=named, sheet=sheet
+        )
         if suffix_of(path) == ".txt" and not (named or table.plain):
             raise InputError(
                 f"{path} starts like a table, with the columns {', '.join(table.columns)}. "
@@ -66,6 +69,9 @@ class TextFile:
 
     def cell(self, row: Row, column: int) -> str:
         value = row.values[column]
+        if isinstance(value, Unreadable) and filled(value):
+            name = quoted(self.table.columns[column])
+            raise InputError(f"{self.table.where(row)}: the cell under {name} {value.cause}")
         if isinstance(value, list) and all(isinstance(v, str) and " " not in v for v in value):
             return " ".join(value)  # tokens, or their tags
         if isinstance(value, list | dict):

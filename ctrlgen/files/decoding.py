@@ -5,6 +5,8 @@ import gzip
 import io
 import sys
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -37,6 +39,17 @@ def check_size(name: str, size: int, rows: int = 0) -> None:
     if size > MAX_BYTES or rows > MAX_ROWS:
         limit = f"{MAX_BYTES >> 20} MB of text" if size > MAX_BYTES else f"{MAX_ROWS:,} rows"
         raise InputError(f"{name} holds over {limit}. Use a part of it.")
+
+
+@contextmanager
+def parsing(name: str, kind: str) -> Iterator[None]:
+    """Report any failure of a library that parses the file as damage to the file."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # zip, XML and Arrow errors share no base class
+        raise InputError(f"{name} is damaged, or is not {kind}. Save it again.") from error
 
 
 def recode(

@@ -19,8 +19,6 @@ SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767  # Excel'
 
 _FORMULA = re.compile(r"\s*[-+=@－＋＝＠]\s*\S")
 _NUMBER = re.compile(r"\s*[-+]\d[\d.,]*(e[-+]?\d+)?%?\s*", re.IGNORECASE)
-# What XML cannot hold, which Excel writes as _x001B_; and so text that already looks like that.
-_NOT_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 Rows = Iterable[Sequence[Any]]
 
@@ -71,18 +69,18 @@ def write_lines(path: Path, records: Iterable[dict[str, Any]]) -> None:
     if path.suffix.lower() == ".jsonl":
         lines = (json.dumps(record, default=str) for record in records)
     else:
-        lines = (printable(" ".join(_text(record["text"]).splitlines())) for record in records)
+        lines = (printable(" ".join(as_text(record["text"]).splitlines())) for record in records)
     write_atomically({path: "".join(f"{line}\n" for line in lines)})
 
 
 def _delimited(rows: Rows, tabs: bool) -> bytes:
     buffer = io.StringIO()
     writer = csv.writer(buffer, csv.excel_tab if tabs else csv.excel)
-    writer.writerows([_disarmed(_text(cell)) for cell in row] for row in rows)
+    writer.writerows([_not_a_formula(as_text(cell)) for cell in row] for row in rows)
     return buffer.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles accents
 
 
-def _disarmed(cell: str) -> str:
+def _not_a_formula(cell: str) -> str:
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
 
 
@@ -102,10 +100,12 @@ def _workbook(rows: Rows) -> bytes:
 
 
 def _for_xml(value: Any) -> str:
-    return _NOT_XML.sub(lambda match: f"_x{ord(match[0]):04X}_", _text(value))
+    from ctrlgen.files.xlsx import escape  # openpyxl is slow to import
+
+    return escape(as_text(value))
 
 
-def _text(value: Any) -> str:
+def as_text(value: Any) -> str:
     if not isinstance(value, str):
         value = "" if value is None else json.dumps(value, ensure_ascii=False, default=str)
     return value.encode(errors="backslashreplace").decode()  # JSON may hold half a character

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from ctrlgen.errors import InputError
 from ctrlgen.text.terminal import counted
@@ -16,15 +16,35 @@ class Row(NamedTuple):
     fault: str = ""  # why its values cannot be trusted
 
 
+class Unreadable(str):
+    """A workbook's cell that can be carried through, but not used as a control, text or label."""
+
+    cause: str  # completes "the cell …", with the fix
+
+    def __new__(cls, text: str, cause: str) -> Self:
+        cell = super().__new__(cls, text)
+        cell.cause = cause
+        return cell
+
+
+class SheetSource(NamedTuple):
+    """Where a table lies in its workbook."""
+
+    content: bytes  # the whole file
+    title: str
+    rows: list[int]  # the number of the header's row, and then of each row of the table
+
+
 @dataclass(frozen=True)
 class Table:
-    """Iterating gives the rows that are not empty. They are parsed afresh, and never all held."""
+    """Iterating gives the rows that are not empty. Those of a text file are parsed on demand."""
 
     name: str
     columns: list[str]  # as the file spells them: they may be blank, or repeat
     all_rows: Callable[[], Iterator[Row]]  # the faulty ones too, for a caller that lists them
     notes: tuple[str, ...] = ()  # whatever the user might not expect of how it was read
     plain: bool = False  # a file of lines, with no header
+    source: SheetSource | None = None
 
     def __iter__(self) -> Iterator[Row]:
         for row in self.all_rows():

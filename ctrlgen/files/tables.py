@@ -14,8 +14,8 @@ from ctrlgen.files.decoding import UTF_8, read_bytes, recode
 from ctrlgen.files.delimited import opening, read_delimited
 from ctrlgen.files.header import Known, find_header, has_name, is_data
 from ctrlgen.files.objects import read_json
+from ctrlgen.files.parquet import read_parquet
 from ctrlgen.files.rows import TEXT, Row, Table, filled, fold
-from ctrlgen.files.sheets import read_parquet, read_workbook
 from ctrlgen.text.terminal import say
 
 __all__ = ["Row", "Table", "fold", "read_rows", "read_table", "suffix_of"]
@@ -25,16 +25,27 @@ _UNREAD = {b"%PDF": "a PDF", b"\xd0\xcf\x11\xe0": "an old Excel or Word file"}
 
 
 def read_table(
-    path: Path, known: Known, encoding: str | None = None, *, named: bool = False, bare: str = TEXT
+    path: Path,
+    known: Known,
+    encoding: str | None = None,
+    *,
+    named: bool = False,
+    bare: str = TEXT,
+    sheet: str | None = None,
 ) -> Table:
-    """`known` finds the header, and `named` says that the user, naming a column, expects one.
+    """`known` finds the header. `named` says that the user named a column, so there is a header.
 
     `bare` names the column of values that have none, such as the lines of plain text.
+    `sheet` chooses a sheet of a workbook.
     """
     name = "standard input" if str(path) == "-" else str(path)
     content, suffix = read_bytes(path), suffix_of(path)
     if suffix == ".xlsx" or content.startswith(b"PK\x03\x04"):
-        table = read_workbook(name, content, known)
+        from ctrlgen.files.workbook import read_workbook  # openpyxl is slow to import
+
+        table = read_workbook(name, content, known, sheet)
+    elif sheet is not None:
+        raise InputError(f"{name} is not a workbook, and has no sheets. Leave out --sheet.")
     elif suffix == ".parquet" or content[:4] == content[-4:] == b"PAR1":
         table = read_parquet(name, content)
     elif kind := _UNREAD.get(content[:4]):
@@ -50,10 +61,10 @@ def read_table(
 
 
 def read_rows(
-    path: Path, known: Known, encoding: str | None = None
+    path: Path, known: Known, encoding: str | None = None, sheet: str | None = None
 ) -> list[tuple[str, list[tuple[str, Any]]]]:
     """A small file's rows: where each is, and its filled cells by column. Says what it read."""
-    table = read_table(path, known, encoding)
+    table = read_table(path, known, encoding, sheet=sheet)
     rows = [
         (table.where(row), [c for c in zip(table.columns, row.values, strict=True) if filled(c[1])])
         for row in table
@@ -84,7 +95,7 @@ def _text_table(
 
 
 def _has_header(content: bytes, known: Known, named: bool) -> bool:
-    """Prose has commas too, and may use a column's name as a word. So this takes strong signs."""
+    """The test is strict, since prose has commas too, and may use a column's name as a word."""
     if not (rows := [line.cells for line in opening(content)]):
         return False
     at = find_header(rows, known)

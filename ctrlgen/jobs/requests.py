@@ -11,13 +11,15 @@ from ctrlgen.bundle import Bundle
 from ctrlgen.errors import InputError, quoted, unknown
 from ctrlgen.files.columns import place_of
 from ctrlgen.files.export import free_names
-from ctrlgen.files.rows import Row, Table, filled, fold
+from ctrlgen.files.rows import Row, Table, Unreadable, filled, fold
 from ctrlgen.files.tables import read_table
 from ctrlgen.sampling.registry import control_names
 from ctrlgen.text.terminal import counted, say
 
 _WHOLE = ("controls", "control")  # columns whose cells are whole specs
-_NEAR = 0.82  # "lenght" is taken for a slip, and "street" is not
+_NEAR = 0.82  # "lenght" is taken for a typo, and "street" is not
+# A spreadsheet's errors, which are plain text once they are exported or pasted as values.
+_ERRORS = {"#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
 
 
 class Request(NamedTuple):
@@ -31,16 +33,20 @@ class Request(NamedTuple):
 class Sheet:
     """Requests, with the rows that they came from."""
 
-    name: str
-    columns: list[str]
-    unused: dict[str, int]  # the columns that are not controls: a name of its own, and its place
-    requests: list[Request]
+    table: Table
+    requests: list[Request]  # one for each row
+    unused: dict[str, int]  # the index of each column that is not a control, by a unique name
+    mapping: Sequence[str] = ()  # the user's COLUMN=CONTROL pairs
 
     def fields(self, request: Request) -> dict[str, Any]:
         return {name: request.values[i] for name, i in self.unused.items()}
 
     def refuse(self, faults: Sequence[tuple[Request, str]]) -> None:
-        refuse_rows(self.name, [(request.place, fault) for request, fault in faults])
+        refuse_rows(self.table.name, [(request.place, fault) for request, fault in faults])
+
+
+# Where there is no file: one request, which has only the controls that apply to the whole job.
+SINGLE_REQUEST = Sheet(Table("", [], lambda: iter([Row("", [])])), [Request("", [], [])], {})
 
 
 def refuse_rows(file: str, faults: Sequence[tuple[str, str]]) -> None:
@@ -57,16 +63,19 @@ def read_sheet(
     bundle: Bundle | None = None,
     mapping: Sequence[str] = (),
     encoding: str | None = None,
+    sheet: str | None = None,
 ) -> Sheet:
     """`mapping` holds COLUMN=CONTROL; without it, columns are known by name. Says what it read."""
     names = {fold(name): name for name in [*control_names(bundle), *_WHOLE]}
     pairs = [_pair(item, names) for item in mapping]
     if pairs:
         known = {fold(column) for column, _ in pairs}.__contains__
-        table = read_table(path, known, encoding, named=True)
+        table = read_table(path, known, encoding, named=True, sheet=sheet)
         controls = [(place_of(table, column), control) for column, control in pairs]
     else:
-        table = read_table(path, lambda name: bool(_control(name, names)), encoding, bare=_WHOLE[0])
+        table = read_table(
+            path, lambda name: bool(_control(name, names)), encoding, bare=_WHOLE[0], sheet=sheet
+        )
         controls = list(_named_controls(table, names))
 
     requests = [_request(row, table, controls, names.values()) for row in table.all_rows()]
@@ -84,17 +93,17 @@ def read_sheet(
         "not used as controls": [name or "a column with no name" for name in unused],
     }
     say(table.summary(len(requests), *(f"{k}: {', '.join(v)}" for k, v in notes.items() if v)))
-    return Sheet(table.name, table.columns, unused, requests)
+    return Sheet(table, requests, unused, mapping)
 
 
 def read_requests(
-    path: Path, bundle: Bundle | None = None, encoding: str | None = None
+    path: Path, bundle: Bundle | None = None, encoding: str | None = None, sheet: str | None = None
 ) -> dict[str, list[str]]:
     """Each request's specs, in order, under its place in the file."""
-    sheet = read_sheet(path, bundle, encoding=encoding)
-    sheet.refuse([(request, request.fault) for request in sheet.requests if request.fault])
-    places = free_names([], (f"{sheet.name}, {request.place}" for request in sheet.requests))
-    return {place: request.specs for place, request in zip(places, sheet.requests, strict=True)}
+    read = read_sheet(path, bundle, encoding=encoding, sheet=sheet)
+    read.refuse([(request, request.fault) for request in read.requests if request.fault])
+    places = free_names([], (f"{read.table.name}, {request.place}" for request in read.requests))
+    return {place: request.specs for place, request in zip(places, read.requests, strict=True)}
 
 
 def _pair(item: str, names: dict[str, str]) -> tuple[str, str]:
@@ -107,7 +116,7 @@ def _pair(item: str, names: dict[str, str]) -> tuple[str, str]:
 
 
 def _control(column: str, names: dict[str, str]) -> str | None:
-    """NAME or NAME@WEIGHT, less the number by which programs tell twins apart, as in "span.1"."""
+    """NAME or NAME@WEIGHT, ignoring a number that marks a repeated header, as in "span.1"."""
     name, at, weight = column.partition("@")
     found = names.get(fold(name)) or names.get(re.sub(r"[. ]\d+$", "", fold(name)))
     return found and f"{found}{at}{weight.strip()}"
@@ -150,10 +159,14 @@ def _request(
 
 
 def _specs(column: str, control: str, value: Any, names: Collection[str]) -> Iterator[str]:
+    if isinstance(value, Unreadable):
+        raise InputError(f"the cell under {quoted(column)} {value.cause}")
     for item in filter(filled, value if isinstance(value, list) else [value]):
         if isinstance(item, list | dict):
             raise InputError(f'{column} must hold text, as in "controls": ["length=20"].')
         text = str(item).strip()
+        if text in _ERRORS:
+            raise InputError(f"the cell under {quoted(column)} holds the error {text}. Correct it.")
         if control not in _WHOLE:
             yield f"{control}={text}"
             continue
