@@ -1,4 +1,4 @@
-"""The part of a model card that any bundle's own records can write."""
+"""A model card, written from a bundle's config and training history."""
 
 from ctrlgen.bundle import Bundle
 from ctrlgen.training.recipe import Recipe

@@ -65,7 +65,7 @@ class AdaptedTask(DenoisingTask[AdaptedDenoiser]):
     The canvases' vocabulary holds them all, after the denoiser's own.
     """
 
-    # Padding costs as much as a word here, and refining text hides words wholly.
+    # Less padding, which takes as long as a word here; and more masking, which editing relies on.
     WIDTHS = Widths(full=0.004, loose=0.08)
     LEVELS = Levels(shares=(0.34, 0.44, 0.18, 0.04), power=0.45, masked=0.8)
 

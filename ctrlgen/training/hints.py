@@ -1,8 +1,8 @@
 """Teaching the denoiser to use hints: evidence that a slot's word is one of some class.
 
-The classes need no labels. Each batch picks a few words at random, and every word leans toward
-those that keep similar company. A model that has learnt to plan around such classes can take
-any word-level evidence from a control, without having seen that control.
+The classes need no labels. Each batch picks a few words at random, and every word is assigned
+softly to those that occur in similar contexts. A model that has learnt to plan around such classes
+can take any word-level evidence from a control, without having seen that control.
 """
 
 import torch
@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from ctrlgen.text.vocabulary import UNK
 from ctrlgen.training.batches import Canvases
 
-NEIGHBOURS = 256  # company is counted among this many of the commonest words
+NEIGHBOURS = 256  # co-occurrence is counted with this many of the commonest words
 SHARPNESS = 20.0
 FLOOR = -12.0
 HINTED_ROWS = 0.2

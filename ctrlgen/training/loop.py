@@ -136,7 +136,7 @@ def _update(run: Checkpoint, config: TrainConfig, done: float) -> None:
         for group in optimizer.param_groups:
             group["lr"] = optimizer.defaults["lr"] * scale
         optimizer.step()
-    run.average.update(max(1 / config.average_steps, 20 / (step + 20)))  # soon forgets the start
+    run.average.update(max(1 / config.average_steps, 20 / (step + 20)))  # faster in early steps
     task.zero_grad()
 
 

@@ -44,7 +44,7 @@ class Base:
         return cls(str(model), denoiser.config, bundle.vocabulary, state, bundle.classifiers)
 
     def config_for(self, slots: int) -> AdaptedConfig:
-        """Its own, on a canvas at least this wide."""
+        """The base's config, with a canvas at least this wide."""
         return self.config.model_copy(update={"slots": max(slots, self.config.slots)})
 
     def vocabulary_for(self, sentences: Iterable[Sequence[str]], min_count: int) -> Vocabulary:
@@ -61,8 +61,8 @@ class Base:
         known, tokens = len(self.vocabulary), float(counts.sum())
         share = max(BASE_SHARE, BASE_TOKENS / (BASE_TOKENS + tokens))
         usual = F.pad(self.state["lexicon.log_counts"].softmax(0), (0, len(counts) - known))
-        # A word that only rows too long to train on hold is still one of the corpus's.
+        # A new word counts at least once, even if it occurs only in rows too long to train on.
         counts = torch.cat([counts[:known], counts[known:].clamp(min=1)])
         mixed = share * usual + (1 - share) * counts / tokens
         denoiser.load_state_dict(self.state | {"lexicon.log_counts": mixed.log()})
-        denoiser.lexicon.own_bias[known:] = 0  # in a small base, these places were no word's
+        denoiser.lexicon.own_bias[known:] = 0  # these biases belonged to no word of the base
