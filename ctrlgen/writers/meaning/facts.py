@@ -1,0 +1,109 @@
+"""Whether a text states every given fact, and nothing else."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ctrlgen.writers.meaning.clauses import clauses
+from ctrlgen.writers.meaning.details import detail_differences
+from ctrlgen.writers.meaning.difference import Difference
+from ctrlgen.writers.meaning.words import (
+    content,
+    folded,
+    lemma,
+    new_words,
+    plain,
+    word_set,
+    words_of,
+)
+
+YES, NO = word_set("yes true"), word_set("no false none")
+PRAISE = word_set(
+    """amazing attractive authentic awesome beautiful best charming classic comfortable convenient
+    cosy cozy delicious delightful durable easy effortless elegant enjoy essential excellent
+    exceptional exquisite fabulous famous fantastic favorite favourite fine finest fresh fun good
+    gorgeous great handy ideal impressive incredible innovative love lovely luxurious luxury nice
+    outstanding perfect popular powerful premium quality refreshing reliable renowned rich sleek
+    stunning sturdy stylish superb superior tasty timeless top ultimate unique versatile wonderful
+    affordable bargain boast just"""
+)
+# Lemmas that join facts into a sentence, and claim nothing.
+_JOINING = word_set(
+    """available base bear belong build call come consist contain cost design equip feature find
+    fit get give go hold include know last lie locate long make measure meet name offer price
+    produce provide run sell serve set situate size stand take total use weigh wide tall high old
+    work write live die lead play found own part place piece item product model version option"""
+)
+_DENIAL = r"\b(?:not|no|never|non|without|lacks?|lacking)\b"
+
+
+def field_words(field: str) -> str:
+    """A field's name as words: familyFriendly is "family friendly"."""
+    return re.sub(r"(?<=[a-z])([A-Z])(?=[a-z])|_", lambda m: f" {(m[1] or '').lower()}", field)
+
+
+def facts_faults(
+    facts: Sequence[tuple[str, str]], text: str, *, given: str = ""
+) -> list[Difference]:
+    """Why `text` does not state just these (field, value) pairs. Empty if no rule is broken.
+
+    A value appears whole and as typed, but for a capital that opens a sentence. A yes or no is put
+    in the field's words. `given` is what else the user asked to have in the text.
+    """
+    facts = [(field_words(field), value.strip()) for field, value in facts]
+    source = "\n".join(f"{field}: {value}" for field, value in facts)
+    faults = [*_value_faults(facts, text)]
+    faults += [d for d in detail_differences(source, text, given) if d.change != "dropped"]
+    reported = {
+        word for fault in faults if fault.change == "invented" for word in words_of(fault.words)
+    }
+    if any(value.casefold() in NO for _, value in facts):
+        given += " free lack"
+    known = words_of(f"{source} {given}")
+    for word in dict.fromkeys(words_of(text)):
+        if _is_praise(word) and word not in known:
+            faults.append(Difference("invented", "praise", word))
+            reported.add(word)
+    for word in new_words(text, f"{source} {given}"):
+        derived = any(len(other) > 3 and other[:5] == word[: min(5, len(other))] for other in known)
+        if not (derived or word in reported or word in _JOINING or lemma(word) in _JOINING):
+            faults.append(Difference("invented", "claim", word))
+    return list(dict.fromkeys(faults))
+
+
+def _is_praise(word: str) -> bool:
+    return bool({word, lemma(word), word.removesuffix("ly")} & PRAISE)
+
+
+def _value_faults(facts: Sequence[tuple[str, str]], text: str) -> Iterator[Difference]:
+    denied = _denied(text)
+    for field, value in facts:
+        if value.casefold() in YES | NO:
+            subject = content(field)
+            if not subject <= content(text):
+                yield Difference("dropped", "value", f"{field}: {value}")
+            elif bool(subject & denied) != (value.casefold() in NO):
+                yield Difference("changed", "negation", f"{field}: {value}")
+        elif not _has_value(text, value):
+            yield Difference("dropped", "value", value)
+        elif content(value) and content(value) <= denied - _denied(value):
+            yield Difference("invented", "negation", value)
+
+
+def _has_value(text: str, value: str) -> bool:
+    """Whole: "$39" is not in "$39.99", nor "5" in "2.5"."""
+    typed = plain(value)
+    forms = "|".join(map(re.escape, {typed, typed[:1].upper() + typed[1:]}))
+    return bool(re.search(rf"(?<!\w)(?<!\d[.,])(?:{forms})(?!\w|[.,]\d)", plain(text)))
+
+
+def _denied(text: str) -> frozenset[str]:
+    """The lemmas under a negation: up to the next "and" or "with", or before "-free"."""
+    parts = [
+        p for c in clauses(text) for p in re.split(r"\b(?:and|with|for|at)\b", folded(c.words))
+    ]
+    pattern = r"(?:\w+(?= is not (?:included|available|provided)| not included)|\w+(?=-free))"
+    scopes = re.findall(pattern, folded(text))
+    for part in parts:
+        if denial := re.search(rf"{_DENIAL}|\bfree (?:of|from)\b", part):
+            scopes.append(part[denial.end() :])
+    return content(" ".join(scopes))

@@ -1,0 +1,78 @@
+"""What a rewrite may and may not do to its source."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from typing import Literal
+
+from ctrlgen.writers.meaning import qualifiers
+from ctrlgen.writers.meaning.clauses import claims
+from ctrlgen.writers.meaning.details import detail_differences
+from ctrlgen.writers.meaning.difference import Difference
+from ctrlgen.writers.meaning.words import folded, lemma, new_words, words_of
+
+MOST_ALIKE = 0.85  # the share of their words, in order, that a paraphrase and its source may share
+_PERSON = {"my": 1, "our": 1, "your": 2, "his": 3, "her": 4, "their": 5}
+
+
+def rewrite_faults(
+    source: str,
+    text: str,
+    job: Literal["paraphrase", "shorten", "change"],
+    *,
+    given: str = "",
+    allow_new_words: bool = True,
+) -> list[Difference]:
+    """Why `text` may not stand for `source`. Empty if no rule is broken.
+
+    No job may change or invent a name, number or date, or drop a warning. A paraphrase may lose
+    nothing. A shortening may leave out details and whole claims, but a claim that it keeps has its
+    negations and conditions. A requested change may alter a negation outside a warning, and add
+    an "if you could".
+
+    `given` is what else the user asked to have in the text. With no entailment model to check
+    them, pass `allow_new_words=False`, and every other new content word is a fault.
+    """
+    held = qualifiers.kept_claims(source, text) if job == "shorten" else claims(source)
+    firm = [clause for claim in held for clause in claim if job != "change" or clause.warning]
+    details = detail_differences(source, text, given)
+    negations = qualifiers.negation_differences(source, text, firm)
+    faults = [
+        *(found for found in details if job != "shorten" or found.change != "dropped"),
+        *(found for found in negations if job != "change" or found.change == "dropped"),
+        *qualifiers.warning_differences(source, text),
+        *qualifiers.condition_differences(source, text, held),
+        *(qualifiers.invented_conditions(source, text) if job != "change" else ()),
+        *_changed_owners(source, text),
+    ]
+    if not allow_new_words:
+        faults += [Difference("invented", "claim", w) for w in new_words(text, f"{source} {given}")]
+    return list(dict.fromkeys(faults))
+
+
+def dropped(source: str, text: str) -> list[str]:
+    """The source's names, numbers, dates and conditions that `text` leaves out, in order."""
+    found = [
+        *detail_differences(source, text),
+        *qualifiers.condition_differences(source, text, claims(source)),
+    ]
+    lost = {difference.words for difference in found if difference.change == "dropped"}
+    whole = [part for part in lost if not any(part in other for other in lost - {part})]
+    return sorted(whole, key=lambda part: (source.find(part), part))
+
+
+def is_reworded(source: str, text: str) -> bool:
+    """Whether more has changed than punctuation, contractions or one word of a long sentence."""
+    alike = SequenceMatcher(None, words_of(source), words_of(text), autojunk=False)
+    return alike.ratio() <= MOST_ALIKE
+
+
+def _changed_owners(source: str, text: str) -> Iterator[Difference]:
+    """As when "my order" becomes "your order"."""
+    pattern = rf"\b({'|'.join(_PERSON)}) (\w+)"
+    old = re.findall(pattern, folded(source))
+    new = {(_PERSON[owner], lemma(thing)) for owner, thing in re.findall(pattern, folded(text))}
+    for owner, thing in old:
+        owners = {person for person, other in new if other == lemma(thing)}
+        if owners and _PERSON[owner] not in owners:
+            yield Difference("changed", "pronoun", f"{owner} {thing}")

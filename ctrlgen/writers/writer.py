@@ -1,0 +1,24 @@
+"""What every writer does: it drafts texts for a request."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from ctrlgen.errors import CtrlgenError
+from ctrlgen.writers.request import WriterRequest
+
+
+class WriterError(CtrlgenError):
+    """A writer or an entailment model that cannot be loaded or reached, or that gave no answer."""
+
+
+class Writer(ABC):
+    """An instruction-following model. A `LocalWriter` also scores texts, and decodes by steps."""
+
+    name: str
+
+    @abstractmethod
+    def drafts(self, request: WriterRequest, seeds: Sequence[int]) -> list[str]:
+        """One cleaned draft for each seed, or "" where the reply held no finished text.
+
+        A seed is from 0 to 2**63 - 1. Drafts may repeat, and need not meet the requirements.
+        """
