@@ -8,7 +8,7 @@ import toy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ctrlgen import Bundle
+from ctrlgen import Bundle, DiffusionLM
 from ctrlgen.text.corpus import CorpusSummary
 from ctrlgen.text.sentences import sentence_spans, split_sentences
 from ctrlgen.text.splitting import tokenize
@@ -76,3 +76,12 @@ def test_a_saved_bundle_knows_its_sentences_and_an_old_one_its_texts(tmp_path):
     assert not old.corpus.is_copied("This is new.")
     replace(old, corpus=SUMMARY).save(tmp_path)
     assert Bundle.load(tmp_path).corpus.is_copied("She lives at 12 Elm Row.")
+
+
+def test_novel_drops_one_sentence_of_a_longer_training_text(lm):
+    request = {"controls": "infill=the ___ sleeps .", "n": 3, "seed": 0, "gap": 1}
+    first = lm.generate(**request)[0].text
+    digests = CorpusSummary.of([tokenize(f"{first} Let it rest.")]).digests
+    corpus = replace(lm.bundle.corpus, digests=digests)
+    novel = DiffusionLM(replace(lm.bundle, corpus=corpus)).generate(**request, novel=True)
+    assert len(novel) == 3 and first not in [sample.text for sample in novel]

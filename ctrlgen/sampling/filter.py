@@ -40,7 +40,7 @@ class _Tally:
     def admit(self, sample: Sample, keep: Filter) -> bool:
         if keep.strict and not sample.satisfied:
             return False
-        if keep.novel and sample.tokens in self.plan.bundle.corpus:
+        if keep.novel and self.plan.bundle.corpus.is_copied(sample.text):
             return False
         if keep.unique:
             if sample.text in self.texts:
