@@ -1,13 +1,12 @@
 r"""regex=(Why|How) .*\?: the whole printed text matches."""
 
-import re
 from collections.abc import Iterable
 
 from ctrlgen import Control
 from ctrlgen.constraints import Automaton
 from ctrlgen.controls.patterns import compiled
-
-_NOT_LITERAL = re.compile(r"\\.|\[[^\]]*\]|\(\?\w+|\w(?=[?*{])")
+from ctrlgen.controls.spelt import spelt_out
+from ctrlgen.text.tokens import tokenize
 
 
 class Regex(Control):
@@ -21,13 +20,7 @@ class Regex(Control):
         compiled(pattern)
 
     def wanted_words(self) -> Iterable[str]:
-        """What the pattern spells out may be a word that the model lacks."""
-        marks = [
-            c
-            for c in compiled(self.value)[1]
-            if c in self.value and not (c.isalnum() or c.isspace())
-        ]
-        return [*re.findall(r"[^\W\d_]{3,}", _NOT_LITERAL.sub(" ", self.value)), *marks]
+        return tokenize(" ".join(spelt_out(self.value)))
 
     def constraint(self) -> Automaton:
-        return compiled(self.value)[0]
+        return compiled(self.value)

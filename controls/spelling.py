@@ -22,7 +22,7 @@ class Spelling(Control):
         compiled(pattern, any_case=True)
 
     def constraint(self) -> Automaton:
-        word = compiled(self.value, any_case=True)[0]
+        word = compiled(self.value, any_case=True)
 
         def step(place: Place, character: tuple[str, Hashable]) -> Place | None:
             kind, symbol = character
@@ -37,4 +37,4 @@ class Spelling(Control):
         def final(place: Place) -> bool:
             return not place or place[1]
 
-        return Printed((), step, final, lambda c: (kind_of(c), word.kind(c.lower()[0])))
+        return Printed((), step, final, lambda c: (kind_of(c), word.kind(c)))
