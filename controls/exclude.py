@@ -1,22 +1,30 @@
-"""exclude=cheap,very,family friendly: none of these appears, in any letter case.
+"""exclude=cheap,very,family friendly: none of these appears, in any letter case or inflection.
 
 Where constraints are switched off, the objective is
 
     log p(no phrase | x) = Σ_i log(1 - p(a phrase starts at slot i | x))
 """
 
+from collections.abc import Sequence
+
 from torch import Tensor
 
 from ctrlgen import State
 from ctrlgen.constraints import Automaton, Avoids
+from ctrlgen.controls.inflection import caseless_forms
+from ctrlgen.controls.lists import unquoted
 from ctrlgen.controls.phrase import PhraseControl
 
 
 class Exclude(PhraseControl):
-    """Words and phrases that must not appear, with commas between."""
+    """Words and phrases that must not appear in any inflection. "Quotes" ban one form only."""
 
     purpose = "Words"
     example = "cheap,very,family friendly"
+    quoting = True
+
+    def forms(self, item: str) -> Sequence[str]:
+        return [one] if (one := unquoted(item)) else caseless_forms(item)
 
     def constraint(self) -> Automaton:
         return Avoids(self.phrases)

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from ctrlgen import Gap, Layout, State
 from ctrlgen.constraints import Automaton, holds
+from ctrlgen.controls.lists import BARS
 from ctrlgen.controls.phrase import PhraseControl
 
 
@@ -19,7 +20,7 @@ class Include(PhraseControl):
 
     purpose = "Words"
     example = "by the river"
-    separator = "|"
+    separators = BARS
 
     def wanted_words(self) -> Iterable[str]:
         return (token for phrase in self.phrases for token in phrase)
@@ -37,7 +38,7 @@ class Include(PhraseControl):
         unseen = any(
             new >= {self.vocabulary[i] for i in self.vocabulary.spellings(t)} for t in first
         )
-        as_typed = (Gap(0), self.value.replace("\\|", "|"), Gap(0))
+        as_typed = (Gap(0), self.items[0], Gap(0))
         template = as_typed if unseen and not others else None
         favour = (lambda length: 1 / length) if unseen else None
         return Layout(min(map(len, self.phrases)), favour=favour, template=template)

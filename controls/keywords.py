@@ -1,12 +1,13 @@
 """keywords=dog,frisbee,catch: each appears, in any order and any inflection."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 
 from ctrlgen import Layout
 from ctrlgen.constraints import Automaton, holds
 from ctrlgen.controls.inflection import forms
 from ctrlgen.controls.phrase import ListControl
 from ctrlgen.text.layout import roomy
+from ctrlgen.text.tokens import tokenize
 
 
 class Keywords(ListControl):
@@ -15,22 +16,23 @@ class Keywords(ListControl):
     purpose = "Words"
     example = "dog,frisbee,catch"
 
+    def forms(self, item: str) -> Sequence[str]:
+        return forms(item)
+
     def wanted_words(self) -> Iterable[str]:
-        return (token for phrase in self.phrases for form in _forms(phrase) for token in form)
+        return (token for phrase in self.phrases for token in phrase)
+
+    def new_words(self) -> Iterable[str]:
+        """An inflection is written only if the model knows it, and so is a real word."""
+        return tokenize(" ".join(self.items))
 
     def constraint(self) -> Iterable[Automaton]:
-        return (holds(_forms(phrase)) for phrase in self.phrases)
+        return (holds(map(tokenize, forms(item))) for item in self.items)
 
     def layout(self) -> Layout:
         """Leave room for a word between keywords, and a sentence around them.
 
         A longer text has more places for each keyword, which is no reason to write one.
         """
-        count, room = len(self.phrases), 3 + sum(len(phrase) + 1 for phrase in self.phrases)
+        count, room = len(self.items), 3 + sum(len(tokenize(item)) + 1 for item in self.items)
         return Layout(favour=lambda n: (n / 10) ** -count * roomy(max(n - room, -20)))
-
-
-def _forms(phrase: list[str]) -> Iterator[list[str]]:
-    """A phrase inflects at one end: "picked up", "ice creams"."""
-    yield from ([first, *phrase[1:]] for first in forms(phrase[0]))
-    yield from ([*phrase[:-1], last] for last in forms(phrase[-1]))

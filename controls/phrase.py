@@ -1,6 +1,5 @@
 """What controls that take lists of phrases share."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 import torch
@@ -8,32 +7,28 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ctrlgen import Bundle, Control, InputError, State
+from ctrlgen.controls.lists import COMMAS, join_list, split_list
 from ctrlgen.text.tokens import tokenize
 
 IMPOSSIBLE = -1e4
 
 
-def split_list(text: str, separators: str) -> list[str]:
-    """The items between separators. A backslash makes a comma or a bar the character itself."""
-    items = re.split(rf"(?<!\\)[{separators}]", text)
-    return [" ".join(re.sub(r"\\([,|])", r"\1", item).split()) for item in items if item.strip()]
-
-
-def join_list(items: Iterable[str], separator: str) -> str:
-    return separator.join(re.sub(f"([{separator}])", r"\\\1", item) for item in items)
-
-
 class ListControl(Control):
-    separator = ","
+    separators = COMMAS
+    quoting = False  # whether double quotes hold an item together
 
     def __init__(self, phrases: str | Iterable[str]) -> None:
         """A list of phrases, or one string as on the command line."""
-        typed = phrases if isinstance(phrases, str) else join_list(phrases, self.separator)
-        items = split_list(typed, self.separator)
-        if not items:
+        typed = phrases if isinstance(phrases, str) else join_list(phrases, self.separators)
+        self.items = split_list(typed, self.separators, self.quoting)
+        if not self.items:
             raise InputError(f"give a word or a phrase, as in {self.name}={self.example}.")
-        super().__init__(join_list(items, self.separator))
-        self.phrases = [tokenize(item) for item in items]
+        super().__init__(join_list(self.items, self.separators))
+        self.phrases = [tokenize(form) for item in self.items for form in self.forms(item)]
+
+    def forms(self, item: str) -> Sequence[str]:
+        """The phrases that count as this item."""
+        return [item]
 
 
 class PhraseControl(ListControl):

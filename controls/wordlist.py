@@ -6,7 +6,8 @@ from functools import lru_cache
 
 from ctrlgen import Bundle, Control, InputError
 from ctrlgen.constraints import Automaton, every_token
-from ctrlgen.controls.inflection import forms
+from ctrlgen.controls.inflection import caseless_forms
+from ctrlgen.controls.lists import COMMAS, join_list, split_list
 from ctrlgen.files.atomic import home_path
 from ctrlgen.files.decoding import read_bytes, recode
 from ctrlgen.text.tokens import tokenize
@@ -20,13 +21,13 @@ class Wordlist(Control):
     purpose = "Words"
 
     def __init__(self, words: str | os.PathLike[str] | Iterable[str]) -> None:
-        """A file, with spaces, commas or lines between its words; or the words themselves."""
+        """A file, with spaces, commas, semicolons or lines between its words; or the words."""
         if isinstance(words, str | os.PathLike):
             super().__init__(os.fspath(words))
             content = read_bytes(home_path(self.value))
             text = recode(content, self.value, advice="Save it as UTF-8.")[0].decode()
         else:
-            text = ",".join(words)
+            text = join_list(words, COMMAS)
             super().__init__(text)
         self.wanted: set[str] = set()
         self.words, self.allowed = _listed(text)
@@ -49,8 +50,9 @@ class Wordlist(Control):
 
 @lru_cache(maxsize=4)  # a job gives the same list for each of its rows
 def _listed(text: str) -> tuple[list[str], frozenset[str]]:
-    tokens = dict.fromkeys(tokenize(text.replace(",", " ").replace(";", " ")))
+    tokens = dict.fromkeys(tokenize(" ".join(split_list(text, COMMAS))))
     words = [token for token in tokens if any(map(str.isalnum, token))]
     if not 0 < len(words) <= MOST_WORDS:
         raise InputError(f"a word list has 1 to {MOST_WORDS:,} words, and this has {len(words):,}.")
-    return words, frozenset(["'s", *(form.casefold() for word in words for form in forms(word))])
+    allowed = (form.casefold() for word in words for form in caseless_forms(word))
+    return words, frozenset(["'s", *allowed])

@@ -168,7 +168,7 @@ def test_keywords_take_the_form_that_the_sentence_needs(lm):
         (Exclude("family-friendly"), "family friendly", False),
         (Exclude("family friendly"), "a family, friendly", True),
         (Exclude("a a b"), "a a a b", False),
-        (Exclude("cheap"), "cheaper", True),
+        (Exclude("cheap"), "cheaply", True),
         (Exclude(r"well\, no"), "well no", True),
         (Exclude(r"well\, no"), "Well, no.", False),
         (Exclude(["well, no"]), "no", True),
