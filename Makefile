@@ -10,13 +10,17 @@ REBUILD = ctrlgen.eval.rebuild $(call flag,runs,RUNS) $(call flag,start,START) -
 BUILD = $(BIN)/python -m $(REBUILD)
 # Without the --, torchrun takes --start for an abbreviation of its own --start-method.
 ON_TWO_CORES = OMP_NUM_THREADS=1 $(BIN)/torchrun --standalone --nproc-per-node 2 -m -- $(REBUILD)
-TABLE = $(BIN)/python -m ctrlgen.eval.table.main $(call flag,runs,RUNS)
+# Followed by a page's name. docs/evaluation.md explains the variables. SAVED=1 generates nothing.
+EVAL = $(BIN)/python -m ctrlgen.eval $(call flag,runs,RUNS) $(call flag,tasks,TASKS) \
+	$(call flag,rows,ROWS) $(call flag,profile,PROFILE) $(call flag,inputs,INPUTS) \
+	$(call flag,split,SPLIT) $(call flag,model,MODEL) $(call flag,workers,WORKERS) \
+	$(call flag,samples,SAMPLES) $(call flag,against,AGAINST) $(if $(SAVED),--rows=none)
 DEMO := --control pos=DET,NUM,... --control length=20
 
 .PHONY: demo test lint quality quality-e2e quality-english story-quality tuning-quality ablation bench eval-table eval-rescore
 .PHONY: quality-facts benchmarks english e2e stories teacher parser
 
-# First on the model that is wholly in the package. Status 2 comes with a message of its own.
+# First on e2e, which needs no download. On status 2, ctrlgen has already printed the reason.
 demo: .venv/.runtime
 	$(BIN)/ctrlgen generate --model e2e $(DEMO)
 	$(BIN)/ctrlgen generate $(DEMO) || { [ $$? = 2 ] && \
@@ -33,51 +37,44 @@ lint: .venv/.dev
 	cp -R ctrlgen/* classifiers controls eval build/typed/ctrlgen
 	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../mypy ctrlgen
 
-# Control success, fluency and variety on targets made from a model's dev set. TASKS=none only
-# writes the page again, with any new readings.
+# Control success, fluency and variety, on targets made from a model's dev set.
 quality: quality-e2e quality-english
 
-quality-e2e: .venv/.judges
-	$(BIN)/python -m ctrlgen.eval.quality.restaurants $(call flag,tasks,TASKS)
-
-quality-english: .venv/.judges
-	$(BIN)/python -m ctrlgen.eval.quality.everyday $(call flag,tasks,TASKS)
-
-# english tuned on two small corpora, for ten minutes each. SAVED=1 only writes the page again.
-tuning-quality: .venv/.judges
-	$(BIN)/python -m ctrlgen.eval.quality.tuning $(call flag,runs,RUNS) $(if $(SAVED),--corpora none)
-
-# The default preset, less one mechanism at a time. MODELS=none only writes the page again.
-ablation: .venv/.judges
-	$(BIN)/python -m ctrlgen.eval.quality.ablation $(call flag,models,MODELS)
+quality-e2e quality-english: .venv/.judges
+	$(EVAL) $(@:quality-%=%)
 
 # Whole meaning representations under `facts`: about half an hour, or less with REQUESTS=50.
-# SAVED=1 only writes the page again.
 quality-facts: .venv/.eval
-	$(BIN)/python -m ctrlgen.eval.quality.facts $(call flag,requests,REQUESTS) $(if $(SAVED),--saved)
+	$(EVAL) facts $(call flag,inputs,REQUESTS)
 
-# Infilling and tags under the stories model. SAVED=1 only rescores the last run.
+# english tuned on two small corpora, for ten minutes each.
+tuning-quality: .venv/.judges
+	$(EVAL) tuning
+
+# Infilling and tags under the stories model.
 story-quality: .venv/.judges
-	$(BIN)/python -m ctrlgen.eval.quality.storytelling $(if $(SAVED),--saved)
+	$(EVAL) stories
+
+# The default preset, less one mechanism at a time. MODELS=e2e runs one model's tasks.
+ablation: .venv/.judges
+	$(EVAL) ablation $(call flag,tasks,MODELS)
 
 # Calls, time and memory, on idle cores: one to two hours.
 bench: .venv/.judges
-	sh eval/bench/publish.sh
+	$(EVAL) speed-english
+	$(EVAL) speed
 
-# COLLIE, CommonGen and Yelp: under an hour. PROFILE=full and the rest are in docs/benchmarks.md.
+# COLLIE, CommonGen and Yelp: under an hour.
 benchmarks: .venv/.eval
-	$(BIN)/python -m ctrlgen.eval.benchmarks.main $(call flag,runs,RUNS) $(call flag,rows,ROWS) \
-		$(call flag,tasks,TASKS) $(call flag,profile,PROFILE) $(call flag,inputs,INPUTS) \
-		$(call flag,split,SPLIT) $(call flag,model,MODEL) $(call flag,workers,WORKERS)
+	$(EVAL) benchmarks
 
-# The paper's tables. ROWS=, TASKS=, PROFILE=paper, MODEL= and WORKERS= are in docs/evaluation.md.
+# The paper's tables.
 eval-table: .venv/.judges .venv/.en_core_web_sm
-	$(TABLE) $(call flag,rows,ROWS) $(call flag,tasks,TASKS) $(call flag,profile,PROFILE) \
-		$(call flag,model,MODEL) $(call flag,workers,WORKERS)
+	$(EVAL) table
 
 # The same tables from the saved generations alone.
 eval-rescore: .venv/.judges .venv/.en_core_web_sm
-	$(TABLE) --rows none
+	$(EVAL) table --rows=none
 
 # The english model and its classifiers: about 8 core-hours. START= continues a bundle.
 english: .venv/.judges

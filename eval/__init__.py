@@ -1,4 +1,1 @@
-"""The judges and metrics behind `ctrlgen eval` and `ctrlgen bench`.
-
-Of the folders here, only `bench` is in the wheel. The others rebuild our models and tables.
-"""
+"""Evaluation. The loose modules and `bench` are in the wheel; the other folders need a clone."""

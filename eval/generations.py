@@ -1,59 +1,60 @@
-"""Generated text with what it was asked for and what it cost."""
+"""Generated texts, with what they cost."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterable, Mapping
+from itertools import chain, zip_longest
 from typing import Any
 
 import torch
 from pydantic import BaseModel
 
-from ctrlgen import DiffusionLM, InputError
+from ctrlgen import DiffusionLM
+from ctrlgen.devices import pick_device
 from ctrlgen.eval.goals import Target
-from ctrlgen.files.tables import fold, read_rows
-from ctrlgen.text.tokens import Tokens, detokenize
+from ctrlgen.text.tokens import Tokens
 
 
 class Generation(BaseModel):
-    target: int  # its place in a list of targets
+    target: int  # its index in the task's targets
     text: str
     verdicts: list[bool] | None = None  # the generator's own, for each control
-    calls: tuple[int, int] = (0, 0)  # of the language model, and of classifiers
+    calls: tuple[float, float] = (0, 0)  # of the language model, and of classifiers
     seconds: float = 0.0
 
     @property
     def tokens(self) -> list[str]:
-        return Tokens(self.text)  # so that characters are counted as they were written
+        return Tokens(self.text)  # which keeps the spacing, so that characters count as written
 
 
-# From targets, the samples for each and a seed, to generations.
-Writer = Callable[[Sequence[Target], int, int], list[Generation]]
+Batch = Mapping[int, Target]  # by index
+Write = Callable[[Batch, int, int], list[Generation]]  # from a batch, samples a target, and a seed
 
 
 def generate(
-    lm: DiffusionLM, targets: Sequence[Target], n: int, seed: int, **options: Any
+    lm: DiffusionLM, batch: Batch, n: int, seed: int, controlled: bool = True, **settings: Any
 ) -> list[Generation]:
-    """`n` for each target, in order. The time is shared out evenly."""
-    # On one thread the process's own time is the same thing, and other jobs do not lengthen it.
-    alone = torch.get_num_threads() == 1 and lm.bundle.device.type == "cpu"
-    clock = time.process_time if alone else time.perf_counter
-    start = clock()
-    samples = list(lm.stream([target.specs for target in targets], n, seed, **options))
-    seconds = round((clock() - start) / len(samples), 4)
+    """ctrlgen's samples. Each depends on its target's index, and not on the rest of the batch."""
+    requests = {i: target.request if controlled else () for i, target in batch.items()}
     return [
         Generation(
             target=sample.request,
             text=sample.text,
             verdicts=[verdict.satisfied for verdict in sample.controls],
             calls=(sample.evaluations.denoiser, sample.evaluations.classifier),
-            seconds=seconds,
         )
-        for sample in samples
+        for sample in lm.stream(requests, n, seed, **settings)
     ]
 
 
-def of_tokens(target: int, tokens: Sequence[str], **fields: Any) -> Generation:
-    return Generation(target=target, text=detokenize(tokens), **fields)
+def timed(write: Write, batch: Batch, n: int, seed: int) -> list[Generation]:
+    """The batch's time is shared evenly among its samples."""
+    # On one thread, processor time is the same as idle wall time, and other jobs do not add to it.
+    alone = torch.get_num_threads() == 1 and pick_device().type == "cpu"
+    clock = time.process_time if alone else time.perf_counter
+    start = clock()
+    generations = write(batch, n, seed)
+    seconds = round((clock() - start) / max(len(generations), 1), 4)
+    return [generation.model_copy(update={"seconds": seconds}) for generation in generations]
 
 
 def by_target(generations: Iterable[Generation]) -> dict[int, list[Generation]]:
@@ -63,23 +64,6 @@ def by_target(generations: Iterable[Generation]) -> dict[int, list[Generation]]:
     return groups
 
 
-def read_others(
-    path: Path, encoding: str | None = None
-) -> tuple[list[list[str]], list[Generation]]:
-    """The different lists of controls in a file of {"controls": [...], "text": ...}, and its rows.
-
-    A control is a spec, or an object with one, as `ctrlgen generate --json` prints it.
-    """
-    places: dict[tuple[str, ...], int] = {}
-    generations = []
-    for where, cells in read_rows(path, ("text", "controls").__contains__, encoding):
-        row = {fold(name): value for name, value in cells}
-        given = row.get("controls", [])
-        items = given if isinstance(given, list) else [given]
-        specs = [item.get("spec") if isinstance(item, dict) else item for item in items]
-        text = row.get("text", "" if specs else None)  # an empty output is scored, as a failure
-        if not all(isinstance(item, str) for item in [text, *specs]):
-            raise InputError(f'{where}: write {{"controls": ["length=20"], "text": "…"}}.')
-        place = places.setdefault(tuple(map(str, specs)), len(places))
-        generations.append(Generation(target=place, text=text))
-    return [list(specs) for specs in places], generations
+def in_turn(generations: Iterable[Generation]) -> list[Generation]:
+    """Every target's first sample, then every second one, and so on."""
+    return list(filter(None, chain(*zip_longest(*by_target(generations).values()))))

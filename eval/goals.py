@@ -1,10 +1,10 @@
-"""Goals: a control as it is typed, with the judge that scores text against it."""
+"""A target is one input of a task. Its goals are its controls, each with a judge."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ctrlgen import Bundle, Control, InputError, controls
 from ctrlgen.classifiers.charts import Chart, Span
@@ -20,7 +20,8 @@ from ctrlgen.text.tokens import tokenize
 
 class Goal(ABC):
     spec: str
-    fixes_syntax = False  # if so, no human sentences can stand as its peers for variety
+    labellers: Sequence[Labeller] = ()  # those that judge it
+    fixes_syntax = False  # if so, too few human sentences meet it to compare variety with
 
     @property
     def name(self) -> str:
@@ -34,17 +35,29 @@ class Goal(ABC):
         """Scores from 0 to 1 for one target's texts, by measure."""
         return {self.name: fmean(map(self.met, texts))}
 
-    def labellers(self) -> Sequence[Labeller]:
-        return ()
-
 
 class Target(NamedTuple):
     goals: Sequence[Goal]
-    source: Tokens | None = None  # the sentence whose syntax it fixes
+    source: Tokens | None = None  # the human sentence that it was made from
+    controls: Sequence[Control | str] = ()  # what ctrlgen is given, if not the goals' specs
+    instruction: str = ""  # the same request, as a prompt
+    context: str = ""  # shown beside the text, in readings that need it
+    references: Sequence[str] = ()
+    others: Mapping[str, str] = {}  # texts by people or by other systems, to be scored like ours
+    quoted: Sequence[str] = ()  # benchmark text that samples repeat, and that must not be saved
+    name: str = ""  # for a page that prints samples
+    data: Any = None  # whatever else the task's metrics need
 
     @property
     def specs(self) -> list[str]:
         return [goal.spec for goal in self.goals]
+
+    @property
+    def request(self) -> Sequence[Control | str]:
+        return self.controls or self.specs
+
+    def met(self, tokens: Tokens) -> bool:
+        return all(goal.met(tokens) for goal in self.goals)
 
 
 @dataclass
@@ -94,12 +107,13 @@ class SemanticGoal(Goal):
 class PosGoal(Goal):
     tags: Sequence[str]
     open_ended: bool = False
-    # Further measures, by name: a tagger, and the tags that its output is held against.
+    # Further measures, by name: a tagger, and the tags that it should find.
     beside: Mapping[str, tuple[Labeller, Sequence[str]]] = field(default_factory=dict)
     fixes_syntax = True
 
     def __post_init__(self) -> None:
         self.spec = controls.Pos([*self.tags] + ["..."] * self.open_ended).spec
+        self.labellers = [TAGGER, *(tagger for tagger, _ in self.beside.values())]
 
     def met(self, tokens: Tokens) -> bool:
         fits = self.open_ended or len(tokens) == len(self.tags)
@@ -112,13 +126,11 @@ class PosGoal(Goal):
             for name, (tagger, wanted) in measures.items()
         } | {"all tags": fmean(map(self.met, texts))}
 
-    def labellers(self) -> Sequence[Labeller]:
-        return [TAGGER, *(tagger for tagger, _ in self.beside.values())]
-
 
 @dataclass
 class TreeGoal(Goal):
     chart: Chart
+    labellers = (PARSER,)
     fixes_syntax = True
 
     def __post_init__(self) -> None:
@@ -133,44 +145,18 @@ class TreeGoal(Goal):
         f1 = bracket_f1((chart, self.chart) for chart in found)
         return {"tree F1": f1, "whole tree": fmean(map(self.met, texts))}
 
-    def labellers(self) -> Sequence[Labeller]:
-        return [PARSER]
-
 
 @dataclass
 class SpanGoal(Goal):
     span: Span
     label: str
+    labellers = (PARSER,)
 
     def __post_init__(self) -> None:
         self.spec = controls.Span(*self.span, self.label).spec
 
     def met(self, tokens: Tokens) -> bool:
         return PARSER([tokens])[0].labels.get(self.span) == self.label
-
-    def labellers(self) -> Sequence[Labeller]:
-        return [PARSER]
-
-
-@dataclass
-class InfillGoal(Goal):
-    left: str
-    right: str
-    references: Sequence[str]
-    id: str  # in its data set
-
-    def __post_init__(self) -> None:
-        self.left, self.right = self.left.strip(), self.right.strip()
-        self.spec = f"infill={self.left} ___ {self.right}"
-
-    def met(self, tokens: Tokens) -> bool:
-        return bool(controls.Infill(f"{self.left} ___ {self.right}").check(tokens))
-
-    def gap(self, text: str) -> str:
-        return text.removeprefix(self.left).removesuffix(self.right).strip()
-
-    def filled(self, gap: str) -> str:
-        return f"{self.left} {gap} {self.right}"
 
 
 def goal_of(spec: str, bundle: Bundle | None = None) -> Goal:
@@ -181,6 +167,10 @@ def goal_of(spec: str, bundle: Bundle | None = None) -> Goal:
     goal = _goal(control)
     goal.spec = spec
     return goal
+
+
+def asking(*specs: str) -> Target:
+    return Target([goal_of(spec) for spec in specs])
 
 
 def _goal(control: Control) -> Goal:

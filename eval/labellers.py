@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Generic, TypeVar
 
-from ctrlgen.classifiers.charts import Chart
 from ctrlgen.classifiers.upos import PIPELINE, pipeline, spacy_tags
 from ctrlgen.eval.metrics import Tokens
 from ctrlgen.eval.standin import best_parser
@@ -26,23 +25,12 @@ class Labeller(Generic[Label]):
         return [self._known[tuple(text)] for text in texts]
 
 
-# Goals hold these, and go to worker processes: so no closures, which do not pickle.
 def _tagger(name: str) -> Labeller[list[str]]:
-    return Labeller(partial(spacy_tags, name=name), partial(_tagger_name, name))
-
-
-def _tagger_name(name: str) -> str:
-    return f"{name} {pipeline(name).meta['version']}"
-
-
-def _parse(texts: Sequence[Tokens]) -> Sequence[Chart]:
-    return best_parser().parse(texts)
-
-
-def _parser_name() -> str:
-    return best_parser().name
+    return Labeller(
+        partial(spacy_tags, name=name), lambda: f"{name} {pipeline(name).meta['version']}"
+    )
 
 
 TAGGER = _tagger(PIPELINE)
 SECOND_TAGGER = _tagger("en_core_web_sm")  # it labelled no training text
-PARSER = Labeller(_parse, _parser_name)
+PARSER = Labeller(lambda texts: best_parser().parse(texts), lambda: best_parser().name)

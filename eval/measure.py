@@ -1,151 +1,162 @@
-"""Judging generations against their targets."""
+"""The metrics that most tasks share. A metric is a function from outputs to named figures."""
 
-import random
+import math
 from collections import defaultdict
-from collections.abc import Container, Sequence
-from statistics import fmean, pstdev
-from typing import Self
+from collections.abc import Callable, Container, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from statistics import fmean
+from typing import Any, Self
 
-from pydantic import BaseModel
+import numpy as np
 
+from ctrlgen.eval.figures import NUMBER, SHARE, Figure, Figures, Style, ratio
 from ctrlgen.eval.generations import Generation, by_target
-from ctrlgen.eval.goals import Goal, Target
-from ctrlgen.eval.metrics import Tokens, bootstrap_interval, distinct_ngrams
-from ctrlgen.eval.teacher import FluencyJudge
-from ctrlgen.text.tokens import detokenize
+from ctrlgen.eval.goals import Target
+from ctrlgen.eval.labellers import Labeller
+from ctrlgen.eval.metrics import Tokens, distinct_ngrams
+from ctrlgen.eval.teacher import FluencyJudge, HubTeacher
 
-VARIETY_SAMPLES = 64
-PARSED_PEERS = 3000  # human sentences searched for peers, where each has to be parsed
-# The measure that stands for a kind of goal, where it is not named after it.
+# The figure that sums up a kind of goal, where it is not named after the goal.
 HEADLINES = {"pos": "tags", "tree": "tree F1"}
+PERPLEXITY = NUMBER._replace(better=-1)
 
 
-class Score(BaseModel):
-    mean: float
-    interval: tuple[float, float] | None  # one score alone has none
+@dataclass(frozen=True)
+class Outputs:
+    """What one method wrote for one task, and the judges that metrics may use."""
 
-    @classmethod
-    def of(cls, scores: Sequence[float]) -> Self:
-        return cls(mean=fmean(scores), interval=bootstrap_interval(scores))
+    targets: Sequence[Target]
+    generations: Sequence[Generation]
+    teacher: FluencyJudge | None = None
+    training_text: Container[Tokens] | None = None
+    varied: Sequence[Generation] = ()  # many more samples of a few targets
+    # remember(key, compute) may return a stored result. `compute` may use no code outside eval/.
+    remember: Callable[[object, Callable[[], Any]], Any] = lambda _, compute: compute()
 
-    def __str__(self) -> str:
-        if self.interval is None:
-            return f"{100 * self.mean:.1f}"
-        low, high = self.interval
-        return f"{100 * self.mean:.1f} ({100 * low:.0f}–{100 * high:.0f})"
+    @property
+    def texts(self) -> list[str]:
+        return [generation.text for generation in self.generations]
+
+    @property
+    def pairs(self) -> list[tuple[Target, str]]:
+        return [(self.targets[g.target], g.text) for g in self.generations]
+
+    @property
+    def labellers(self) -> set[Labeller]:
+        return {one for t, _ in self.pairs for goal in t.goals for one in goal.labellers}
+
+    def edited(self, edit: Callable[[Target, str], str]) -> Self:
+        pairs = zip(self.generations, self.pairs, strict=True)
+        return replace(
+            self, generations=[g.model_copy(update={"text": edit(*p)}) for g, p in pairs]
+        )
+
+    def units(self) -> list[list[int]]:
+        """The samples in each unit of the bootstrap: a target, or if there is one, a sample."""
+        groups = defaultdict(list)
+        for i, generation in enumerate(self.generations):
+            groups[generation.target].append(i)
+        return [*groups.values()] if len(groups) > 1 else [[i] for i in range(len(self.texts))]
+
+    def figure(
+        self, counts: Iterable[Sequence[float]], style: Style, statistic: Any = ratio
+    ) -> Figure:
+        """From a row of counts for each sample."""
+        rows = np.array([*counts], float)
+        return Figure(np.array([rows[unit].sum(0) for unit in self.units()]), style, statistic)
+
+    def mean(self, values: Iterable[float], style: Style) -> Figure:
+        return self.figure(((value, 1) for value in values), style)
+
+    def losses(self, texts: Sequence[str]) -> np.ndarray:
+        """Each text's mean loss under the teacher, and 1. An empty text is left out, as (0, 0)."""
+        teacher, rows = self.teacher, np.zeros((len(texts), 2))
+        if teacher and (written := [i for i, text in enumerate(texts) if text.strip()]):
+            some = [texts[i] for i in written]
+            judge, slow = partial(teacher.losses, some), isinstance(teacher, HubTeacher)
+            rows[written, 0] = self.remember((teacher.name, some), judge) if slow else judge()
+            rows[written, 1] = 1
+        return rows
 
 
-class Variety(BaseModel):
-    """Means over some targets, of 64 samples each."""
-
-    targets: int
-    different: float  # how many of the 64 differ
-    distinct: float  # their share of distinct 4-grams
-    of_human: float | None  # that, over the figure for human sentences that meet the target
+Metric = Callable[[Outputs], Figures]
 
 
-class Result(BaseModel):
-    targets: int
-    samples: int
-    scores: dict[str, Score]
-    judges: list[str]
-    verdict_agreement: float | None  # how often a sample's own verdict is the judge's
-    teacher: str | None = None  # the judge of perplexity
-    perplexity: float | None
-    source_perplexity: float | None  # of the sentences that the targets were made from
-    distinct: float  # 4-grams, within each target's samples
-    verbatim: float | None
-    length_mean: float
-    length_deviation: float
-    calls: tuple[float, float]
-    seconds: float  # a sample
-    variety: Variety | None = None
-
-    def success(self, task: str) -> float:
-        """The mean headline score of the kinds of goal in a name such as "semantic-pos"."""
-        return fmean(self.scores[HEADLINES.get(kind, kind)].mean for kind in task.split("-"))
+def measure(outputs: Outputs, metrics: Iterable[Metric]) -> Figures:
+    return {name: figure for metric in metrics for name, figure in metric(outputs).items()}
 
 
-def measure(
-    targets: Sequence[Target],
-    generations: Sequence[Generation],
-    teacher: FluencyJudge | None,
-    training_text: Container[Tokens] | None = None,
-) -> Result:
-    """Scores are averaged per target, then over the targets that have generations."""
-    texts = [generation.tokens for generation in generations]
-    groups = {i: [g.tokens for g in group] for i, group in by_target(generations).items()}
-    labellers = {judge for i in groups for goal in targets[i].goals for judge in goal.labellers()}
-    for labeller in labellers:
+def success(outputs: Outputs) -> Figures:
+    """The goals' scores, averaged per target and then over targets."""
+    pairs, texts = outputs.pairs, [generation.tokens for generation in outputs.generations]
+    for labeller in outputs.labellers:
         labeller(texts)
-
-    # The bootstrap redraws targets; with only one, it redraws that target's samples.
-    units = [*groups.items()] if len(groups) > 1 else [(min(groups), [text]) for text in texts]
     scores = defaultdict(list)
-    for i, group in units:
-        for name, score in _scores(targets[i].goals, group).items():
+    for unit in outputs.units():
+        for name, score in _scores(pairs[unit[0]][0], [texts[i] for i in unit]).items():
             scores[name].append(score)
-    agreements = [
-        verdict == goal.met(g.tokens)
-        for g in generations
-        for goal, verdict in zip(targets[g.target].goals, g.verdicts or (), strict=False)
-    ]
-    sources = [detokenize(source) for i in groups if (source := targets[i].source)]
-    # An empty text has no perplexity. It fails its goals, and shows in the mean length.
-    written = [g.text for g in generations if g.tokens]
-    return Result(
-        targets=len(groups),
-        samples=len(texts),
-        scores={n: Score.of(v) for n, v in scores.items()},
-        judges=sorted(labeller.name() for labeller in labellers),
-        verdict_agreement=fmean(agreements) if agreements else None,
-        teacher=teacher.name if teacher else None,
-        perplexity=teacher.perplexity(written) if teacher and written else None,
-        source_perplexity=teacher.perplexity(sources) if teacher and sources else None,
-        distinct=fmean(map(distinct_ngrams, groups.values())),
-        verbatim=None if training_text is None else fmean(t in training_text for t in texts),
-        length_mean=fmean(map(len, texts)),
-        length_deviation=pstdev(map(len, texts)),
-        calls=(fmean(g.calls[0] for g in generations), fmean(g.calls[1] for g in generations)),
-        seconds=fmean(generation.seconds for generation in generations),
-    )
+    return {name: Figure.mean(values) for name, values in scores.items()}
 
 
-def _scores(goals: Sequence[Goal], texts: Sequence[Tokens]) -> dict[str, float]:
-    """Goals of one kind share a measure, which is then their mean."""
+def _scores(target: Target, texts: Sequence[Tokens]) -> dict[str, float]:
+    """Goals of one kind share a figure, which is then their mean."""
     scores = defaultdict(list)
-    for goal in goals:
+    for goal in target.goals:
         for name, score in goal.scores(texts).items():
             scores[name].append(score)
-    if len(goals) > 1:
-        scores["all at once"] = [all(goal.met(text) for goal in goals) for text in texts]
+    if len(target.goals) > 1:
+        scores["all at once"] = [*map(target.met, texts)]
     return {name: fmean(values) for name, values in scores.items()}
 
 
-def measure_variety(
-    targets: Sequence[Target], generations: Sequence[Generation], human: Sequence[Tokens]
-) -> Variety:
-    """For generations that number 64 a target."""
-    groups = {i: [g.tokens for g in group] for i, group in by_target(generations).items()}
-    distinct = {i: distinct_ngrams(group) for i, group in groups.items()}
-    ratios = [distinct[i] / h for i in groups if (h := _human_variety(targets[i], human))]
-    return Variety(
-        targets=len(groups),
-        different=fmean(len(set(map(tuple, group))) for group in groups.values()),
-        distinct=fmean(distinct.values()),
-        of_human=fmean(ratios) if ratios else None,
-    )
+def headline(figures: Figures, target: Target) -> float:
+    """One number for success: the mean of each goal's main figure."""
+    return fmean(figures[HEADLINES.get(goal.name, goal.name)].value for goal in target.goals)
 
 
-def _human_variety(target: Target, peers: Sequence[Tokens]) -> float | None:
-    """The mean over 20 draws of 64 human sentences that meet the target, if there are 64."""
-    rng = random.Random(0)
-    for goal in target.goals:
-        if goal.fixes_syntax:
-            return None
-        for labeller in goal.labellers():
-            labeller(peers := rng.sample(peers, min(len(peers), PARSED_PEERS)))
-        peers = list(filter(goal.met, peers))
-    if len(peers) < VARIETY_SAMPLES:
-        return None
-    return fmean(distinct_ngrams(rng.sample(peers, VARIETY_SAMPLES)) for _ in range(20))
+def agreement(outputs: Outputs) -> Figures:
+    """How often a sample's own verdict on a control is the judge's."""
+    counts = []
+    for g in outputs.generations:
+        verdicts = [*zip(outputs.targets[g.target].goals, g.verdicts or (), strict=False)]
+        counts.append((sum(goal.met(g.tokens) == met for goal, met in verdicts), len(verdicts)))
+    style = SHARE._replace(better=1)
+    return {"Verdict agrees": outputs.figure(counts, style)} if np.any(counts) else {}
+
+
+def exp_mean(loss: float, count: float) -> float:
+    return math.exp(ratio(loss, count))
+
+
+def perplexity(outputs: Outputs) -> Figures:
+    losses = outputs.losses(outputs.texts)
+    return {"Perplexity": outputs.figure(losses, PERPLEXITY, exp_mean)} if losses.any() else {}
+
+
+def distinct(outputs: Outputs) -> Figures:
+    """Within each target's samples."""
+    groups = by_target(outputs.generations).values()
+    shares = (distinct_ngrams([g.tokens for g in group]) for group in groups)
+    return {"Distinct 4-grams": Figure.mean(shares, NUMBER)}
+
+
+def verbatim(outputs: Outputs) -> Figures:
+    copies = (g.tokens in (outputs.training_text or ()) for g in outputs.generations)
+    return {"Verbatim": outputs.mean(copies, SHARE._replace(better=-1))}
+
+
+def length(outputs: Outputs) -> Figures:
+    def deviation(squares: float, total: float, count: float) -> float:
+        return math.sqrt(max(squares / count - (total / count) ** 2, 0))
+
+    lengths, style = [len(g.tokens) for g in outputs.generations], NUMBER._replace(digits=1)
+    spread = outputs.figure(((n * n, n, 1) for n in lengths), style, deviation)
+    return {"Length": outputs.mean(lengths, style), "… deviation": spread}
+
+
+def cost(outputs: Outputs) -> Figures:
+    calls, classifier, seconds = np.mean([(*g.calls, g.seconds) for g in outputs.generations], 0)
+    figures = {"Seconds": Figure.mean([seconds], Style("cost", better=-1))} if seconds else {}
+    counts = {"Calls": calls, "Classifier calls": classifier} if calls else {}
+    return {n: Figure.mean([c], Style("cost", digits=0)) for n, c in counts.items()} | figures

@@ -1,11 +1,7 @@
 """Scores computed from tokens, tags and charts alone."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-
-import numpy as np
-from numpy.typing import ArrayLike
-from scipy.stats import bootstrap
+from collections.abc import Iterable, Sequence
 
 from ctrlgen.classifiers.charts import CHAIN, Chart
 
@@ -21,24 +17,6 @@ def distinct_ngrams(texts: Sequence[Tokens], n: int = 4) -> float:
 def tag_accuracy(found: Sequence[str], wanted: Sequence[str]) -> float:
     """Per-token accuracy, with the output cut or padded to the target's length. * is any tag."""
     return sum(b in (a, "*") for a, b in zip(found, wanted, strict=False)) / len(wanted)
-
-
-def bootstrap_interval(
-    rows: ArrayLike, statistic: Callable[[np.ndarray], float] = np.mean
-) -> tuple[float, float] | None:
-    """A 95% interval for a statistic of the rows, if there are several to redraw."""
-    table = np.asarray(rows)
-    if len(table) < 2:
-        return None
-    low, high = bootstrap(
-        [np.arange(len(table))],
-        lambda drawn: statistic(table[drawn]),
-        n_resamples=2000,
-        batch=100,
-        method="percentile",  # the default, BCa, is undefined where all the scores are equal
-        rng=0,
-    ).confidence_interval
-    return float(low), float(high)
 
 
 def brackets(chart: Chart) -> Counter[tuple[int, int, str]]:

@@ -1,21 +1,23 @@
-"""Model-labelled answers to yes-or-no questions about texts, and the texts that await them.
+"""Model-labelled answers to yes-or-no questions about texts.
 
-A page queues what it lacks in `runs/unread.tsv`. The order there is a hash's, and no row says where
-its text came from, so the reading is blind. Fill in the answers, and run this module to file them.
+Texts without an answer are queued in `runs/unread.tsv`, in hash order and without their method, so
+the reading is blind. Fill in the answers there, then run this module to file them.
 """
 
 import csv
 import hashlib
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from statistics import fmean
 
+from ctrlgen.eval.figures import Figure, Figures, Style
+from ctrlgen.eval.measure import Metric, Outputs
 from ctrlgen.files.atomic import write_atomically
 
 FILED = Path(__file__).parent / "results" / "readings.tsv"
 UNREAD = Path("runs") / "unread.tsv"
-READ = 50  # samples of a task, the first ones
+READ = 50  # how many of a row's first samples are read
+LABELLED = Style("text", better=1, digits=0, percent=True, interval=True)
 QUESTIONS = {
     "grammatical": "Is it well-formed English, whatever its sense, capitals or commas? "
     "A run-on is not, and nor is a fragment.",
@@ -25,32 +27,46 @@ QUESTIONS = {
     "keeps": "Is it grammatical, and does it keep the context's main point?",
     "faithful": "Is it sound English that says what the context does, but for the sentiment?",
 }
+IN_CONTEXT = ("fits", "keeps", "faithful")  # these show the target's context beside the text
 
-Item = str | tuple[str, str]  # a text; or a text and its context
 Key = tuple[str, str, str]  # question, text, context
 
 
-def answers(question: str, items: Iterable[Item]) -> list[bool | None]:
-    """None for a text that has not been read."""
+def reading(
+    question: str, count: int = READ, human: Callable[[Outputs], Sequence[str]] | None = None
+) -> Metric:
+    """The share of yes among the first samples, and among as many `human` texts."""
+
+    def metric(outputs: Outputs) -> Figures:
+        name = question.capitalize()
+        figures = {name: Figure.mean(labels(question, outputs, count), LABELLED)}
+        if human:
+            theirs = answers(question, [(text, "") for text in human(outputs)[:count]])
+            figures[f"… human {question}"] = Figure.mean(theirs, LABELLED._replace(better=0))
+        return figures
+
+    return metric
+
+
+def labels(question: str, outputs: Outputs, count: int = READ) -> list[bool]:
+    items = [(text, t.context * (question in IN_CONTEXT)) for t, text in outputs.pairs[:count]]
+    return answers(question, items)
+
+
+def answers(question: str, items: Sequence[tuple[str, str]]) -> list[bool]:
+    """An answer for each text and context. If any is missing, it is queued and none is given."""
+    if question not in QUESTIONS:
+        raise KeyError(question)
+    keys = [(question, " ".join(text.split()), " ".join(about.split())) for text, about in items]
     filed = _read(FILED)
-    found = (filed.get(_without_context(_key(question, item))) for item in items)
-    return [None if answer is None else answer == "yes" for answer in found]
-
-
-def share(question: str, items: Sequence[Item]) -> float | None:
-    """How many get a yes; or None, unless all have been read."""
-    found = answers(question, items)
-    return None if not found or None in found else fmean(map(bool, found))
-
-
-def queue(question: str, items: Sequence[Item]) -> None:
-    pairs = zip(items, answers(question, items), strict=True)
-    if new := {_key(question, item): "" for item, answer in pairs if answer is None}:
-        _write(UNREAD, new | _read(UNREAD))
+    if unread := {key: "" for key in keys if _without_context(key) not in filed}:
+        _write(UNREAD, unread | _read(UNREAD))
+        return []
+    return [filed[_without_context(key)] == "yes" for key in keys]
 
 
 def file_answers() -> int:
-    """Move the answered rows out of the queue, and say how many are left."""
+    """Move the answered rows out of the queue, and return how many are left."""
     rows = _read(UNREAD)
     done = {
         _without_context(key): answer for key, answer in rows.items() if answer in ("yes", "no")
@@ -59,13 +75,6 @@ def file_answers() -> int:
     _write(FILED, _read(FILED) | done)
     _write(UNREAD, left)
     return len(left)
-
-
-def _key(question: str, item: Item) -> Key:
-    if question not in QUESTIONS:
-        raise KeyError(question)
-    text, context = (item, "") if isinstance(item, str) else item
-    return question, " ".join(text.split()), " ".join(context.split())
 
 
 def _without_context(key: Key) -> Key:

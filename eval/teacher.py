@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 import torch
 from torch import nn
+from torch.nn.utils.rnn import pad_sequence
 
 from ctrlgen.errors import CtrlgenError
 from ctrlgen.eval.left_to_right import SLOTS, LeftToRight, LeftToRightConfig, NextWordTask
@@ -18,10 +19,12 @@ from ctrlgen.text.tokens import tokenize
 from ctrlgen.text.vocabulary import Vocabulary
 from ctrlgen.training.batches import EXACT, Canvases
 from ctrlgen.training.loop import train
-from ctrlgen.training.task import TrainConfig
+from ctrlgen.training.task import IGNORED, TrainConfig
 
 E2E_TEACHER = Path(__file__).parent / "judges" / "e2e-teacher.safetensors"
-_TRY_GPT2 = "Name a left-to-right model as the teacher, such as openai-community/gpt2."
+GPT2 = "openai-community/gpt2"
+BATCH = 16  # texts
+_TRY_GPT2 = f"Name a left-to-right model as the teacher, such as {GPT2}."
 
 
 class FluencyJudge(ABC):
@@ -92,19 +95,24 @@ class Teacher(FluencyJudge):
         return losses
 
 
+def load_pretrained(model: str, kind: str) -> tuple[Any, Any]:
+    """A tokenizer and a network of transformers. `kind` names the network's auto class."""
+    import transformers
+
+    try:
+        network = getattr(transformers, kind).from_pretrained(model, dtype=torch.float32)
+        return transformers.AutoTokenizer.from_pretrained(model), network.eval()
+    except (OSError, ValueError) as error:
+        reason = str(error).partition("\n")[0]
+        raise CtrlgenError(f"cannot load {model} with {kind}: {reason}") from error
+
+
 class HubTeacher(FluencyJudge):
     """Any causal model of transformers, by folder or Hugging Face id."""
 
     def __init__(self, model: str) -> None:
-        from transformers import AutoModelForCausalLM, AutoTokenizer
-
         self.name = model
-        try:
-            self.tokenizer = AutoTokenizer.from_pretrained(model)
-            self.network = AutoModelForCausalLM.from_pretrained(model, dtype=torch.float32).eval()
-        except (OSError, ValueError) as error:
-            reason = str(error).partition("\n")[0]
-            raise CtrlgenError(f"cannot load {model} as a causal model: {reason}") from error
+        self.tokenizer, self.network = load_pretrained(model, "AutoModelForCausalLM")
         if self.tokenizer.eos_token_id is None:
             raise CtrlgenError(f"the tokenizer of {model} has no end mark to score. {_TRY_GPT2}")
         if self._reads_ahead():
@@ -121,10 +129,13 @@ class HubTeacher(FluencyJudge):
         """A text that is too long for the model is judged by its start."""
         start, end = self.tokenizer.bos_token_id, self.tokenizer.eos_token_id
         longest = getattr(self.network.config, "max_position_embeddings", None)
-        losses = []
-        for text in texts:
-            pieces = self.tokenizer.encode(text, add_special_tokens=False)
-            ids = torch.tensor([[end if start is None else start, *pieces, end][:longest]])
-            logits = self.network(ids).logits[0, :-1]
-            losses.append(nn.functional.cross_entropy(logits, ids[0, 1:]).item())
-        return np.array(losses)
+        encoded = (self.tokenizer.encode(text, add_special_tokens=False) for text in texts)
+        rows = [[end if start is None else start, *pieces, end][:longest] for pieces in encoded]
+        order, losses = np.argsort([*map(len, rows)]), np.zeros(len(texts))
+        for some in (order[i : i + BATCH] for i in range(0, len(order), BATCH)):
+            # Padding comes last, where a causal model never sees it.
+            ids = pad_sequence([torch.tensor(rows[i]) for i in some], True, IGNORED)
+            logits = self.network(ids[:, :-1].clamp(min=0)).logits
+            pairs = zip(logits, ids[:, 1:], strict=True)
+            losses[some] = [nn.functional.cross_entropy(*pair).item() for pair in pairs]
+        return losses

@@ -7,10 +7,9 @@ import pytest
 import torch
 
 from ctrlgen.devices import fast_precision
-from ctrlgen.eval.bench.precision import float32
-from ctrlgen.eval.bench.scaling import scaling
 from ctrlgen.eval.bench.speed import paper_seconds, profile_of
-from ctrlgen.eval.bench.timing import Timing
+from ctrlgen.eval.bench.suites import Bench
+from ctrlgen.eval.bench.timing import Timing, float32
 from ctrlgen.eval.comparison import RERANKED, RERANKING
 from ctrlgen.eval.markdown import table
 from ctrlgen.models.merged import Linear
@@ -92,7 +91,16 @@ def test_the_papers_cost_is_200_calls_and_570_gradients_a_batch(monkeypatch):
 
 
 def test_scaling_reports_three_milestones(lm):
-    assert [m.samples for m in scaling(lm, ["pos=NUM,..."], 20, "fast")] == [2, 10, 20]
+    record, _ = Bench(lm, [["pos=NUM,..."]], 20, repeats=1).scaling()
+    assert [milestone["samples"] for milestone in record["scaling"]] == [2, 10, 20]
+
+
+def test_the_presets_are_timed_beside_the_papers_configuration(cli, toy_folder, monkeypatch):
+    monkeypatch.setattr("ctrlgen.eval.bench.suites.paper_seconds", lambda *_: 1234.0)
+    monkeypatch.setattr("ctrlgen.eval.bench.suites.matmul_rate", lambda _: 5e9)
+    status, out, _ = cli("bench", "presets", "--model", toy_folder, "-n1", "--repeats=1")
+    assert status == 0 and "| Speed-up |" in out and "| default, float32 |" in out
+    assert "would take 1,234 s" in out and "5 GFLOP/s" in out
 
 
 def test_anyones_generations_are_scored(cli, toy_folder, tmp_path):
@@ -133,7 +141,7 @@ def test_reranking_writes_all_its_candidates_and_guides_none(lm):
 
 
 def test_users_text_in_a_table_stays_text():
-    assert table(["a"], [["<b>|*x*\ny"]]).splitlines()[-1] == r"| \<b\>\|\*x\* y |"
+    assert table([{"a": "<b>|*x*\ny"}]).splitlines()[-1] == r"| \<b\>\|\*x\* y |"
 
 
 def test_exact_controls_are_scored_with_no_data_no_tagger_and_no_denoiser(

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 
@@ -9,33 +10,29 @@ import numpy as np
 import pytest
 import torch
 
-from ctrlgen import CtrlgenError
 from ctrlgen.automata.tabulate import intersect, tabulate
 from ctrlgen.control import automata_of
 from ctrlgen.eval import readings
-from ctrlgen.eval.baselines.masked import masked
 from ctrlgen.eval.baselines.pretrained import Pretrained, Prompt
-from ctrlgen.eval.baselines.prompted import prompted
-from ctrlgen.eval.benchmarks import collie, commongen, examples, main, page, rows, yelp
-from ctrlgen.eval.benchmarks.linear_judge import LinearJudge
-from ctrlgen.eval.benchmarks.runner import Runner
-from ctrlgen.eval.benchmarks.scoring import Line, Scorer
-from ctrlgen.eval.benchmarks.tasks import Collie, Yelp
-from ctrlgen.eval.measure import Score
-from ctrlgen.eval.table.runs import Run
-from ctrlgen.eval.table.workers import Workers
-from ctrlgen.eval.teacher import HubTeacher
+from ctrlgen.eval.benchmarks import linear_judge
+from ctrlgen.eval.data import MissingDataError
+from ctrlgen.eval.harness import runner
+from ctrlgen.eval.methods import fairness
+from ctrlgen.eval.methods.masked import masked
+from ctrlgen.eval.methods.prompted import prompted
+from ctrlgen.eval.pages.command import main
+from ctrlgen.eval.tasks import collie, commongen, yelp
 from ctrlgen.files.locate import weights_digest
 from ctrlgen.models.state import OPEN
-from ctrlgen.text.tokens import detokenize
+from ctrlgen.text.tokens import Tokens, detokenize
 from ctrlgen.text.vocabulary import MARKS
 
 PROMPT = Prompt([("the cat", "the dog sings.")], "two birds")
-PROBLEMS = [
-    collie.Problem("sent02", [11, ["n't", "large-scale", "U.S"]]),
-    collie.Problem("sent03", [9, 3]),
-    collie.Problem("sent04", ["1,053", "Dog", "10am"]),
-]
+ASKED = {
+    "sent02": [11, ["n't", "large-scale", "U.S"]],
+    "sent03": [9, 3],
+    "sent04": ["1,053", "Dog", "10am"],
+}
 
 
 @pytest.fixture(scope="module")
@@ -58,9 +55,9 @@ def causal(backbone, tmp_path_factory):
     return folders
 
 
-@pytest.mark.parametrize("problem", PROBLEMS, ids=lambda problem: problem.task)
-def test_whatever_collies_controls_accept_meets_its_definition(problem):
-    sentence, own = Collie(problem.task).request(problem).controls
+@pytest.mark.parametrize("task", ASKED)
+def test_whatever_collies_controls_accept_meets_its_definition(task):
+    sentence, own = collie.target(task, ASKED[task]).controls
     awkward = "We I B do can not gon na wanna Mr. dog 12 n't 's , : . ? - ' \" ... % ("
     words = [*awkward.split(), *sentence.given]
     automata = [*automata_of(sentence), *automata_of(own)]
@@ -71,7 +68,7 @@ def test_whatever_collies_controls_accept_meets_its_definition(problem):
     for _ in range(100):
         drawn = lattice.draw([OPEN] * 14, np.zeros((14, len(MARKS) + len(words)), np.float32), rng)
         text = detokenize([words[i - len(MARKS)] for i in drawn])
-        assert problem.met(text) and all(a.accepts(text) for a in automata), text
+        assert collie.met(task, ASKED[task], text) and all(a.accepts(text) for a in automata), text
 
 
 @pytest.mark.parametrize("exact", [True, False])
@@ -91,10 +88,12 @@ def test_forks_in_one_cache_see_only_their_own_past(causal, monkeypatch, exact):
 
 @pytest.mark.parametrize("n", [1, 6])
 def test_the_masked_baseline_never_meets_a_dead_end(adapted, causal, n):
-    problem = collie.Problem("sent02", [11, ["Yak", "large-scale", "cat"]])
-    plan = adapted.plan(Collie("sent02").request(problem).controls)
+    target = collie.target("sent02", [11, ["Yak", "large-scale", "cat"]])
+    plan = adapted.plan(target.controls)
     drafts = masked(Pretrained(causal[0]), PROMPT, plan, n, seed=0)
-    assert len(drafts) == n and all(problem.met(d.text) and d.text[-1] == "." for d in drafts)
+    assert len(drafts) == n and all(
+        target.met(Tokens(d.text)) and d.text[-1] == "." for d in drafts
+    )
 
 
 def test_the_prompted_baseline_always_has_the_greedy_answer(causal, monkeypatch):
@@ -104,26 +103,15 @@ def test_the_prompted_baseline_always_has_the_greedy_answer(causal, monkeypatch)
     assert len(several) == 4 and greedy.text in [draft.text for draft in several]
 
 
-def test_candidates_fill_the_time(monkeypatch):
-    def cost(writer, *_):
-        return [rows.Generation(target=0, text="", seconds=1 + writer.candidates / 10)]
-
-    monkeypatch.setattr(rows.Writer, "__call__", cost)
-    writer = rows.Writer("masked", Collie("sent01"), rows.Models())
-    assert [rows.candidates_within(s, writer, []) for s in (0.5, 4.95, 1e3)] == [2, 40, 512]
+def test_candidates_fill_the_time():
+    found = [fairness.candidates_within(s, lambda n: 1 + n / 10) for s in (0.5, 4.95, 1e3)]
+    assert found == [2, 40, 512]
 
 
 def test_the_judge_learns_from_its_lines(encoder):
     texts = [f"the {who} {does}" for who in ("cat", "dog", "bird") for does in ("sings", "sleeps")]
-    judge = LinearJudge.fit(texts * 4, [True, False] * 12, encoder)
-    assert judge(["the cats sings often", "the cats sleeps"]) == [True, False]
-
-
-def test_the_page_says_where_a_baseline_wins():
-    ours = {"Met": Score.of([1, 0]), "Grammatical": None, "Perplexity": 50.0, "Seconds": 1.0}
-    theirs = ours | {"Grammatical": Score.of([1, 1]), "Perplexity": 40.0, "Seconds": 2.0}
-    lines = [Line("ours", "", 2, ours), Line("masked", "", 2, theirs), Line(None, "", 2, theirs)]
-    assert [*page.standings(lines)] == ["The masked baseline wins in: Perplexity."]
+    judge = linear_judge.fit(texts * 4, [True, False] * 12, encoder)
+    assert judge.predict(["the cats sings often", "the cats sleeps"]).tolist() == [True, False]
 
 
 @pytest.fixture
@@ -132,7 +120,7 @@ def data(tmp_path, monkeypatch):
 
     def data_file(name):
         if not (path := tmp_path / name.split("/")[1]).exists():
-            raise CtrlgenError(f"there is no {name}.")
+            raise MissingDataError(f"there is no {name}.")
         return path
 
     for module in (collie, commongen, yelp):
@@ -143,43 +131,52 @@ def data(tmp_path, monkeypatch):
     (tmp_path / "common-gen_validation.json").write_text(json.dumps(sets))
     (tmp_path / "commongen.train.src_alpha.txt").write_text("Yak dog\n")
     monkeypatch.setattr(readings, "FILED", tmp_path / "filed.tsv")
-    monkeypatch.setattr(examples, "SCENES", {"Yak bird": "Yak sings at birds."})
+    examples = [("Yak bird", "Yak sings at birds.")]
+    monkeypatch.setattr(commongen, "TASK", replace(commongen.TASK, examples=examples))
+    monkeypatch.setattr(fairness, "MOST_CANDIDATES", 2)
     monkeypatch.chdir(tmp_path)
     return tmp_path
 
 
-def test_a_run_resumes_skips_rescores_and_keeps_no_input(data, adapted_folder, causal, monkeypatch):
+@pytest.fixture
+def run(data, adapted_folder, causal):
     def run(*flags):
         models = [f"--model={adapted_folder}", f"--baseline={causal[0]}", f"--teacher={causal[1]}"]
-        flags = [*models, "--preset=fast", "--workers=1", "--out=out", *flags]
-        return main.run(main.build_parser().parse_args(flags)).read_text()
+        assert (
+            main(["benchmarks", *models, "--preset=fast", "--workers=1", "--out=out", *flags]) == 0
+        )
+        return Path("out/benchmarks.md").read_text()
 
-    def write(writer, case, seed):
-        written.append(seed)
-        return original(writer, case, seed)
+    return run
 
-    written, original = [], rows.Writer.write
-    monkeypatch.setattr(rows, "MOST_CANDIDATES", 2)
+
+def test_a_run_resumes_skips_rescores_and_keeps_no_input(run, adapted_folder, monkeypatch):
     first = run("--inputs=5")
-    assert "Skipped: there is no collie/sentence" in first and "masked, best of 2 | 5 |" in first
-    assert weights_digest(adapted_folder) in first and "baseline wins in" in first
+    assert "Skipped sent01: there is no collie/sentence" in first and "| Masked | 5 / 5 |" in first
+    assert first.count("; best of 2.") == 2 and "| A human reference | 5 / 5 |" in first
+    assert first.count(weights_digest(adapted_folder)) == 1 and "Masked beats ctrlgen in" in first
     assert b"secret" not in readings.UNREAD.read_bytes()
-    saved = gzip.decompress(Path("out/benchmarks/commongen.ours.json.gz").read_bytes())
-    assert json.loads(saved).keys() == {"note", "machine", "generations"}
+    saved = gzip.decompress(Path("out/generations/benchmarks/commongen.ours.json.gz").read_bytes())
+    assert json.loads(saved).keys() == {"weights", "note", "machine", "generations"}
 
-    monkeypatch.setattr(rows.Writer, "write", write)
+    def timed(write, batch, *more):
+        written.extend(batch)
+        return original(write, batch, *more)
+
+    written, original = [], runner.timed
+    monkeypatch.setattr(runner, "timed", timed)
     assert run("--rows=none") == first and not written
     run("--profile=full", "--rows=ours")
     assert written == [5, 6]
 
     readings.UNREAD.write_text(readings.UNREAD.read_text().replace("\n\t", "\nno\t"))
     readings.file_answers()
-    ours = [line for line in run("--rows=ours", "--inputs=5").splitlines() if "ctrlgen," in line]
-    assert [line.split(" | ")[1] for line in ours] == ["5", "7"]
-    assert all(line.split(" | ")[3:5] == ["0.0 (0–0)"] * 2 for line in ours)
+    ours = [line for line in run("--rows=ours", "--inputs=5").splitlines() if "| ctrlgen |" in line]
+    assert [line.split(" | ")[1] for line in ours] == ["7 / 7", "5 / 5"]
+    assert all("| 0.0 (0–0) |" in line and line.count(" 0 (0–0)") == 2 for line in ours)
 
 
-def test_yelp_is_steered_by_one_model_and_judged_by_another(data, adapted_folder, causal, encoder):
+def test_yelp_is_steered_by_one_model_and_judged_by_another(run, data, encoder, monkeypatch):
     from transformers import AutoTokenizer, BertForSequenceClassification
 
     labels = {0: "NEGATIVE", 1: "POSITIVE"}
@@ -187,15 +184,16 @@ def test_yelp_is_steered_by_one_model_and_judged_by_another(data, adapted_folder
     AutoTokenizer.from_pretrained(encoder).save_pretrained("steer")
     for label, line in enumerate(["the cat sleeps .\n", "the cat sings .\n"]):
         (data / f"sentiment.dev.{label}").write_text(line * (yelp.HELD_OUT + 5))
-    task = Yelp(data, tuning=True, steering=str(data / "steer"), encoder=encoder)
-    runner = Runner(rows.Models(str(adapted_folder), "fast", causal[0]), data, data)
-    runner.generate(task, rows.ROWS, 1, Workers())
-    text = runner.publish([task], Scorer(causal[1], HubTeacher, data)).read_text()
-    assert "| The source, copied | 1 | 0.0 |" in text and "right on 100.0% of 400" in text
-    assert "prompted, best of" in text and "masked, best of" not in text
-    assert Run.load(runner.path(task, "ours")).generations[0].text and not readings.UNREAD.exists()
+    monkeypatch.setattr(yelp, "STEERING", str(data / "steer"))
+    monkeypatch.setattr(yelp, "ENCODER", encoder)
+    monkeypatch.setattr(collie, "TASKS", [])
+    text = run("--tasks=yelp", "--split=tuning", "--inputs=1")
+    assert "| The source, copied | 1 / 1 | 0.0 |" in text and "right on 100.0% of 400" in text
+    assert "| Prompted |" in text and "Masked |" not in text and "the tuning inputs" in text
+    saved = gzip.decompress(Path("out/generations/benchmarks/yelp.ours.json.gz").read_bytes())
+    assert json.loads(saved)["generations"][0]["text"] and not readings.UNREAD.exists()
 
 
-def test_the_baseline_may_not_judge_itself():
-    with pytest.raises(CtrlgenError, match="its own texts"):
-        main.run(main.build_parser().parse_args(["--baseline=x", "--teacher=x"]))
+def test_the_baseline_may_not_judge_itself(capsys):
+    assert main(["benchmarks", "--baseline=x", "--teacher=x"]) == 2
+    assert "its own texts" in capsys.readouterr().err

@@ -4,12 +4,20 @@ import json
 
 import pytest
 
-from ctrlgen.eval.benchmarks import collie, commongen, slot_errors, yelp
+from ctrlgen.eval.benchmarks import slot_errors
+from ctrlgen.eval.generations import Generation
+from ctrlgen.eval.measure import Outputs
+from ctrlgen.eval.tasks import collie, commongen, facts, yelp
+from ctrlgen.text.tokens import Tokens
 
 ELEVEN = "We don't want tea, so Ann's brother went home."
 MEANING = {"name": "Blue Heron", "food": "Thai", "priceRange": "cheap", "familyFriendly": "no"}
 RIGHT = "Blue Heron serves cheap Thai food, and isn't family-friendly."
 NAMES = [("name", "The Mill"), ("near", "Raja Indian Cuisine"), ("near", "Café Rouge")]
+
+
+def outputs(targets, texts):
+    return Outputs(targets, [Generation(target=i, text=text) for i, text in enumerate(texts)])
 
 
 @pytest.fixture
@@ -38,7 +46,7 @@ def files(tmp_path, monkeypatch):
 def test_collie_counts_in_its_own_words(files, task, targets, met):
     rows = [{"task": "other", "targets": 0}, {"task": task, "targets": targets}]
     (files / "sentence_tasks.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    assert [problem.met(ELEVEN) for problem in collie.problems(task)] == [met]
+    assert [target.met(Tokens(ELEVEN)) for target in collie.targets(task)] == [met]
 
 
 def test_commongen_groups_references_and_counts_inflections(files):
@@ -47,30 +55,33 @@ def test_commongen_groups_references_and_counts_inflections(files):
     keys = ("concept_set_idx", "concepts", "target")
     dump = json.dumps([dict(zip(keys, row, strict=True)) for row in rows])
     (files / "common-gen_validation.json").write_text(dump)
-    scores = commongen.overlaps(
-        commongen.dev(), ["the Children caught it .", "A dog, not a runner."]
-    )
-    means = {name: score.mean for name, score in scores.items()}
-    assert means == pytest.approx({"Coverage": 0.75, "BLEU-4": 1})
-    assert [one.met("Children caught a dog.") for one in commongen.dev()] == [True, False]
+    texts = ["the Children caught it .", "A dog, not a runner."]
+    scores = commongen.overlaps(outputs(commongen.dev(), texts))
+    means = {name: score.value for name, score in scores.items()}
+    assert means == pytest.approx({"coverage": 0.75, "BLEU-4": 1})
+    assert [one.met(Tokens("Children caught a dog.")) for one in commongen.dev()] == [True, False]
 
 
 def test_commongen_counts_a_plural_that_has_its_own_entry():
     assert commongen.coverage(["jean", "wear"], "She wore jeans.") == 1
 
 
-def test_yelp_is_scored_in_lower_case_and_split_like_its_references(files):
+def test_yelp_is_scored_in_lower_case_and_split_like_its_references(files, monkeypatch):
     bad, good = b"the soup was n't good .", b"the soup was great ."
     for label, (source, other) in enumerate([(bad, good), (good, bad)]):
         (files / f"sentiment.test.{label}").write_bytes(source + b"\n")
         for k, line in enumerate([other, b"caf\xe9", b"x", b"y"]):
             (files / f"reference{k}.{label}").write_bytes(line)
-    problems = yelp.problems()
+        for system in ("dualrl", "delete_retrieve"):
+            (files / f"{system}.{label}").write_bytes(source)
+    targets = yelp.targets()
     texts = ["The soup was great.", "The soup wasn't good."]
-    turned, copied = (yelp.overlaps(problems, t) for t in (texts, texts[::-1]))
-    assert [score.mean for score in turned.values()] == pytest.approx([1, 0])
-    assert [score.mean for score in copied.values()] == pytest.approx([0, 1])
-    assert yelp.turned(problems, texts, lambda ts: [t == good.decode() for t in ts]) == [True] * 2
+    turned, copied = (yelp.overlaps(outputs(targets, t)) for t in (texts, texts[::-1]))
+    assert [score.value for score in turned.values()] == pytest.approx([1, 0])
+    assert [score.value for score in copied.values()] == pytest.approx([0, 1])
+    monkeypatch.setattr(yelp, "judged_positive", lambda _, texts: ["great" in t for t in texts])
+    assert yelp.reversed_sentiment(outputs(targets, texts)) == [True, True]
+    assert yelp.reversed_sentiment(outputs(targets, texts[::-1])) == [False, False]
 
 
 def test_yelp_leaves_split_text_as_it_is():
@@ -109,4 +120,14 @@ def test_a_level_goes_to_the_field_that_it_describes():
 
 def test_the_rate_is_over_values_not_texts():
     scores = slot_errors.scores([MEANING, {"eatType": "pub"}], [RIGHT, "A coffee shop."], NAMES)
-    assert (scores["slot error rate"].mean, scores["wrong"].mean) == (1 / 5, 1 / 5)
+    assert (scores["slot error rate"].value, scores["wrong"].value) == (1 / 5, 1 / 5)
+
+
+def test_facts_are_held_against_the_controls_own_verdict(monkeypatch):
+    monkeypatch.setattr(slot_errors, "corpus_names", lambda: NAMES)
+    given = outputs([facts._target(MEANING, ["Thai food."])] * 3, [RIGHT, "A pub.", "A pub."])
+    for generation, verdict in zip(given.generations, [True, True, False], strict=True):
+        generation.verdicts = [verdict]
+    figures = facts.errors(given)
+    names = ("no error", "called satisfied", "… of which, no error")
+    assert [figures[name].value for name in names] == [1 / 3, 2 / 3, 1 / 2]

@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 from torch.distributed.run import parse_args
 
+from ctrlgen.eval.pages.command import parse
+
 ROOT = Path(__file__).parents[1]
 AWKWARD = """my runs/it's "$HOME"; `x` *"""
 
@@ -32,7 +34,7 @@ def make(folder, *words):
 def arguments(folder, *words):
     for program in ("python", "torchrun"):
         script(folder / ".venv" / "bin" / program, r'printf "%s\n" "$@"')
-    done = ["-o", ".venv/.judges", "-o", ".venv/.en_core_web_sm"]
+    done = ["-o", ".venv/.judges", "-o", ".venv/.eval", "-o", ".venv/.en_core_web_sm"]
     return make(folder, *done, *words).stdout.splitlines()
 
 
@@ -43,6 +45,27 @@ def arguments(folder, *words):
 def test_a_value_arrives_as_one_word(tmp_path, target, variable):
     given = arguments(tmp_path, target, f"{variable}={AWKWARD}")
     assert f"--{variable.lower()}={AWKWARD}" in given
+
+
+@pytest.mark.parametrize(
+    ("words", "wanted"),
+    [
+        ("quality-e2e TASKS=none", {"page": "e2e", "tasks": "none"}),
+        ("quality-english AGAINST=HEAD", {"against": "HEAD", "out": Path("runs/english/test")}),
+        ("quality-english SAMPLES=8", {"page": "english", "samples": 8}),
+        ("quality-facts REQUESTS=50", {"page": "facts", "inputs": 50}),
+        ("tuning-quality SAVED=1", {"page": "tuning", "rows": "none"}),
+        ("story-quality", {"page": "stories", "rows": None}),
+        ("ablation MODELS=e2e", {"page": "ablation", "tasks": "e2e"}),
+        ("benchmarks SPLIT=tuning INPUTS=9", {"out": Path("runs/benchmarks/tuning"), "inputs": 9}),
+        ("eval-table ROWS=all PROFILE=paper", {"page": "table", "rows": "all", "profile": "paper"}),
+        ("eval-rescore WORKERS=3", {"page": "table", "rows": "none", "workers": 3}),
+    ],
+)
+def test_a_target_and_its_variables_reach_the_one_command(tmp_path, words, wanted):
+    dash_m, module, *flags = arguments(tmp_path, *words.split())
+    assert (dash_m, module) == ("-m", "ctrlgen.eval")
+    assert wanted.items() <= vars(parse(flags)).items()
 
 
 @pytest.mark.parametrize(("target", "last"), [("english", "english-tree"), ("stories", "stories")])

@@ -1,15 +1,12 @@
 """Compare samplers by counted calls, time and quality."""
 
 import argparse
-from typing import TYPE_CHECKING
+import json
+from dataclasses import asdict
 
 from ctrlgen.cli.options import add_model, add_teacher, load_model, teacher_of
 from ctrlgen.errors import InputError
 from ctrlgen.files.atomic import check_writable, home_path
-
-if TYPE_CHECKING:
-    from ctrlgen.eval.bench.report import BenchReport
-    from ctrlgen.eval.bench.samplers import Bench
 
 SUITES = ("decoders", "presets", "exact", "start", "scaling")
 
@@ -45,11 +42,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from ctrlgen.devices import describe_machine
-    from ctrlgen.eval.bench.overhead import EXACT, overhead
-    from ctrlgen.eval.bench.report import BenchReport
-    from ctrlgen.eval.bench.samplers import Bench
-    from ctrlgen.eval.bench.scaling import scaling
-    from ctrlgen.eval.bench.speed import cold_start
+    from ctrlgen.eval.bench.suites import Bench
+    from ctrlgen.eval.markdown import escape
     from ctrlgen.eval.plots import figure_type, scatter
     from ctrlgen.jobs.requests import read_requests
 
@@ -69,48 +63,28 @@ def run(args: argparse.Namespace) -> int:
     for request in requests:
         lm.plan(request)
     bench = Bench(lm, requests, n, args.repeats, args.seed, teacher_of(args))
+    canvas = 12 if args.canvas is None and not any(requests) else args.canvas
+    decoders = [args.decoder] if args.decoder else ["reveal", "diffusion"]
+    record, blocks = {
+        "decoders": lambda: bench.decoders(decoders, args.steps, args.block_size, canvas),
+        "presets": bench.presets,
+        "exact": bench.exact,
+        "start": lambda: bench.start(args.model),
+        "scaling": bench.scaling,
+    }[args.suite]()
+
     machine = describe_machine(lm.bundle.device)
-    report = BenchReport(machine=machine, controls=args.control, samples=n, repeats=args.repeats)
-    report.requests, report.teacher = len(filed), bench.teacher.name if bench.teacher else None
-
-    if args.suite == "decoders":
-        canvas = 12 if args.canvas is None and not any(requests) else args.canvas
-        shared = {"steps": args.steps, "block_size": args.block_size, "canvas": canvas}
-        for decoder in [args.decoder] if args.decoder else ["reveal", "diffusion"]:
-            report.entries += bench.decoders(shared | {"decoder": decoder})
-    elif args.suite == "presets":
-        _presets(bench, report)
-    elif args.suite == "exact":
-        cases = [args.control] if args.control else [[spec] for spec in EXACT]
-        report.overheads = [overhead(lm, specs, n, args.repeats, args.seed) for specs in cases]
-    elif args.suite == "start":
-        report.cold_start = cold_start(args.model, args.control, args.repeats)
+    if args.json:
+        given = {"controls": args.control, "requests": len(filed), "samples": n}
+        teacher = bench.teacher.name if bench.teacher else None
+        setup = {"machine": machine, **given, "repeats": args.repeats, "teacher": teacher}
+        print(json.dumps(setup | record, default=asdict))
     else:
-        report.scaling = scaling(lm, args.control, n, "fast")
-
-    print(report.model_dump_json() if args.json else report.markdown())
+        asked = " + ".join([f"{len(filed)} requests"] * bool(filed) + args.control)
+        nothing = "One control at a time" if args.suite == "exact" else "No control"
+        print(escape(f"{asked or nothing}; {machine}."), *blocks, sep="\n\n")
     if args.plot:
         quality = "perplexity" if bench.teacher else "distinct"
-        points = {e.name: (e.seconds.median, getattr(e, quality)) for e in report.entries}
+        points = {e["name"]: (e["seconds"].median, e[quality]) for e in record["entries"]}
         scatter(args.plot, {f"{n} samples": points}, "seconds", quality)
     return 0
-
-
-def _presets(bench: "Bench", report: "BenchReport") -> None:
-    from ctrlgen.eval.bench.precision import fast_formats, float32
-    from ctrlgen.eval.bench.speed import paper_seconds, profile_of
-    from ctrlgen.eval.bench.timing import matmul_rate
-
-    device = bench.lm.bundle.device
-    formats = " and ".join(fast_formats(bench.lm.bundle))
-    for name in ("fast", "default", "best"):
-        report.entries.append(bench.run(f"{name}, {formats or 'float32'}", {"preset": name}))
-    if formats:
-        with float32(bench.lm.bundle):
-            for name in ("fast", "default"):
-                report.entries.append(bench.run(f"{name}, float32", {"preset": name}))
-    report.paper_seconds, rate = paper_seconds(device, bench.n), matmul_rate(device)
-    report.matmul_gflops = rate / 1e9
-    if device.type == "cpu":
-        seconds = report.entries[1].seconds.median
-        report.profile = profile_of(lambda: bench.generate({}), seconds, rate)

@@ -3,14 +3,14 @@
 import argparse
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ctrlgen.cli.flags import add_encoding
 from ctrlgen.cli.options import add_model, add_teacher, load_model, settle_model, teacher_of
 from ctrlgen.errors import InputError
 
 if TYPE_CHECKING:
-    from ctrlgen.eval.measure import Result
+    from ctrlgen.eval.measure import Outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,16 +45,45 @@ def run(args: argparse.Namespace) -> int:
     from ctrlgen.eval.comparison import summary
 
     results = _compare(args) if args.requests else _score(args)
-    as_json = json.dumps({name: result.model_dump() for name, result in results.items()})
-    print(as_json if args.json else summary(results))
+    if args.json:
+        print(json.dumps({name: _record(outputs) for name, outputs in results.items()}))
+    else:
+        print(summary(results))
     return 0
 
 
-def _score(args: argparse.Namespace) -> dict[str, "Result"]:
-    """One result for each mix of control names."""
-    from ctrlgen.eval.comparison import load_judge, target_of, training_text
-    from ctrlgen.eval.generations import read_others
+def _record(outputs: "Outputs") -> dict[str, Any]:
+    """One result, as --json prints it."""
+    from ctrlgen.eval.comparison import METRICS
     from ctrlgen.eval.measure import measure
+
+    figures = measure(outputs, METRICS)
+    values = {name: figure.value for name, figure in figures.items()}
+    return {
+        "targets": len({generation.target for generation in outputs.generations}),
+        "samples": len(outputs.generations),
+        "scores": {
+            name: {"mean": figure.value, "interval": figure.interval}
+            for name, figure in figures.items()
+            if figure.style.part == "success"
+        },
+        "judges": sorted(labeller.name() for labeller in outputs.labellers),
+        "verdict_agreement": values.get("Verdict agrees"),
+        "teacher": outputs.teacher.name if outputs.teacher else None,
+        "perplexity": values.get("Perplexity"),
+        "distinct": values["Distinct 4-grams"],
+        "verbatim": values["Verbatim"],
+        "length_mean": values["Length"],
+        "length_deviation": values["… deviation"],
+        "calls": [values.get("Calls", 0), values.get("Classifier calls", 0)],
+        "seconds": values.get("Seconds", 0),
+    }
+
+
+def _score(args: argparse.Namespace) -> dict[str, "Outputs"]:
+    """One result for each mix of control names."""
+    from ctrlgen.eval.comparison import load_judge, read_others, target_of, training_text
+    from ctrlgen.eval.measure import Outputs
 
     requests, generations = read_others(args.generations, args.encoding)
     settle_model(args, (spec for specs in requests for spec in specs))
@@ -62,12 +91,12 @@ def _score(args: argparse.Namespace) -> dict[str, "Result"]:
     targets = [target_of(specs, judge) for specs in requests]
     mixes = [" + ".join(goal.name for goal in t.goals) or "no control" for t in targets]
     return {
-        mix: measure(targets, [g for g in generations if mixes[g.target] == mix], teacher, corpus)
+        mix: Outputs(targets, [g for g in generations if mixes[g.target] == mix], teacher, corpus)
         for mix in dict.fromkeys(mixes)
     }
 
 
-def _compare(args: argparse.Namespace) -> dict[str, "Result"]:
+def _compare(args: argparse.Namespace) -> dict[str, "Outputs"]:
     from ctrlgen.eval.comparison import compare, load_judge, target_of
     from ctrlgen.jobs.requests import read_requests
 

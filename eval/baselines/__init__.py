@@ -1,1 +1,1 @@
-"""The left-to-right methods that the paper compares itself with."""
+"""The networks and decoders that the left-to-right methods share."""

@@ -1,4 +1,4 @@
-"""FT: the language model, tuned on sentences with their goals. Experts multiply to compose."""
+"""A language model that also reads goals, and the scorers that decoding runs on."""
 
 import random
 from collections.abc import Sequence
@@ -38,6 +38,8 @@ class GoalReader(nn.Module):
 class GoalTask(Task[GoalReader]):
     """Next-word loss, given one of the goals that the sentence meets."""
 
+    tunes_lm = True
+
     def __init__(
         self,
         network: GoalReader,
@@ -49,7 +51,7 @@ class GoalTask(Task[GoalReader]):
         kept = [
             [part[i] for i in rows.kept.tolist()] for rows, part in zip(sets, goals, strict=True)
         ]
-        self.goals = lambda training: kept[not training]  # a function, so that copies share them
+        self.goals = lambda training: kept[not training]  # a function, so that copies share it
 
     def draw(self, rows: Tensor) -> list[Goal]:
         rng = random.Random(int(torch.randint(2**31, ())))

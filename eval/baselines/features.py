@@ -9,11 +9,30 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from ctrlgen.eval import e2e
 from ctrlgen.eval.goals import Goal, LengthGoal, PosGoal, SemanticGoal, SpanGoal, TreeGoal
+from ctrlgen.eval.labellers import PARSER, TAGGER
+from ctrlgen.eval.meaning import expressed
+from ctrlgen.eval.metrics import Tokens
 from ctrlgen.text.vocabulary import PAD, Vocabulary
 
 LOOK_AHEAD = 4
 FAR = 12  # longer distances are all alike
+
+
+def goals_of(kind: str, sentences: Sequence[Tokens]) -> Sequence[Sequence[Goal]]:
+    """The goals of one kind that each training sentence meets."""
+    if kind == "length":
+        return [[LengthGoal(len(tokens))] for tokens in sentences]
+    if kind == "pos":
+        return [[PosGoal(tags)] for tags in TAGGER(sentences)]
+    if kind == "tree":
+        return [[TreeGoal(chart)] for chart in PARSER(sentences)]
+    if kind == "span":
+        return [[SpanGoal(*cell) for cell in chart.labels.items()] for chart in PARSER(sentences)]
+    meanings = {tuple(row.tokens): row.meaning for row in e2e.train_rows() + e2e.dev_rows()}
+    stated = (expressed(tokens, meanings[tuple(tokens)]) for tokens in sentences)
+    return [[SemanticGoal(dict([pair])) for pair in values.items()] for values in stated]
 
 
 def features(goal: Goal, position: int) -> list[str]:

@@ -1,18 +1,16 @@
-"""The presets against the paper's configuration, and where their time goes."""
+"""What the paper's configuration would cost, and where a sampler's time goes."""
 
-import subprocess
-import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import torch
-from pydantic import BaseModel
 from torch.profiler import profile
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from ctrlgen.eval.bench.timing import Timing, timed
+from ctrlgen.eval.bench.timing import timed
 from ctrlgen.models.denoiser import Latents
 from ctrlgen.models.paper import PaperConfig, PaperDenoiser
 from ctrlgen.sampling.diffusion import UNGUIDED_SHARE
@@ -30,8 +28,9 @@ _PRODUCTS = {
 }
 
 
-class Profile(BaseModel):
-    rate_share: float  # the sampler's matrix operations a second, over the machine's most
+@dataclass
+class Profile:
+    rate_share: float  # the sampler's matrix operations a second, over the machine's peak
     time_shares: dict[str, float]
 
 
@@ -74,7 +73,7 @@ class _Operations(TorchDispatchMode):
 
 
 def profile_of(work: Callable[[], Any], seconds: float, matmul_rate: float) -> Profile:
-    """`seconds` is what `work` takes when nothing is watching it."""
+    """`seconds` is what `work` takes without the profiler."""
     with _Operations() as operations:
         work()
     with profile() as recorded:
@@ -98,19 +97,8 @@ def _kind(operation: str) -> str:
     return "softmaxes" if "softmax" in operation else "other tensor operations"
 
 
-def cold_start(model: str, specs: Sequence[str], repeats: int) -> dict[str, Timing]:
-    """A new process that imports torch, and one that writes one sample."""
-    controls = [f"--control={spec}" for spec in specs]
-    commands = {
-        "import torch": ["-c", "import torch"],
-        "one sample": ["-m", "ctrlgen", "generate", "-n1", "--seed=0", "--model", model, *controls],
-    }
-
-    def start(arguments: list[str]) -> Timing:
-        def run() -> None:
-            subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
-
-        run()
-        return timed(run, torch.device("cpu"), repeats)
-
-    return {name: start(arguments) for name, arguments in commands.items()}
+def matmul_rate(device: torch.device) -> float:
+    """Float32 operations a second in a large matrix product: the most that code can reach."""
+    a = torch.randn(2048, 2048, device=device)
+    a @ a
+    return 2 * len(a) ** 3 / timed(lambda: a @ a, device, 5).low

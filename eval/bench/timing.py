@@ -1,27 +1,28 @@
-"""Timing whole generations, and counting their network calls as they happen."""
+"""Timing whole generations, counting their network calls, and choosing their precision."""
 
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from statistics import median
 from typing import Any, Self
 from unittest.mock import patch
 
 import torch
-from pydantic import BaseModel
 from torch import nn
 from torch.nn.modules.module import register_module_forward_hook
 
+from ctrlgen import Bundle
 from ctrlgen.classifiers.base import LatentClassifier
+from ctrlgen.devices import has_fast_int8
 from ctrlgen.models.adapted import AdaptedDenoiser
 from ctrlgen.models.denoiser import EmbeddingDenoiser, Prediction
 
 
-class Timing(BaseModel):
-    """Seconds."""
-
-    median: float
+@dataclass
+class Timing:
+    median: float  # seconds
     low: float
     high: float
 
@@ -41,7 +42,7 @@ def timed(work: Callable[[], Any], device: torch.device, repeats: int) -> Timing
         work()
         _synchronize(device)
         seconds.append(time.perf_counter() - start)
-    return Timing(median=median(seconds), low=min(seconds), high=max(seconds))
+    return Timing(median(seconds), min(seconds), max(seconds))
 
 
 def _synchronize(device: torch.device) -> None:
@@ -68,8 +69,12 @@ def counted() -> Iterator[Counter[str]]:
         yield calls
 
 
-def matmul_rate(device: torch.device) -> float:
-    """Float32 operations a second in a large matrix product: the most that code can reach."""
-    a = torch.randn(2048, 2048, device=device)
-    a @ a
-    return 2 * len(a) ** 3 / timed(lambda: a @ a, device, 5).low
+@contextmanager
+def float32(bundle: Bundle) -> Iterator[None]:
+    """Sample as a machine would that has neither int8 nor bfloat16 instructions."""
+    bundle.denoiser.prepare_to_sample(False)
+    try:
+        with patch("ctrlgen.devices.has_fast_bfloat16", return_value=False):
+            yield
+    finally:
+        bundle.denoiser.prepare_to_sample(has_fast_int8(bundle.device))

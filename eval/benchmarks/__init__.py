@@ -1,1 +1,1 @@
-"""Public benchmarks: their inputs, and their own ways of scoring."""
+"""Scorers and controls that follow the definitions of public benchmarks."""

@@ -1,6 +1,6 @@
-"""COLLIE's constraints as controls, counted in nltk's words and not in a word processor's.
+"""COLLIE's constraints as controls, counted in nltk's words as the benchmark does.
 
-The model's tokens are spaCy's. `Sentence` allows only those that nltk reads back one for one, so
+The model's tokens are spaCy's. `Sentence` allows only those that nltk also takes as one token, so
 the other automata can count them. A given word that spaCy would split, such as "large-scale", joins
 the request's vocabulary whole.
 """
@@ -13,9 +13,9 @@ from nltk import word_tokenize
 
 from ctrlgen import Control, Layout
 from ctrlgen.constraints import Automaton, holds
-from ctrlgen.eval.benchmarks.collie import PLACES
 from ctrlgen.text.splitting import CLITICS
 
+PLACES = (4, 8, 11)  # of the given words in sent02, counted from 1
 PAUSES, STOPS = frozenset(",;:"), frozenset(".?!")
 MARKS = PAUSES | STOPS
 _ONE_WORD = re.compile(r"(?!(cannot|gimme|gonna|gotta|lemme|wanna)$)[^\W_]+", re.IGNORECASE)
@@ -57,7 +57,7 @@ class Sentence(Control):
 
 
 class PlacedWords(Control):
-    """So many words, of which the 4th, the 8th and the 11th are given."""
+    """`count` words, of which the 4th, the 8th and the 11th are given."""
 
     def __init__(self, count: int, given: Sequence[str]) -> None:
         super().__init__(f"{count}:{','.join(given)}")
@@ -78,7 +78,7 @@ class PlacedWords(Control):
 
 
 class ShortWords(Control):
-    """At least so many words, none of more than so many characters."""
+    """At least `fewest` words, none of more than `longest` characters."""
 
     def __init__(self, fewest: int, longest: int) -> None:
         super().__init__(f"{fewest}:{longest}")
@@ -105,7 +105,7 @@ class HasWords(Control):
         return (OverNltk(**vars(holds([[word]], str.lower))) for word in self.given)
 
     def layout(self) -> Layout:
-        """As for `keywords`: more places for each word are no reason to write a longer text."""
+        """Cancels the bias toward long texts, which have more places for each word."""
         return Layout(favour=lambda length: (length / 10) ** -len(self.given))
 
 

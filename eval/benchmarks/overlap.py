@@ -1,42 +1,40 @@
 """How close texts are to human ones: BLEU-4, ROUGE-L, CIDEr and BERTScore.
 
-The first three are those of the COCO caption scorers, which aNLG and CommonGen adopted. A word is
-what stands between spaces, case kept: a benchmark that wants other words prepares its texts first.
+The first three are those of the COCO caption scorers, which aNLG and CommonGen adopted. They split
+on spaces and keep case. A benchmark that tokenises differently prepares its texts first.
 """
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 from types import SimpleNamespace
 
 import numpy as np
 from sacrebleu import BLEU
 
-from ctrlgen.eval.measure import Score
-from ctrlgen.eval.metrics import bootstrap_interval
+from ctrlgen.eval.figures import Figure
 
 BETA = 1.2  # how much more recall counts than precision in ROUGE-L
 # The paper's encoder is not named. The layer is the one that BERTScore chose for this model.
 ENCODER, LAYER = "FacebookAI/roberta-base", 10
 References = Sequence[Sequence[str]]  # several for each text
 Grams = list[Counter[tuple[str, ...]]]  # of one to four words
-Metrics = Mapping[str, Callable[[Sequence[str], References], Score]]
 
 
-def bleu(texts: Sequence[str], references: References, tokenize: str = "none") -> Score:
-    """Corpus BLEU. It is no mean of texts' scores, so the interval resamples their counts."""
-
-    def pooled(rows: np.ndarray) -> float:
-        *grams, written, wanted = rows.sum(0).tolist()
-        return BLEU.compute_bleu(grams[:4], grams[4:], written, wanted, "none").score / 100
-
+def bleu(texts: Sequence[str], references: References, tokenize: str = "none") -> Figure:
+    """Corpus BLEU. It is computed from the n-gram counts of all the texts together."""
     each = map(BLEU(tokenize=tokenize, effective_order=True).sentence_score, texts, references)
     counts = np.array([[*one.counts, *one.totals, one.sys_len, one.ref_len] for one in each])
-    return Score(mean=pooled(counts), interval=bootstrap_interval(counts, pooled))
+    return Figure(counts, statistic=_pooled_bleu)
 
 
-def rouge_l(texts: Sequence[str], references: References) -> Score:
+def _pooled_bleu(*totals: int) -> float:
+    *grams, written, wanted = totals
+    return BLEU.compute_bleu(grams[:4], grams[4:], written, wanted, "none").score / 100
+
+
+def rouge_l(texts: Sequence[str], references: References) -> Figure:
     """The mean F-measure, from the best precision and the best recall among the references."""
     from rouge_score.rouge_scorer import RougeScorer
 
@@ -47,23 +45,23 @@ def rouge_l(texts: Sequence[str], references: References) -> Score:
         p, r = max(one.precision for one in each), max(one.recall for one in each)
         return (1 + BETA**2) * p * r / (r + BETA**2 * p) if p else 0.0
 
-    return Score.of(list(map(f_measure, texts, references)))
+    return Figure.mean(list(map(f_measure, texts, references)))
 
 
 def bert_score(
     texts: Sequence[str], references: References, encoder: str = ENCODER, layer: int = LAYER
-) -> Score:
+) -> Figure:
     from bert_score import BERTScorer
     from transformers import AutoTokenizer
 
     scorer = BERTScorer(encoder, layer)
-    # It asks for the leading space as it encodes, which transformers 5 only heeds as it loads.
+    # bert_score asks for the leading space when it encodes. transformers 5 needs that on loading.
     scorer._tokenizer = AutoTokenizer.from_pretrained(encoder, add_prefix_space=True)
     _, _, f1 = scorer.score([text or "." for text in texts], references)
-    return Score.of(f1.tolist())
+    return Figure.mean(f1.tolist())
 
 
-def cider(texts: Sequence[str], references: References) -> Score:
+def cider(texts: Sequence[str], references: References) -> Figure:
     """CIDEr-D (Vedantam et al. 2015): clipped tf-idf cosines of n-grams, with a length penalty.
 
     The COCO package that usually computes it is a 100 MB download that is no longer kept up.
@@ -85,7 +83,7 @@ def cider(texts: Sequence[str], references: References) -> Score:
         return 10 * fmean(map(cosine, text, ref)) * penalty
 
     pairs = zip(found, wanted, strict=True)
-    return Score.of([fmean(likeness(text, ref) for ref in refs) for text, refs in pairs])
+    return Figure.mean([fmean(likeness(text, ref) for ref in refs) for text, refs in pairs])
 
 
 def _grams(text: str) -> Grams:

@@ -9,8 +9,7 @@ import numpy as np
 from ctrlgen.eval import e2e
 from ctrlgen.eval.benchmarks.stated_facts import Fact, stated
 from ctrlgen.eval.data import data_file
-from ctrlgen.eval.measure import Score
-from ctrlgen.eval.metrics import bootstrap_interval
+from ctrlgen.eval.figures import SUCCESS, Figure, Figures
 
 KINDS = ("added", "missing", "wrong", "repeated")
 # The corpus has two scales for each of these fields, and its writers use either.
@@ -31,7 +30,7 @@ def corpus_names() -> list[Fact]:
 def errors(meaning: Mapping[str, str], text: str, names: Iterable[Fact]) -> Counter[str]:
     """How many values the text has added, missed, got wrong and repeated.
 
-    `names` are those that it might invent. The ones asked for, and the cuisine, may be anything.
+    `names` are the names that it might invent. The requested names and cuisine may be any text.
     """
     asked = [(field, meaning[field]) for field in ("name", "near", "food") if field in meaning]
     mentions = Counter(stated(text, [*asked, *names]))
@@ -51,20 +50,16 @@ def errors(meaning: Mapping[str, str], text: str, names: Iterable[Fact]) -> Coun
 
 def scores(
     meanings: Sequence[Mapping[str, str]], texts: Sequence[str], names: Sequence[Fact]
-) -> dict[str, Score]:
+) -> Figures:
     """Errors over the values asked for: in all, and of each kind."""
     found = [errors(*pair, names) for pair in zip(meanings, texts, strict=True)]
 
-    def rate(kinds: Sequence[str]) -> Score:
+    def rate(kinds: Sequence[str]) -> Figure:
         counts = [sum(one[kind] for kind in kinds) for one in found]
         rows = np.column_stack([counts, [*map(len, meanings)]])
-        return Score(mean=_ratio(rows), interval=bootstrap_interval(rows, _ratio))
+        return Figure(rows, SUCCESS._replace(better=-1, digits=2))
 
     return {"slot error rate": rate(KINDS)} | {kind: rate([kind]) for kind in KINDS}
-
-
-def _ratio(rows: np.ndarray) -> float:
-    return rows[:, 0].sum() / rows[:, 1].sum()
 
 
 def check_against_cleaned_dev() -> None:

@@ -1,10 +1,10 @@
 """The corpus of everyday English, and the mix of its sources that `english` trains on."""
 
 import csv
+import gzip
 import random
+from functools import cache
 from typing import Literal, NamedTuple
-
-import pandas as pd
 
 from ctrlgen.eval.data import data_file
 from ctrlgen.text.tokens import tokenize
@@ -24,10 +24,16 @@ class Row(NamedTuple):
     tokens: list[str]
 
 
+@cache
 def rows(part: Literal["train", "passages", "dev"]) -> list[Row]:
     path = data_file(f"english/{FILES[part]}")
-    table = pd.read_csv(path, sep="\t", quoting=csv.QUOTE_NONE, dtype=str, na_filter=False)
-    return [Row(source, tokenize(text)) for source, text in table.itertuples(index=False)]
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as file:
+        table = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
+        return [Row(row["source"], tokenize(row["text"])) for row in table]
+
+
+def sentences(part: Literal["train", "dev"], which: slice = slice(None)) -> list[list[str]]:
+    return [row.tokens for row in rows(part)[which]]
 
 
 def training_mix(sentences: list[Row], passages: list[Row]) -> list[list[str]]:

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from ctrlgen.errors import CtrlgenError
-from ctrlgen.eval.benchmarks import anlg
+from ctrlgen.eval.corpora import anlg
 from ctrlgen.eval.data import data_file
 from ctrlgen.eval.metrics import Tokens
 from ctrlgen.text.tokens import tokenize
@@ -22,7 +22,7 @@ HELD_OUT = 1000
 def split() -> tuple[list[Story], list[Story]]:
     """Training and held-out stories, from the file that CTRLGEN_STORIES names, or the usual one."""
     path = os.environ.get("CTRLGEN_STORIES") or data_file("stories/train.tsv")
-    pairs = [*anlg.pairs("dev").values(), *anlg.pairs("test").values()]
+    pairs = anlg.pairs("dev") + anlg.pairs("test")
     stories = read_stories(Path(path), [(pair.left, pair.right) for pair in pairs])
     random.Random(0).shuffle(stories)
     return stories[HELD_OUT:], stories[:HELD_OUT]

@@ -12,7 +12,6 @@ from ctrlgen.eval.rebuild.shared import Build
 from ctrlgen.models.adapted import AdaptedConfig
 from ctrlgen.models.trunk import TrunkConfig
 from ctrlgen.text.corpus import CorpusSummary
-from ctrlgen.training.card import model_card
 from ctrlgen.training.recipe import Recipe, train_denoiser
 from ctrlgen.training.task import TrainConfig
 
@@ -32,35 +31,6 @@ RECIPE = Recipe(
 )
 LABELLED = 40_000  # texts that the classifiers learn from
 CLASSIFIER = TrainConfig(steps=2400, batch_tokens=512, validate_every=1200)
-ABOUT = """\
-It writes everyday English, and **makes up its facts**. `make english` rebuilds it.
-
-## Data and licence
-
-These weights are under CC BY-SA 4.0. They adapt `FacebookAI/roberta-base` (Liu et al. 2019, MIT),
-which is downloaded on first use. The training text comes from these sources, with the licences
-that they state:
-
-| Source | Licence |
-|---|---|
-| Tatoeba's English sentences, by its contributors | CC BY 2.0 FR |
-| Simple English Wikipedia, which has slips of grammar | CC BY-SA |
-| Mozilla Common Voice's sentences | CC0 |
-| ETHICS (Hendrycks et al. 2021), some of which describes wrongdoing | MIT |
-| Synthetic-Persona-Chat (Jandaghi et al. 2023), written by a model | CC BY |
-| Social IQa (Sap et al. 2019) | CC BY, not verified |
-| Open English WordNet's examples | CC BY |
-| SNLI (Bowman et al. 2015) | CC BY-SA |
-| GenericsKB (Bhakthavatsalam et al. 2020) | CC BY |
-| WinoGrande (Sakaguchi et al. 2020) | CC BY |
-| Pratham Books' stories | CC BY |
-
-The text was gathered from public copies and filtered by rule. The filter and the copies' addresses
-were not kept, so the corpus cannot be rebuilt exactly. COCO's captions (Chen et al. 2015, CC BY)
-are in the corpus, and count only toward the validation loss and the spread of lengths.
-
-The `pos` classifier learnt from tags model-labelled by spaCy's `en_core_web_md`, and `parser` from
-trees model-labelled by the project's stand-in for benepar_en3."""
 
 
 def denoiser(build: Build) -> None:
@@ -77,8 +47,7 @@ def denoiser(build: Build) -> None:
         # Free samples are as long as the corpus's sentences, whatever the mix made of them.
         lengths = CorpusSummary.of([row.tokens for row in sentences]).length_counts
         bundle.corpus = replace(bundle.corpus, length_counts=lengths)
-        bundle.card = model_card("english", ABOUT, bundle, RECIPE)
-        build.save("english", bundle)
+        build.save("english", bundle, RECIPE)
 
 
 def pos(build: Build) -> None:

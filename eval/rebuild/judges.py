@@ -9,7 +9,7 @@ from ctrlgen.eval.left_to_right import LeftToRightConfig
 from ctrlgen.eval.metrics import bracket_f1
 from ctrlgen.eval.rebuild.parser import fit
 from ctrlgen.eval.rebuild.shared import Build
-from ctrlgen.eval.table.paper_targets import spans_recovered
+from ctrlgen.eval.tasks.paper import spans_recovered
 from ctrlgen.eval.teacher import E2E_TEACHER, Teacher
 from ctrlgen.files.atomic import write_atomically
 from ctrlgen.training.task import TrainConfig

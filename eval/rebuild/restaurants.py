@@ -12,7 +12,6 @@ from ctrlgen.eval.rebuild.shared import Build
 from ctrlgen.eval.rebuild.sloppy import is_sloppy
 from ctrlgen.models.small import SmallConfig
 from ctrlgen.models.trunk import TrunkConfig
-from ctrlgen.training.card import model_card
 from ctrlgen.training.recipe import Recipe, train_denoiser
 from ctrlgen.training.task import TrainConfig
 
@@ -23,24 +22,7 @@ RECIPE = Recipe(
     ),
     table_steps=1500,
 )
-TIDY_FROM = 0.45  # of the run
-ABOUT = f"""\
-It writes English descriptions of fictional restaurants, **makes up its facts**, and repeats some
-slips of its crowd-written training text. `make e2e` rebuilds it.
-
-## Data and licence
-
-The training set of the E2E corpus (Novikova, Dušek and Rieser 2017), less every copy of the 200
-sentences behind the targets of Li et al. 2022. Validation is on the E2E dev set. The corpus is
-under CC BY-SA 4.0, and so are these weights.
-
-From {TIDY_FROM:.0%} of the run on, training and validation both skip the tenth of the rows in
-which rules find a fragment, a doubled word, run-on sentences or a missing capital. Losses before
-and after that point are not comparable.
-
-The classifiers learnt from all the rows: `pos` from tags model-labelled by spaCy's
-`en_core_web_md`, `parser` from trees model-labelled by the project's stand-in for benepar_en3, and
-`semantic` from the corpus's own labels, corrected by rule to what each text says."""
+TIDY_FROM = 0.45  # of the run; cards/e2e.md states it too
 
 
 def denoiser(build: Build) -> None:
@@ -52,8 +34,7 @@ def denoiser(build: Build) -> None:
         stop=lambda history: RECIPE.training.share_done(history) >= TIDY_FROM,
     )
     tidy = train(build.runs / "e2e-denoiser-tidy.pt", start=rough, skip=is_sloppy, stop=build.stop)
-    tidy.card = model_card("e2e", ABOUT, tidy, RECIPE)
-    build.save("e2e", tidy)
+    build.save("e2e", tidy, RECIPE)
 
 
 def pos(build: Build) -> None:

@@ -12,6 +12,8 @@ from ctrlgen.files.atomic import write_atomically
 from ctrlgen.models.history import History
 from ctrlgen.models.trunk import TrunkConfig
 from ctrlgen.text.terminal import say
+from ctrlgen.training.card import model_card
+from ctrlgen.training.recipe import Recipe
 from ctrlgen.training.task import TrainConfig
 
 CLASSIFIER = TrainConfig(steps=2000, batch_tokens=2048, validate_every=1000)
@@ -31,8 +33,10 @@ class Build(NamedTuple):
     def stop(self, history: History) -> bool:
         return self.stop_at is not None and history.step >= self.stop_at
 
-    def save(self, model: str, bundle: Bundle) -> None:
-        """Write a denoiser. Classifiers that are there already stay, if they still fit it."""
+    def save(self, model: str, bundle: Bundle, recipe: Recipe) -> None:
+        """Write a denoiser and its card. Classifiers that are there stay, if they still fit it."""
+        about = (Path(__file__).parent / "cards" / f"{model}.md").read_text("utf-8").strip()
+        bundle.card = model_card(model, about, bundle, recipe)
         present = read_classifiers(self.models / model)
         bundle.adopt_classifiers(present)
         bundle.save(self.models / model, overwrite=True)

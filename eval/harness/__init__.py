@@ -1,0 +1,1 @@
+"""The runner: task × method → samples → figures → page."""

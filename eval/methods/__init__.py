@@ -1,0 +1,1 @@
+"""Methods: the ways of writing a text for a target."""

@@ -1,0 +1,1 @@
+"""Results pages: which methods run on which tasks. `command.py` lists them."""

@@ -1,1 +1,0 @@
-"""How well the shipped models do on targets made from dev text."""

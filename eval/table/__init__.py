@@ -1,1 +1,0 @@
-"""The paper's tables, measured here: `make eval-table`."""

@@ -1,0 +1,1 @@
+"""Tasks: inputs, their controls, and the metrics that score the outputs."""

@@ -1,0 +1,126 @@
+"""COLLIE's four sentence tasks (Yao et al. 2024), judged by the benchmark's own definitions."""
+
+import json
+import random
+import re
+import string
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from nltk import word_tokenize
+
+from ctrlgen.controls import Chars
+from ctrlgen.eval.benchmarks.collie_controls import (
+    PLACES,
+    HasWords,
+    PlacedWords,
+    Sentence,
+    ShortWords,
+)
+from ctrlgen.eval.corpora import english
+from ctrlgen.eval.data import data_file
+from ctrlgen.eval.goals import Target
+from ctrlgen.eval.harness.task import Task
+from ctrlgen.eval.tasks.benchmark import benchmark, exactly
+from ctrlgen.text.tokens import detokenize
+
+TITLES = {
+    "sent01": "exactly n characters",
+    "sent02": "n words, with the 4th, 8th and 11th given",
+    "sent03": "at least n words, none over m characters",
+    "sent04": "three given words",
+}
+# Answers for the baselines' prompt. None comes from the benchmark.
+EXAMPLES = (
+    "The old bridge was closed for a month while workers replaced its rusty iron railings.",
+    "She had never seen the sea before, so we drove to the coast on her tenth birthday.",
+    "Most farmers in the valley grow wheat, but a few of them have begun to plant grapes.",
+    "After the storm had passed, he went out to see if any of the boats were still afloat.",
+)
+
+
+def words(text: str) -> list[str]:
+    """nltk's tokens less single marks: "don't" is two words, and a " or a ... is one.
+
+    COLLIE splits sentences first, which takes a downloaded model. These tasks ask for one sentence.
+    """
+    tokens = word_tokenize(text, preserve_line=True)
+    return [token.strip(".") for token in tokens if token not in string.punctuation]
+
+
+def _folded(some: Sequence[str]) -> list[str]:
+    """Words are compared in lower case, without the marks at their ends."""
+    return [word.lower().strip(string.punctuation + " ") or word for word in some]
+
+
+def _placed(found: Sequence[str]) -> list[str]:
+    return [word for place, word in enumerate(found, 1) if place in PLACES]
+
+
+def met(task: str, asked: Any, text: str) -> bool:
+    found = words(text)
+    if task == "sent01":
+        return len(text) == asked
+    if task == "sent02":
+        return len(found) == asked[0] and _folded(_placed(found)) == _folded(asked[1])
+    if task == "sent03":
+        return len(found) >= asked[0] and all(len(word) <= asked[1] for word in found)
+    return {*_folded(asked)} <= {*_folded(found)}
+
+
+def target(task: str, asked: Any) -> Target:
+    match task, asked:
+        case "sent01", count:
+            controls = [Sentence(), Chars(count)]
+            wish = f"of exactly {count} characters"
+        case "sent02", (count, given):
+            controls = [Sentence(given), PlacedWords(count, given)]
+            wish = f"of {count} words whose 4th, 8th and 11th words are: {', '.join(given)}"
+        case "sent03", (fewest, longest):
+            controls = [Sentence(), ShortWords(fewest, longest)]
+            wish = f"of at least {fewest} words, none longer than {longest} letters"
+        case _, given:
+            controls = [Sentence(given), HasWords(given)]
+            wish = f"that contains the words: {', '.join(given)}"
+    goals = exactly(partial(met, task, asked))
+    return Target(goals, controls=controls, instruction=f"Write a sentence {wish}.")
+
+
+def solved_by(task: str, text: str) -> Target:
+    """A target that this sentence meets."""
+    found = words(text)
+    asked = {
+        "sent01": len(text),
+        "sent02": [len(found), _placed(found)],
+        "sent03": [len(found), max(map(len, found))],
+        "sent04": random.Random(text).sample(found, 3),
+    }
+    return target(task, asked[task])
+
+
+def targets(task: str) -> list[Target]:
+    rows = map(json.loads, data_file("collie/sentence_tasks.jsonl").read_bytes().splitlines())
+    return [target(task, row["targets"]) for row in rows if row["task"] == task]
+
+
+def tuning(task: str) -> list[Target]:
+    """Made from dev sentences of `english`, within the benchmark's own ranges."""
+    sentences = map(detokenize, english.sentences("dev", english.TUNING))
+    plain = [text for text in sentences if re.fullmatch(r"[A-Z][A-Za-z0-9 ,]+\.", text)]
+    usual = {
+        "sent01": lambda text: 80 <= len(text) < 120,
+        "sent02": lambda text: PLACES[-1] <= len(words(text)) < 20,
+        "sent03": lambda text: len(words(text)) >= 8 and max(map(len, words(text))) <= 7,
+        "sent04": lambda text: len(words(text)) >= 8,
+    }
+    return [solved_by(task, text) for text in filter(usual[task], plain)]
+
+
+def _task(name: str) -> Task:
+    examples = [(solved_by(name, text).instruction, text) for text in EXAMPLES]
+    test, title = partial(targets, name), f"COLLIE {name}: {TITLES[name]}"
+    return benchmark(name, test, partial(tuning, name), title=title, examples=examples)
+
+
+TASKS = [*map(_task, TITLES)]
