@@ -46,11 +46,14 @@ def generate(
     ]
 
 
+def clock() -> float:
+    """On one thread, processor time: it equals idle wall time, and other jobs do not add to it."""
+    alone = torch.get_num_threads() == 1 and pick_device().type == "cpu"
+    return time.process_time() if alone else time.perf_counter()
+
+
 def timed(write: Write, batch: Batch, n: int, seed: int) -> list[Generation]:
     """The batch's time is shared evenly among its samples."""
-    # On one thread, processor time is the same as idle wall time, and other jobs do not add to it.
-    alone = torch.get_num_threads() == 1 and pick_device().type == "cpu"
-    clock = time.process_time if alone else time.perf_counter
     start = clock()
     generations = write(batch, n, seed)
     seconds = round((clock() - start) / max(len(generations), 1), 4)

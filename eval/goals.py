@@ -16,6 +16,7 @@ from ctrlgen.eval.meaning import expresses
 from ctrlgen.eval.metrics import Tokens, bracket_f1, tag_accuracy
 from ctrlgen.sampling.registry import parse_control
 from ctrlgen.text.tokens import tokenize
+from ctrlgen.writers.request import WriterRequest
 
 
 class Goal(ABC):
@@ -36,11 +37,19 @@ class Goal(ABC):
         return {self.name: fmean(map(self.met, texts))}
 
 
+class Instruction(NamedTuple):
+    """A target as the baselines put it to a writer."""
+
+    request: WriterRequest
+    matches: Sequence[str] = ()  # regular expressions that the whole text must match
+    avoids: Sequence[str] = ()  # and those that it must not
+
+
 class Target(NamedTuple):
     goals: Sequence[Goal]
     source: Tokens | None = None  # the human sentence that it was made from
     controls: Sequence[Control | str] = ()  # what ctrlgen is given, if not the goals' specs
-    instruction: str = ""  # the same request, as a prompt
+    instruction: Instruction = Instruction(WriterRequest("prompt"))
     context: str = ""  # shown beside the text, in readings that need it
     references: Sequence[str] = ()
     others: Mapping[str, str] = {}  # texts by people or by other systems, to be scored like ours

@@ -1,58 +1,40 @@
 """`make benchmarks`, with tiny random models and made-up data."""
 
 import gzip
+import itertools
 import json
-from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 
 import numpy as np
 import pytest
+import tiny_writer
 import torch
 
 from ctrlgen.automata.tabulate import intersect, tabulate
 from ctrlgen.control import automata_of
 from ctrlgen.eval import readings
-from ctrlgen.eval.baselines.pretrained import Pretrained, Prompt
 from ctrlgen.eval.benchmarks import linear_judge
 from ctrlgen.eval.data import MissingDataError
+from ctrlgen.eval.goals import Instruction, asking
 from ctrlgen.eval.harness import runner
-from ctrlgen.eval.methods import fairness
-from ctrlgen.eval.methods.masked import masked
-from ctrlgen.eval.methods.prompted import prompted
+from ctrlgen.eval.harness.task import Options
+from ctrlgen.eval.methods import fairness, prompted
+from ctrlgen.eval.methods.masked import masked_drafts
 from ctrlgen.eval.pages.command import main
 from ctrlgen.eval.tasks import collie, commongen, yelp
 from ctrlgen.files.locate import weights_digest
 from ctrlgen.models.state import OPEN
 from ctrlgen.text.tokens import Tokens, detokenize
 from ctrlgen.text.vocabulary import MARKS
+from ctrlgen.writers.load import load_writer
+from ctrlgen.writers.request import WriterRequest
 
-PROMPT = Prompt([("the cat", "the dog sings.")], "two birds")
 ASKED = {
     "sent02": [11, ["n't", "large-scale", "U.S"]],
     "sent03": [9, 3],
     "sent04": ["1,053", "Dog", "10am"],
 }
-
-
-@pytest.fixture(scope="module")
-def causal(backbone, tmp_path_factory):
-    """The folders of two tiny random left-to-right models, with the tiny backbone's pieces."""
-    from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
-
-    tokenizer = PreTrainedTokenizerFast(
-        tokenizer_file=f"{backbone}/tokenizer.json", eos_token="</s>"
-    )
-    size = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2}
-    config = LlamaConfig(
-        vocab_size=len(tokenizer), num_attention_heads=2, initializer_range=0.2, **size
-    )
-    folders = [str(tmp_path_factory.mktemp("causal")) for _ in range(2)]
-    for seed, folder in enumerate(folders):
-        torch.manual_seed(seed)
-        LlamaForCausalLM(config).save_pretrained(folder)
-        tokenizer.save_pretrained(folder)
-    return folders
 
 
 @pytest.mark.parametrize("task", ASKED)
@@ -71,36 +53,38 @@ def test_whatever_collies_controls_accept_meets_its_definition(task):
         assert collie.met(task, ASKED[task], text) and all(a.accepts(text) for a in automata), text
 
 
-@pytest.mark.parametrize("exact", [True, False])
-def test_forks_in_one_cache_see_only_their_own_past(causal, monkeypatch, exact):
-    if exact:
-        monkeypatch.setattr("ctrlgen.eval.baselines.pretrained.has_fast_bfloat16", lambda _: False)
-    model, fresh = Pretrained(causal[0]), Pretrained(causal[0])
-    model.start(PROMPT._replace(instruction="an earlier one"))
-    model.extend([0], [9])
-    model.start(PROMPT)
-    model.extend([0, 0, 0], [10, 11, 12])
-    forked = model.extend([2, 0, 2], [13, 14, 15])
-    for row, path in zip(forked, [[12, 13], [10, 14], [12, 15]], strict=True):
-        logits = fresh.network(torch.tensor([model._prompt + path])).logits[0, -1].float()
-        assert torch.allclose(row, logits.log_softmax(0), atol=1e-4 if exact else 0.2)
+@pytest.fixture(scope="module")
+def writer(tmp_path_factory):
+    return tiny_writer.save_writer(tmp_path_factory.mktemp("writer"))
 
 
-@pytest.mark.parametrize("n", [1, 6])
-def test_the_masked_baseline_never_meets_a_dead_end(adapted, causal, n):
-    target = collie.target("sent02", [11, ["Yak", "large-scale", "cat"]])
-    plan = adapted.plan(target.controls)
-    drafts = masked(Pretrained(causal[0]), PROMPT, plan, n, seed=0)
-    assert len(drafts) == n and all(
-        target.met(Tokens(d.text)) and d.text[-1] == "." for d in drafts
-    )
+@pytest.mark.parametrize(
+    ("task", "asked"), [("sent01", 30), ("sent02", [11, ["a/b", "U.S", "large-scale"]])]
+)
+def test_the_masked_baseline_writes_what_collie_accepts(writer, task, asked, monkeypatch):
+    monkeypatch.setattr(collie, "WORD", "[A-Za-z]{1,3}")  # a random model seldom ends a word
+    monkeypatch.setattr("ctrlgen.writers.local.clean_reply", lambda reply, *_, **__: reply)
+    target, loaded = collie.target(task, asked), load_writer(writer, torch.device("cpu"))
+    drafts = masked_drafts(loaded, target.instruction, [0, 1, 2])
+    assert len(set(drafts)) == 3 and all(target.met(Tokens(draft)) for draft in drafts), drafts
+    assert not any(map(target.met, map(Tokens, loaded.drafts(target.instruction.request, [0]))))
 
 
-def test_the_prompted_baseline_always_has_the_greedy_answer(causal, monkeypatch):
-    monkeypatch.setattr("ctrlgen.eval.baselines.pretrained.has_fast_bfloat16", lambda _: False)
-    model = Pretrained(causal[0])
-    (greedy,), several = prompted(model, PROMPT, 1, seed=0), prompted(model, PROMPT, 4, seed=1)
-    assert len(several) == 4 and greedy.text in [draft.text for draft in several]
+def test_the_masked_baseline_avoids_a_pattern(writer):
+    asked = Instruction(WriterRequest("prompt"), ["[abc]{12}"], [".*(a|bb).*"])
+    drafts = masked_drafts(load_writer(writer, torch.device("cpu")), asked, [0, 1, 2])
+    assert all(len(draft) == 12 and "a" not in draft and "bb" not in draft for draft in drafts)
+
+
+@pytest.mark.parametrize(("seconds", "answer"), [(1, ("no", [False])), (9, ("a b", [True]))])
+def test_a_baseline_retries_until_it_passes_or_our_time_is_up(seconds, answer, monkeypatch):
+    rounds = iter([["", "no", "no", "no"], ["no"] * 4, ["no", "a b", "c d", "no"]])
+    monkeypatch.setattr(prompted, "our_seconds", lambda *_: seconds)
+    monkeypatch.setattr(prompted, "clock", itertools.count().__next__)
+    monkeypatch.setattr(prompted, "load_writer", lambda *_: None)
+    method = prompted.retrying("again", lambda *_: next(rounds))
+    (one,) = method.prepare(commongen.TASK, Options("page")).write({0: asking("words=2")}, 1, 0)
+    assert (one.text, one.verdicts) == answer
 
 
 def test_candidates_fill_the_time():
@@ -131,17 +115,16 @@ def data(tmp_path, monkeypatch):
     (tmp_path / "common-gen_validation.json").write_text(json.dumps(sets))
     (tmp_path / "commongen.train.src_alpha.txt").write_text("Yak dog\n")
     monkeypatch.setattr(readings, "FILED", tmp_path / "filed.tsv")
-    examples = [("Yak bird", "Yak sings at birds.")]
-    monkeypatch.setattr(commongen, "TASK", replace(commongen.TASK, examples=examples))
-    monkeypatch.setattr(fairness, "MOST_CANDIDATES", 2)
     monkeypatch.chdir(tmp_path)
     return tmp_path
 
 
 @pytest.fixture
-def run(data, adapted_folder, causal):
+def run(data, adapted_folder, writer):
+    teacher = tiny_writer.save_writer(data / "teacher")
+
     def run(*flags):
-        models = [f"--model={adapted_folder}", f"--baseline={causal[0]}", f"--teacher={causal[1]}"]
+        models = [f"--model={adapted_folder}", f"--writer={writer}", f"--teacher={teacher}"]
         assert (
             main(["benchmarks", *models, "--preset=fast", "--workers=1", "--out=out", *flags]) == 0
         )
@@ -153,7 +136,7 @@ def run(data, adapted_folder, causal):
 def test_a_run_resumes_skips_rescores_and_keeps_no_input(run, adapted_folder, monkeypatch):
     first = run("--inputs=5")
     assert "Skipped sent01: there is no collie/sentence" in first and "| Masked | 5 / 5 |" in first
-    assert first.count("; best of 2.") == 2 and "| A human reference | 5 / 5 |" in first
+    assert first.count("asked again for up to") == 2 and "| A human reference | 5 / 5 |" in first
     assert first.count(weights_digest(adapted_folder)) == 1 and "Masked beats ctrlgen in" in first
     assert b"secret" not in readings.UNREAD.read_bytes()
     saved = gzip.decompress(Path("out/generations/benchmarks/commongen.ours.json.gz").read_bytes())
@@ -194,6 +177,6 @@ def test_yelp_is_steered_by_one_model_and_judged_by_another(run, data, encoder, 
     assert json.loads(saved)["generations"][0]["text"] and not readings.UNREAD.exists()
 
 
-def test_the_baseline_may_not_judge_itself(capsys):
-    assert main(["benchmarks", "--baseline=x", "--teacher=x"]) == 2
+def test_the_writer_may_not_judge_itself(capsys):
+    assert main(["benchmarks", "--writer=x", "--teacher=x"]) == 2
     assert "its own texts" in capsys.readouterr().err

@@ -14,8 +14,8 @@ from ctrlgen.eval.goals import PosGoal, Target, asking
 from ctrlgen.eval.harness import cache, render, saved
 from ctrlgen.eval.harness.page import Page, publish
 from ctrlgen.eval.harness.runner import run
-from ctrlgen.eval.harness.task import Method, Options, Row, Task, Writer
-from ctrlgen.eval.methods.sampler import sampler, writer
+from ctrlgen.eval.harness.task import Method, Options, Prepared, Row, Task
+from ctrlgen.eval.methods.sampler import prepared, sampler
 from ctrlgen.eval.pages.command import PAGES, main
 
 TASK = Task("short", "e2e", lambda: [asking("length=2")] * 20, [measure.success, measure.length])
@@ -33,7 +33,7 @@ def saying(name, text, kind="ours"):
     def write(batch, n, _):
         return [Generation(target=i, text=text(i)) for i in batch for _ in range(n)]
 
-    return Method(name, name, lambda *_: Writer(write, [*map(text, range(20))]), kind)
+    return Method(name, name, lambda *_: Prepared(write, [*map(text, range(20))]), kind)
 
 
 def page_of(options, *methods, task=TASK, layout=render.by_task):
@@ -51,7 +51,7 @@ def test_a_killed_run_resumes_and_any_change_starts_it_afresh(options, monkeypat
 
     def made_by(task, key):
         before = len(made)
-        run(task, "method", Writer(write, key), options)
+        run(task, "method", Prepared(write, key), options)
         return made[before:]
 
     made, task = [], replace(TASK, inputs=2, samples=2, batch=2)
@@ -83,17 +83,17 @@ def test_the_key_covers_the_source(pattern, monkeypatch):
 
 @pytest.mark.parametrize("file", ["config.json", "classifiers/pos.safetensors"])
 def test_the_key_covers_the_bundle(shipped, file):
-    before = writer("e2e").key
+    before = prepared("e2e").key
     with (shipped / "e2e" / file).open("ab") as opened:
         opened.write(b" ")
-    assert writer("e2e").key != before
+    assert prepared("e2e").key != before
 
 
 def test_neither_workers_nor_batches_change_a_text(options, toy_folder):
     def texts(workers, batch):
         given = replace(options, runs=options.runs / str(workers), workers=workers)
         done = run(
-            replace(task, batch=batch), "fast", writer(str(toy_folder), preset="fast"), given
+            replace(task, batch=batch), "fast", prepared(str(toy_folder), preset="fast"), given
         )
         return [(g.target, g.text) for g in done.generations + done.varied]
 
@@ -106,7 +106,7 @@ def test_neither_workers_nor_batches_change_a_text(options, toy_folder):
 
 def test_a_dead_worker_is_reported(options):
     with pytest.raises(CtrlgenError, match="WORKERS=1"):
-        run(TASK, "dies", Writer(lambda *_: os._exit(1)), replace(options, workers=2))
+        run(TASK, "dies", Prepared(lambda *_: os._exit(1)), replace(options, workers=2))
 
 
 def test_a_refusal_is_an_empty_text_only_where_requests_are_made_alone(options):
@@ -114,10 +114,10 @@ def test_a_refusal_is_an_empty_text_only_where_requests_are_made_alone(options):
         raise InputError("too hard")
 
     with pytest.warns(RuntimeWarning, match="too hard"):
-        done = run(replace(TASK, inputs=2, batch=1), "refuses", Writer(refuse), options)
+        done = run(replace(TASK, inputs=2, batch=1), "refuses", Prepared(refuse), options)
     assert [g.text for g in done.generations] == ["", ""]
     with pytest.raises(InputError, match="too hard"):
-        run(TASK, "refuses", Writer(refuse), options)
+        run(TASK, "refuses", Prepared(refuse), options)
 
 
 def test_a_constant_is_patched_only_while_its_variant_writes(options, toy_folder, monkeypatch):

@@ -17,7 +17,7 @@ from ctrlgen.eval.baselines.features import features, goals_of
 from ctrlgen.eval.generations import Batch, Generation
 from ctrlgen.eval.goals import Goal
 from ctrlgen.eval.harness.cache import digest
-from ctrlgen.eval.harness.task import Corpus, Writer
+from ctrlgen.eval.harness.task import Corpus, Prepared
 from ctrlgen.eval.left_to_right import SLOTS, LeftToRight, LeftToRightConfig, NextWordTask
 from ctrlgen.eval.metrics import Tokens
 from ctrlgen.files.atomic import write_atomically
@@ -107,7 +107,7 @@ class BaselineTrainer:
             f"then {tuned.steps:,} for each task"
         )
 
-    def writer(self, decode: Decode, calls_a_token: tuple[int, int], key: object) -> Writer:
+    def prepared(self, decode: Decode, calls_a_token: tuple[int, int], key: object) -> Prepared:
         vocabulary = self.vocabulary  # workers are sent this, and not the whole trainer
 
         def write(batch: Batch, n: int, seed: int) -> list[Generation]:
@@ -121,7 +121,7 @@ class BaselineTrainer:
                 generations.append(Generation(target=i, text=text, calls=(lm, classifier)))
             return generations
 
-        return Writer(write, (self.budget, key), self.describe())
+        return Prepared(write, (self.budget, key), self.describe())
 
 
 @cache

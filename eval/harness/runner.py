@@ -14,13 +14,13 @@ from ctrlgen.devices import describe_machine, keep_freed_memory, pick_device
 from ctrlgen.eval.generations import Batch, Generation, Write, in_turn, timed
 from ctrlgen.eval.harness.cache import remember
 from ctrlgen.eval.harness.saved import Run
-from ctrlgen.eval.harness.task import Options, Task, Writer
+from ctrlgen.eval.harness.task import Options, Prepared, Task
 
 SEEDS = {"test": (0, 1), "tuning": (2, 3)}  # of the main samples, and of those for variety
 _warm: set[str] = set()  # the rows that this process has written for
 
 
-def run(task: Task, method: str, writer: Writer, options: Options) -> Run:
+def run(task: Task, method: str, prepared: Prepared, options: Options) -> Run:
     """Each finished batch is cached, so a killed run loses only the batches in progress."""
     targets, (chosen, varied) = task.targets(), task.chosen()
     step = max(1, task.batch // task.samples)
@@ -30,8 +30,8 @@ def run(task: Task, method: str, writer: Writer, options: Options) -> Run:
     for indices, n, seed in [*main, *(([i], task.varied_samples, varied_seed) for i in varied)]:
         batch, row = {i: targets[i] for i in indices}, f"{task.name}, {method}"
         inputs = [(i, t.request, t.instruction, t.source) for i, t in batch.items()]
-        write = partial(_or_empty, writer.write) if task.batch == 1 else writer.write
-        key = row, writer.key, writer.note, inputs, n, seed
+        write = partial(_or_empty, prepared.write) if task.batch == 1 else prepared.write
+        key = row, prepared.key, prepared.note, inputs, n, seed
         jobs.append(delayed(remember)(options.runs, key, partial(_job, row, write, batch, n, seed)))
     threads = max(1, torch.get_num_threads() // options.workers)
     try:
@@ -45,10 +45,10 @@ def run(task: Task, method: str, writer: Writer, options: Options) -> Run:
         ) from error
     generations = in_turn(g for batch, _ in done[: len(main)] for g in batch)
     return Run(
-        weights=writer.weights,
+        weights=prepared.weights,
         machine=" and ".join(sorted({machine for batch, machine in done if batch})),
-        note=writer.note,
-        reported=writer.reported,
+        note=prepared.note,
+        reported=prepared.reported,
         generations=generations,
         varied=[g for batch, _ in done[len(main) :] for g in batch],
     )

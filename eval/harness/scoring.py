@@ -70,7 +70,10 @@ def shared(run: Run, other: Run) -> Run:
 
     varied = cut(run.varied, other.varied) if other.varied else run.varied
     generations = cut(run.generations, other.generations)
-    return run.model_copy(update={"generations": generations, "varied": varied})
+    reported = run.reported if len(generations) == len(run.generations) else {}  # of the whole run
+    return run.model_copy(
+        update={"generations": generations, "varied": varied, "reported": reported}
+    )
 
 
 class Change(NamedTuple):

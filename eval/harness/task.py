@@ -29,7 +29,7 @@ class Options:
     split: str = "test"
     model: str | None = None
     preset: str = "default"
-    baseline: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    writer: str | None = None
     teacher: str | None = None
     runs: Path = Path("runs")
     out: Path = RESULTS
@@ -56,7 +56,6 @@ class Task:
     tuning: Callable[[], Sequence[Target]] = tuple  # other targets, for choosing settings
     teacher: str | None = None  # the judge of perplexity
     corpus: Corpus = field(default_factory=Corpus)
-    examples: Sequence[tuple[str, str]] = ()  # instructions with their answers, for a prompt
 
     inputs: int | None = None  # how many of the targets are run; None for all
     spread: bool = False  # whether those are evenly spaced, instead of the first ones
@@ -92,7 +91,7 @@ class Task:
         return replace(self, targets=self.tuning, readings=(), inputs=inputs, spread=False)
 
 
-class Writer(NamedTuple):
+class Prepared(NamedTuple):
     """A method that is ready to write for one task."""
 
     write: Write  # it is sent to worker processes, with all that it refers to
@@ -105,7 +104,7 @@ class Writer(NamedTuple):
 class Method(NamedTuple):
     name: str  # for --rows, which also takes the part before a dot
     label: str
-    prepare: Callable[[Task, Options], Writer]  # loads, trains or tunes what it needs
+    prepare: Callable[[Task, Options], Prepared]  # loads, trains or tunes what it needs
     kind: Literal["ours", "baseline", "human"] = "ours"
 
 

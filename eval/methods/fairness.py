@@ -1,4 +1,4 @@
-"""Giving a baseline its best settings and our time. Both are found on the task's tuning targets."""
+"""Giving a baseline its best settings and our time. Settings are chosen on tuning targets."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -10,9 +10,10 @@ from ctrlgen.eval import measure
 from ctrlgen.eval.harness.runner import run
 from ctrlgen.eval.harness.saved import load
 from ctrlgen.eval.harness.scoring import outputs_of
-from ctrlgen.eval.harness.task import Options, Task, Writer
+from ctrlgen.eval.harness.task import Options, Prepared, Task
 from ctrlgen.text.tokens import detokenize
 
+OURS = ("ours", "default")  # the rows that a baseline takes its time from: the first that is saved
 TUNING_TARGETS = 30
 WORST_PERPLEXITY = 2.0  # times that of human text. Above it, a baseline writes nonsense
 TIMED_TARGETS = 3
@@ -27,8 +28,8 @@ def best_strength(trials: Mapping[float, tuple[float, float]], human_perplexity:
 
 
 def at_best_strength(
-    make: Callable[[float], Writer], grid: Sequence[float], task: Task, options: Options
-) -> Writer:
+    make: Callable[[float], Prepared], grid: Sequence[float], task: Task, options: Options
+) -> Prepared:
     tuning, trials = replace(task.for_tuning(TUNING_TARGETS), samples=2, varied=0), {}
     for strength in grid:
         outputs = outputs_of(tuning, run(tuning, "tuning", make(strength), options), options)
@@ -38,8 +39,8 @@ def at_best_strength(
             figures["Perplexity"].value,
         )
     human = outputs.losses([*map(detokenize, task.corpus.dev()[::10])])
-    writer = make(best := best_strength(trials, measure.exp_mean(*human.sum(0))))
-    return writer._replace(note=f"{writer.note}; strength {best:g}, tuned among {list(grid)}")
+    prepared = make(best := best_strength(trials, measure.exp_mean(*human.sum(0))))
+    return prepared._replace(note=f"{prepared.note}; strength {best:g}, tuned among {list(grid)}")
 
 
 def candidates_within(seconds: float, cost: Callable[[int], float]) -> int:
@@ -51,15 +52,19 @@ def candidates_within(seconds: float, cost: Callable[[int], float]) -> int:
     return n
 
 
-def at_our_time(make: Callable[[int], Writer], ours: str, task: Task, options: Options) -> Writer:
-    """With as many candidates as fit in the mean time of the saved row `ours`."""
-    if not (saved := load(task, ours, options)):
-        raise CtrlgenError(f"a baseline gets the time that ctrlgen took. Run the row {ours} first.")
+def our_seconds(task: Task, options: Options) -> float:
+    """A sample's mean, in ctrlgen's saved row. Its first 50 are the same under every profile."""
+    if not (saved := next(filter(None, (load(task, row, options) for row in OURS)), None)):
+        raise CtrlgenError(f"a baseline gets ctrlgen's time. Run ctrlgen on {task.name} first.")
+    return fmean(g.seconds for g in saved.generations[:50])
+
+
+def at_our_time(make: Callable[[int], Prepared], task: Task, options: Options) -> Prepared:
+    """With as many candidates as fit in ctrlgen's time."""
     tuning = replace(task.for_tuning(TIMED_TARGETS), samples=1, varied=0)
 
     def cost(n: int) -> float:
         return fmean(g.seconds for g in run(tuning, "timing", make(n), options).generations)
 
-    # The first 50 samples are the same under every profile.
-    writer = make(n := candidates_within(fmean(g.seconds for g in saved.generations[:50]), cost))
-    return writer._replace(note=f"{writer.note}; best of {n}")
+    prepared = make(n := candidates_within(our_seconds(task, options), cost))
+    return prepared._replace(note=f"{prepared.note}; best of {n}")

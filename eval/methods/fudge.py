@@ -15,7 +15,7 @@ from ctrlgen.eval.baselines.conditional import GoalReader, GoalTask, Plain, Prod
 from ctrlgen.eval.baselines.search import Scorer, sample
 from ctrlgen.eval.baselines.trainer import Columns, trainer_of
 from ctrlgen.eval.goals import Goal
-from ctrlgen.eval.harness.task import Method, Options, Task, Writer
+from ctrlgen.eval.harness.task import Method, Options, Prepared, Task
 from ctrlgen.eval.left_to_right import LeftToRight
 from ctrlgen.eval.methods.fairness import at_best_strength
 from ctrlgen.models.trunk import Cache
@@ -71,17 +71,17 @@ class Fudge(Product):
         return sum(pushes, logits).masked_fill(logits < least, -torch.inf)
 
 
-def _prepare(task: Task, options: Options) -> Writer:
+def _prepare(task: Task, options: Options) -> Prepared:
     trainer = trainer_of(task.corpus, options.runs)
     lm = trainer.lm
     networks = [trainer.reader(Discriminator, DiscriminatorTask, kind) for kind in task.kinds]
 
-    def make(weight: float) -> Writer:
+    def make(weight: float) -> Prepared:
         def decode(columns: Columns, seed: int) -> list[list[int]]:
             judges = [(Reading(*pair), weight) for pair in zip(networks, columns, strict=True)]
             return sample(Fudge(Plain(lm), judges), len(columns[0]), seed, TOP_K)[0]
 
-        return trainer.writer(decode, (1, len(networks)), ("FUDGE", weight))
+        return trainer.prepared(decode, (1, len(networks)), ("FUDGE", weight))
 
     return at_best_strength(make, WEIGHTS, task, options)
 

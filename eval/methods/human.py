@@ -4,12 +4,12 @@ import random
 from itertools import islice
 
 from ctrlgen.eval.generations import Batch, Generation
-from ctrlgen.eval.harness.task import Method, Options, Task, Writer
+from ctrlgen.eval.harness.task import Method, Options, Prepared, Task
 from ctrlgen.eval.tasks.text import meeting
 from ctrlgen.text.tokens import detokenize
 
 
-def _prepare(task: Task, _: Options) -> Writer:
+def _prepare(task: Task, _: Options) -> Prepared:
     parts = task.corpus.dev(), task.corpus.train()
     pool = [tokens for part in parts for tokens in random.Random(0).sample(part, len(part))]
 
@@ -20,7 +20,7 @@ def _prepare(task: Task, _: Options) -> Writer:
             for tokens in ([target.source] if target.source else islice(meeting(target, pool), n))
         ]
 
-    return Writer(write)
+    return Prepared(write)
 
 
 HUMAN = Method("human", "Human text", _prepare, "human")

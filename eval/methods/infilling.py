@@ -12,7 +12,7 @@ from ctrlgen.eval.corpora import stories
 from ctrlgen.eval.generations import Batch, Generation
 from ctrlgen.eval.harness.runner import run
 from ctrlgen.eval.harness.scoring import outputs_of
-from ctrlgen.eval.harness.task import Method, Options, Task, Writer
+from ctrlgen.eval.harness.task import Method, Options, Prepared, Task
 from ctrlgen.eval.left_to_right import LeftToRight, NextWordTask
 from ctrlgen.eval.tasks.infill import gap
 from ctrlgen.text.tokens import detokenize, tokenize
@@ -48,9 +48,9 @@ def _train(sees_right: bool, options: Options) -> tuple[LeftToRight, BaselineTra
     return trainer.trained("left-only", task, BUDGET.tuned), trainer
 
 
-def _writer(
+def _prepared(
     lm: LeftToRight, vocabulary: Vocabulary, sees_right: bool, temperature: float
-) -> Writer:
+) -> Prepared:
     def answer(i: int, left: str, right: str, seed: int) -> Generation:
         ids = vocabulary.encode(tokenize(right) * sees_right + tokenize(left))
         texts, _ = sample(Plain(lm, [START, *ids[-64:]]), CANDIDATES, seed, TOP_K, temperature)
@@ -62,12 +62,12 @@ def _writer(
         draws = ((i, target.quoted, k) for i, target in batch.items() for k in range(n))
         return [answer(i, left, right, hash((seed, i, k)) % 2**32) for i, (left, right), k in draws]
 
-    return Writer(write, (BUDGET, sees_right, temperature))
+    return Prepared(write, (BUDGET, sees_right, temperature))
 
 
-def _prepare(sees_right: bool, task: Task, options: Options) -> Writer:
+def _prepare(sees_right: bool, task: Task, options: Options) -> Prepared:
     lm, trainer = _train(sees_right, options)
-    make = partial(_writer, lm, trainer.vocabulary, sees_right)
+    make = partial(_prepared, lm, trainer.vocabulary, sees_right)
     tuning = replace(task.for_tuning(None), targets=lambda: task.tuning()[-TUNING_PAIRS:])
 
     def quality(temperature: float) -> float:

@@ -16,7 +16,7 @@ from torch.nn import functional as F
 from ctrlgen import Bundle
 from ctrlgen.eval.baselines.trainer import trainer_of
 from ctrlgen.eval.figures import NUMBER
-from ctrlgen.eval.harness.task import Method, Options, Task, Writer
+from ctrlgen.eval.harness.task import Method, Options, Prepared, Task
 from ctrlgen.eval.left_to_right import LeftToRight
 from ctrlgen.eval.methods.sampler import load, weights
 from ctrlgen.eval.metrics import Tokens
@@ -82,15 +82,15 @@ def _texts(task: Task) -> list[Tokens]:
     return [tokens for tokens in dev[:: len(dev) // TEXTS + 1] if len(tokens) <= longest]
 
 
-def _reporting(nats: float, weights: str = "") -> Writer:
-    return Writer(lambda *_: [], weights=weights, reported={"Nats a token": (nats, NUMBER)})
+def _reporting(nats: float, weights: str = "") -> Prepared:
+    return Prepared(lambda *_: [], weights=weights, reported={"Nats a token": (nats, NUMBER)})
 
 
-def _bound(task: Task, _: Options) -> Writer:
+def _bound(task: Task, _: Options) -> Prepared:
     return _reporting(bound(load(task.model).bundle, _texts(task)), weights(task.model))
 
 
-def _exact(task: Task, options: Options) -> Writer:
+def _exact(task: Task, options: Options) -> Prepared:
     trainer = trainer_of(task.corpus, options.runs)
     return _reporting(exact(trainer.lm, trainer.canvases(_texts(task))))
 

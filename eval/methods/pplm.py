@@ -15,7 +15,7 @@ from ctrlgen.eval.baselines.conditional import GoalReader, GoalTask, Plain
 from ctrlgen.eval.baselines.search import sample
 from ctrlgen.eval.baselines.trainer import Columns, trainer_of
 from ctrlgen.eval.goals import Goal
-from ctrlgen.eval.harness.task import Method, Options, Task, Writer
+from ctrlgen.eval.harness.task import Method, Options, Prepared, Task
 from ctrlgen.eval.methods.fairness import at_best_strength
 from ctrlgen.models.trunk import Cache
 from ctrlgen.text.vocabulary import PAD
@@ -83,16 +83,16 @@ class Pplm(Plain):
         self.goals, self.total = [self.goals[row] for row in rows.tolist()], self.total[rows]
 
 
-def _prepare(task: Task, options: Options) -> Writer:
+def _prepare(task: Task, options: Options) -> Prepared:
     trainer = trainer_of(task.corpus, options.runs)
     network = trainer.reader(GoalReader, AttributeTask, *task.kinds)
 
-    def make(rate: float) -> Writer:
+    def make(rate: float) -> Prepared:
         def decode(columns: Columns, seed: int) -> list[list[int]]:
             return sample(Pplm(network, columns[0], rate), len(columns[0]), seed, TOP_K)[0]
 
         # Each update reads two slots, and calls the classifier once.
-        return trainer.writer(decode, (2 + 2 * UPDATES, UPDATES), ("PPLM", rate))
+        return trainer.prepared(decode, (2 + 2 * UPDATES, UPDATES), ("PPLM", rate))
 
     return at_best_strength(make, RATES, task, options)
 

@@ -1,69 +1,59 @@
-"""The prompted baseline: the model is told what is wanted, and writes freely."""
+"""The prompted baseline: the writer alone, asked again until an answer passes the exact checks.
+
+It has the same instructions and examples as in ctrlgen, and stops when ctrlgen's time has passed.
+"""
 
 import copy
+from collections.abc import Callable
+from itertools import count
+from pathlib import Path
 
-import torch
-
-from ctrlgen import DiffusionLM
 from ctrlgen.controls import Classifier
-from ctrlgen.eval.baselines.pretrained import Draft, Pretrained, Prompt
-from ctrlgen.eval.goals import Target
-from ctrlgen.eval.methods.instructed import instructed
+from ctrlgen.devices import pick_device
+from ctrlgen.eval.generations import Batch, Generation, clock
+from ctrlgen.eval.goals import Instruction, Target
+from ctrlgen.eval.harness.cache import folder_digest
+from ctrlgen.eval.harness.task import Method, Options, Prepared, Task
+from ctrlgen.eval.methods.fairness import our_seconds
+from ctrlgen.eval.methods.sampler import load
 from ctrlgen.text.tokens import Tokens
+from ctrlgen.writers.load import load_writer
+from ctrlgen.writers.pretrained import WRITER
+from ctrlgen.writers.writer import Writer
 
-TEMPERATURE = 0.8
-TOP = 40  # pieces that a step draws from
-MOST_PIECES = 64
-
-
-def prompted(model: Pretrained, prompt: Prompt, n: int, seed: int) -> list[Draft]:
-    """The greedy answer and n - 1 sampled ones, without repeats. Each is one sentence."""
-    generator = torch.Generator().manual_seed(seed)
-    log_probs, drafts = model.start(prompt), []
-    # For each distinct answer so far: its pieces, their log-probability, and the samples on it.
-    answers: list[tuple[list[int], float, list[int]]] = [([], 0.0, list(range(n)))]
-    while answers:
-        top, going, parents = log_probs.topk(TOP), [], []
-        for row, (pieces, total, samples) in enumerate(answers):
-            odds = (top.values[row] / TEMPERATURE).softmax(0)
-            ranks = torch.multinomial(odds, len(samples), True, generator=generator).tolist()
-            forks: dict[int, list[int]] = {}
-            for sample, rank in zip(samples, ranks, strict=True):
-                forks.setdefault(rank if sample else 0, []).append(sample)
-            for rank, followers in forks.items():
-                longer = [*pieces, int(top.indices[row, rank])]
-                likelihood = total + float(top.values[row, rank])
-                if (text := _finished(model, longer)) is None:
-                    going.append((longer, likelihood, followers))
-                    parents.append(row)
-                else:
-                    drafts.append(Draft(text, likelihood / len(longer)))
-        if answers := going:
-            log_probs = model.extend(parents, [pieces[-1] for pieces, _, _ in answers])
-    return drafts
+ROUND = 4  # drafts at a time
+Drafts = Callable[[Writer, Instruction, list[int]], list[str]]  # one for each seed
 
 
-def _finished(model: Pretrained, pieces: list[int]) -> str | None:
-    text = str(model.tokenizer.decode(pieces, skip_special_tokens=True))
-    ends = pieces[-1] == model.tokenizer.eos_token_id or len(pieces) == MOST_PIECES or "\n" in text
-    stops = text.endswith((".", "?", "!")) and not text.endswith(("Mr.", "Mrs.", "Dr.", "St."))
-    return text.partition("\n")[0].strip() if ends or stops else None
+def retrying(name: str, drafts: Drafts) -> Method:
+    def prepare(task: Task, options: Options) -> Prepared:
+        writer, model, seconds = options.writer or WRITER, task.model, our_seconds(task, options)
+
+        def answer(i: int, target: Target, seed: object) -> Generation:
+            loaded, texts = load_writer(writer, pick_device()), list[str]()
+            seeds, end = (hash((seed, k)) % 2**63 for k in count()), clock() + seconds
+            while not texts or clock() < end:
+                texts += drafts(loaded, target.instruction, [next(seeds) for _ in range(ROUND)])
+                if passed := next((t for t in texts[-ROUND:] if _passes(target, t, model)), ""):
+                    return Generation(target=i, text=passed, verdicts=[True])
+            return Generation(target=i, text=next(filter(None, texts), ""), verdicts=[False])
+
+        def write(batch: Batch, n: int, seed: int) -> list[Generation]:
+            return [answer(i, batch[i], (seed, i, k)) for i in batch for k in range(n)]
+
+        note = f"{Path(writer).name}, asked again for up to {seconds:.1f} s"
+        return Prepared(write, (writer, folder_digest(Path(writer))), note)
+
+    return Method(name, name.capitalize(), prepare, "baseline")
 
 
-def _answer(
-    model: Pretrained, prompt: Prompt, target: Target, lm: DiffusionLM, n: int, seed: int
-) -> str:
-    """The likeliest draft that passes the exact checks, and any classifier that steers ctrlgen."""
-    classifiers = [copy.copy(c) for c in target.controls if isinstance(c, Classifier)]
-    for classifier in classifiers:
-        classifier.setup(lm.bundle)
-
-    def passes(text: str) -> bool:
-        steered = all(c.score([text])[0] >= c.threshold for c in classifiers)
-        return steered and target.met(Tokens(text))
-
-    drafts = sorted(prompted(model, prompt, n, seed), key=lambda draft: -draft.likelihood)
-    return next(filter(passes, (draft.text for draft in drafts)), drafts[0].text)
+def _passes(target: Target, text: str, model: str) -> bool:
+    """The exact checks, and any classifier that steers ctrlgen."""
+    for classifier in (copy.copy(c) for c in target.controls if isinstance(c, Classifier)):
+        classifier.setup(load(model).bundle)
+        if classifier.score([text])[0] < classifier.threshold:
+            return False
+    return bool(text) and target.met(Tokens(text))
 
 
-PROMPTED = instructed("prompted", _answer)
+PROMPTED = retrying("prompted", lambda writer, asked, seeds: writer.drafts(asked.request, seeds))

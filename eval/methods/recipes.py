@@ -4,8 +4,8 @@ from typing import Any
 
 from ctrlgen.eval.figures import Style
 from ctrlgen.eval.harness.cache import digest
-from ctrlgen.eval.harness.task import Method, Options, Task, Writer
-from ctrlgen.eval.methods.sampler import writer
+from ctrlgen.eval.harness.task import Method, Options, Prepared, Task
+from ctrlgen.eval.methods.sampler import prepared
 from ctrlgen.models.paper import PaperConfig
 from ctrlgen.models.small import SmallConfig
 from ctrlgen.models.trunk import TrunkConfig
@@ -38,14 +38,14 @@ def _paper(**change: Any) -> Recipe:
 
 
 def _trained(name: str, label: str, recipe: Recipe, clamp: bool = True) -> Method:
-    def prepare(task: Task, options: Options) -> Writer:
+    def prepare(task: Task, options: Options) -> Prepared:
         training = recipe.training.model_copy(update={"minutes": MINUTES})
         timed = recipe.model_copy(update={"training": training})
         folder, (train, dev) = options.runs / "recipes" / digest(timed), task.corpus
         bundle = train_denoiser(train(), dev()[::10], timed, folder.with_suffix(".pt"))
         bundle.save(folder, overwrite=True)
         steps = {"Training steps": (bundle.history.step, Style("cost", digits=0))}
-        return writer(str(folder), clamp=clamp, **PLAIN)._replace(weights="", reported=steps)
+        return prepared(str(folder), clamp=clamp, **PLAIN)._replace(weights="", reported=steps)
 
     return Method(f"ablation.{name}", label, prepare)
 

@@ -10,7 +10,7 @@ from unittest.mock import patch
 from ctrlgen import DiffusionLM
 from ctrlgen.eval.generations import Batch, Generation, generate
 from ctrlgen.eval.harness.cache import folder_digest
-from ctrlgen.eval.harness.task import Method, Writer
+from ctrlgen.eval.harness.task import Method, Prepared
 from ctrlgen.files.locate import locate, weights_digest
 
 
@@ -18,14 +18,15 @@ def sampler(
     name: str, label: str = "", constants: Mapping[str, Any] | None = None, **settings: Any
 ) -> Method:
     """`settings` are keywords of `stream`. `constants` are patched, by their full dotted names."""
-    return Method(name, label or name, lambda task, _: writer(task.model, constants, **settings))
+    return Method(name, label or name, lambda task, _: prepared(task.model, constants, **settings))
 
 
-def writer(
+def prepared(
     model: str, constants: Mapping[str, Any] | None = None, note: str = "", **settings: Any
-) -> Writer:
+) -> Prepared:
     write = partial(_write, model, constants or {}, settings)
-    return Writer(write, (folder_digest(locate(model)), constants, settings), note, weights(model))
+    key = folder_digest(locate(model)), constants, settings
+    return Prepared(write, key, note, weights(model))
 
 
 def weights(model: str) -> str:

@@ -42,7 +42,7 @@ def parse(argv: Sequence[str] | None) -> Options:
     add("--split", choices=["test", "tuning"], help="tuning writes its page under --runs")
     add("--model", help="a bundle to use in place of the page's own")
     add("--preset", help="of ctrlgen's row in the benchmarks")
-    add("--baseline", help=f"the benchmarks' left-to-right model (default: {Options.baseline})")
+    add("--writer", help="HUB_ID, FOLDER or URL#MODEL, in place of the default writer")
     add("--teacher", help="a left-to-right model to judge fluency, in place of the page's own")
     add("--runs", type=home_path, help="the folder of the cache (default: runs)")
     add("--out", type=home_path, help="the folder of pages and generations (default: eval/results)")

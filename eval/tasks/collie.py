@@ -20,10 +20,12 @@ from ctrlgen.eval.benchmarks.collie_controls import (
 )
 from ctrlgen.eval.corpora import english
 from ctrlgen.eval.data import data_file
-from ctrlgen.eval.goals import Target
+from ctrlgen.eval.goals import Instruction, Target
 from ctrlgen.eval.harness.task import Task
 from ctrlgen.eval.tasks.benchmark import benchmark, exactly
+from ctrlgen.eval.tasks.patterns import any_of, holding
 from ctrlgen.text.tokens import detokenize
+from ctrlgen.writers.request import WriterRequest
 
 TITLES = {
     "sent01": "exactly n characters",
@@ -31,13 +33,7 @@ TITLES = {
     "sent03": "at least n words, none over m characters",
     "sent04": "three given words",
 }
-# Answers for the baselines' prompt. None comes from the benchmark.
-EXAMPLES = (
-    "The old bridge was closed for a month while workers replaced its rusty iron railings.",
-    "She had never seen the sea before, so we drove to the coast on her tenth birthday.",
-    "Most farmers in the valley grow wheat, but a few of them have begun to plant grapes.",
-    "After the storm had passed, he went out to see if any of the boats were still afloat.",
-)
+WORD, SPACE, STOP = "[A-Za-z0-9]+", "[,;:]? ", "[.?!]"  # for the masked baseline
 
 
 def words(text: str) -> list[str]:
@@ -72,19 +68,24 @@ def met(task: str, asked: Any, text: str) -> bool:
 def target(task: str, asked: Any) -> Target:
     match task, asked:
         case "sent01", count:
-            controls = [Sentence(), Chars(count)]
-            wish = f"of exactly {count} characters"
+            controls, matches = [Sentence(), Chars(count)], [f".{{{count}}}"]
+            wish = f"Exactly {count} characters."
         case "sent02", (count, given):
             controls = [Sentence(given), PlacedWords(count, given)]
-            wish = f"of {count} words whose 4th, 8th and 11th words are: {', '.join(given)}"
+            placed = {place: any_of([word]) for place, word in zip(PLACES, given, strict=True)}
+            matches = [SPACE.join(placed.get(i + 1, WORD) for i in range(count)) + STOP]
+            wish = f"Exactly {count} words. The 4th, 8th and 11th words are: {', '.join(given)}."
         case "sent03", (fewest, longest):
             controls = [Sentence(), ShortWords(fewest, longest)]
-            wish = f"of at least {fewest} words, none longer than {longest} letters"
+            word = WORD.replace("+", f"{{1,{longest}}}")
+            matches = [f"({word}{SPACE}){{{fewest - 1},}}{word}{STOP}"]
+            wish = f"At least {fewest} words. No word has more than {longest} letters."
         case _, given:
-            controls = [Sentence(given), HasWords(given)]
-            wish = f"that contains the words: {', '.join(given)}"
-    goals = exactly(partial(met, task, asked))
-    return Target(goals, controls=controls, instruction=f"Write a sentence {wish}.")
+            controls, matches = [Sentence(given), HasWords(given)], [holding([w]) for w in given]
+            wish = f"Use the words: {', '.join(given)}."
+    request = WriterRequest("prompt", "A sentence", requirements=(wish,), max_pieces=128)
+    instruction = Instruction(request, [f"[A-Z].*{STOP}", *matches])
+    return Target(exactly(partial(met, task, asked)), controls=controls, instruction=instruction)
 
 
 def solved_by(task: str, text: str) -> Target:
@@ -118,9 +119,8 @@ def tuning(task: str) -> list[Target]:
 
 
 def _task(name: str) -> Task:
-    examples = [(solved_by(name, text).instruction, text) for text in EXAMPLES]
     test, title = partial(targets, name), f"COLLIE {name}: {TITLES[name]}"
-    return benchmark(name, test, partial(tuning, name), title=title, examples=examples)
+    return benchmark(name, test, partial(tuning, name), title=title)
 
 
 TASKS = [*map(_task, TITLES)]

@@ -7,21 +7,17 @@ from statistics import fmean
 from lemminflect import getAllLemmas, getAllLemmasOOV
 
 from ctrlgen.controls import Keywords
+from ctrlgen.controls.inflection import caseless_forms
 from ctrlgen.eval.benchmarks.overlap import bleu
 from ctrlgen.eval.data import data_file
 from ctrlgen.eval.figures import Figure, Figures
-from ctrlgen.eval.goals import Target
+from ctrlgen.eval.goals import Instruction, Target
 from ctrlgen.eval.measure import Outputs
 from ctrlgen.eval.tasks.benchmark import HUMAN, are_references, benchmark, exactly
+from ctrlgen.eval.tasks.patterns import holding
 from ctrlgen.text.tokens import tokenize
+from ctrlgen.writers.request import WriterRequest
 
-# For the baselines' prompt. None comes from the benchmark.
-EXAMPLES = {
-    "ladder paint wall stand": "A woman stands on a ladder to paint the wall.",
-    "bowl egg crack": "The cook cracks two eggs into a bowl.",
-    "leaf pile rake garden boy": "A boy rakes the leaves into a pile in the garden.",
-    "bus wait rain umbrella": "People with umbrellas wait for the bus in the rain.",
-}
 NOTE = (
     "Met means every concept, by lemma. GeLaTo's GPT-2 large was tuned on CommonGen's own "
     "sentences, and no model run here was. Its BLEU is from its own scorer."
@@ -29,11 +25,12 @@ NOTE = (
 
 
 def target(concepts: Sequence[str], references: Sequence[str] = ()) -> Target:
-    wish = f"about an everyday scene, with the words: {', '.join(concepts)}"
+    wish = f"Use the words: {', '.join(concepts)}."
+    request = WriterRequest("prompt", "A sentence about an everyday scene", requirements=(wish,))
     return Target(
         exactly(lambda text: coverage(concepts, text) == 1),
         controls=[Keywords(concepts)],
-        instruction=f"Write a sentence {wish}.",
+        instruction=Instruction(request, [holding(caseless_forms(word)) for word in concepts]),
         references=references,
         others={HUMAN: references[0]} if references else {},
         data=concepts,
@@ -86,5 +83,4 @@ TASK = benchmark(
     ["plausible"],
     title="CommonGen dev: an everyday scene from given concepts",
     note=lambda _: NOTE,
-    examples=[(target(key.split()).instruction, text) for key, text in EXAMPLES.items()],
 )

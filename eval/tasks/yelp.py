@@ -13,10 +13,11 @@ from ctrlgen.eval.benchmarks import linear_judge
 from ctrlgen.eval.benchmarks.overlap import bleu
 from ctrlgen.eval.data import data_file
 from ctrlgen.eval.figures import Figures
-from ctrlgen.eval.goals import Target
+from ctrlgen.eval.goals import Instruction, Target
 from ctrlgen.eval.measure import Outputs
 from ctrlgen.eval.tasks.benchmark import HUMAN, are_references, benchmark
 from ctrlgen.text.tokens import detokenize, tokenize
+from ctrlgen.writers.request import WriterRequest
 
 STEERING = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 ENCODER = "sentence-transformers/all-mpnet-base-v2"  # the judge's
@@ -28,21 +29,6 @@ OTHERS = {  # by label, the files of other texts for the test lines
     "DualRL (Luo et al. 2019), rescored": "dualrl",
     HUMAN: "reference0",
 }
-# For the baselines' prompt: negative and positive versions. None comes from the benchmark.
-EXAMPLES = (
-    (
-        "The noodles were soggy and the broth was bland.",
-        "The noodles were firm and the broth was rich.",
-    ),
-    ("I will never take my bike to this shop again.", "I will always take my bike to this shop."),
-    ("Our waiter was rude to us all evening.", "Our waiter was kind to us all evening."),
-    (
-        "The rooms aren't clean, and the view is awful.",
-        "The rooms are clean, and the view is lovely.",
-    ),
-    ("Worst haircut that I have had in years!", "Best haircut that I have had in years!"),
-    ("Sadly, they took ages to fix my phone.", "Happily, they took minutes to fix my phone."),
-)
 
 
 def target(line: str, positive: bool) -> Target:
@@ -51,7 +37,7 @@ def target(line: str, positive: bool) -> Target:
     return Target(
         [],
         controls=[Rewrite(source), Classifier(STEERING, wanted)],
-        instruction=f"Change a few words to make this review {wanted}: {source}",
+        instruction=Instruction(WriterRequest("change", f"Make this review {wanted}", source)),
         context=source,
         others={COPIED: line},
         data=positive,
@@ -136,8 +122,4 @@ TASK = benchmark(
     readable=lambda _, text: typed(text),
     title="Yelp: reverse a review's sentiment, and keep the rest",
     note=_note,
-    examples=[  # in both directions, by turns
-        (target(pair[i % 2], i % 2 == 1).instruction, pair[1 - i % 2])
-        for i, pair in enumerate(EXAMPLES)
-    ],
 )
