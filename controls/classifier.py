@@ -33,6 +33,7 @@ class Classifier(Control):
     purpose = "Meaning"
     example = "distilbert/distilbert-base-uncased-finetuned-sst-2-english:POSITIVE"
     say = 18.0
+    threshold: float
 
     def __init__(self, model: str | Path, label: str) -> None:
         self.model, self.label = str(model).strip(), label.strip()

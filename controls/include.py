@@ -5,11 +5,11 @@ Where constraints are switched off, the objective is
     log p(phrase | x) ≈ log Σ_i Π_k p(word k of the phrase at slot i + k | x)
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from torch import Tensor
 
-from ctrlgen import Gap, Layout, State
+from ctrlgen import Layout, State
 from ctrlgen.constraints import Automaton, holds
 from ctrlgen.controls.lists import BARS
 from ctrlgen.controls.phrase import PhraseControl
@@ -38,13 +38,9 @@ class Include(PhraseControl):
         unseen = any(
             new >= {self.vocabulary[i] for i in self.vocabulary.spellings(t)} for t in first
         )
-        as_typed = (Gap(0), self.items[0], Gap(0))
-        template = as_typed if unseen and not others else None
         favour = (lambda length: 1 / length) if unseen else None
-        return Layout(min(map(len, self.phrases)), favour=favour, template=template)
-
-    def required(self) -> Sequence[Sequence[str]]:
-        return self.phrases if len(self.phrases) == 1 else ()
+        phrases = dict.fromkeys(self.items if unseen and not others else [])
+        return Layout(min(map(len, self.phrases)), favour=favour, phrases=phrases)
 
     def log_prob(self, state: State) -> Tensor:
         return self.log_starts(state).logsumexp(1).clamp(max=0)

@@ -15,13 +15,10 @@ from itertools import compress, pairwise
 from typing import Any
 
 from ctrlgen import Bundle, Control, Gap, InputError, Layout
-from ctrlgen.constraints import Automaton, fits
-from ctrlgen.text.layout import roomy
 from ctrlgen.text.tokens import tokenize
 
 SHORT_GAP_DECAY = 0.7  # how much rarer each further token makes a short gap
 SENTENCE, SPREAD = 9, 0.25  # a gap between sentences: its median tokens, and their log's deviation
-ENDING = 4  # tokens: a gap that closes the text is seldom shorter
 _SENTENCE_END = re.compile(r"[.!?][\"'”’)]*\s*$")
 
 
@@ -33,8 +30,7 @@ class Infill(Control):
 
     def __init__(self, text: str) -> None:
         super().__init__(text.strip())
-        # A sample is printed on one line, so a line break in the given text becomes a space.
-        self.pieces = re.split(r"_{3,}", " ".join(self.value.splitlines()))
+        self.pieces = re.split(r"_{3,}", self.value)
         if len(self.pieces) == 1:
             raise InputError("the text has no gap. Mark each one with three underscores: ___.")
         for left, right in pairwise(self.pieces):
@@ -53,16 +49,15 @@ class Infill(Control):
     def setup(self, bundle: Bundle) -> None:
         self.corpus_shares = bundle.corpus.length_shares(bundle.max_length)
 
-    def constraint(self) -> Automaton:
-        return fits(self.template)
+    def check(self, tokens: Sequence[str]) -> bool:
+        return self.gaps(tokens) is not None
 
     def layout(self) -> Layout:
         favour = self._favour_sentences if all(self.whole) else self._favour_phrases
-        return Layout(template=self.template, favour=favour if self.given[-1] else self._room)
-
-    def _room(self, length: int) -> float:
-        """The corpus's likeliest length after a long opening would leave only a full stop."""
-        return roomy(length - sum(map(len, self.given)) - ENDING)
+        if self.given[-1]:
+            return Layout(template=self.template, favour=favour)
+        # The corpus's likeliest length after a long opening would leave only a full stop.
+        return Layout(template=self.template, room=sum(map(len, self.given)) + 1)
 
     def _favour_sentences(self, length: int) -> float:
         """About a sentence a gap, however long the corpus's texts are."""
@@ -75,9 +70,6 @@ class Infill(Control):
         least = sum(map(len, self.given)) + len(self.given) - 1
         usual = self.corpus_shares[length] / self.corpus_shares[least:].sum()
         return 1 + (1 - SHORT_GAP_DECAY) * SHORT_GAP_DECAY ** (length - least) / usual
-
-    def required(self) -> Sequence[Sequence[str]]:
-        return self.given
 
     def choose(self, candidates: Sequence[Sequence[str]]) -> int:
         """Between two sentences, a gap that ends its own comes before one that trails off."""

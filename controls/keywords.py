@@ -6,7 +6,6 @@ from ctrlgen import Layout
 from ctrlgen.constraints import Automaton, holds
 from ctrlgen.controls.inflection import forms
 from ctrlgen.controls.phrase import ListControl
-from ctrlgen.text.layout import roomy
 from ctrlgen.text.tokens import tokenize
 
 
@@ -34,5 +33,5 @@ class Keywords(ListControl):
 
         A longer text has more places for each keyword, which is no reason to write one.
         """
-        count, room = len(self.items), 3 + sum(len(tokenize(item)) + 1 for item in self.items)
-        return Layout(favour=lambda n: (n / 10) ** -count * roomy(max(n - room, -20)))
+        count, room = len(self.items), sum(len(tokenize(item)) + 1 for item in self.items)
+        return Layout(favour=lambda n: (n / 10) ** -count, room=room)

@@ -38,7 +38,7 @@ class Rewrite(Control):
     reword = False
 
     def __init__(self, text: str) -> None:
-        super().__init__(" ".join(text.strip().splitlines()))
+        super().__init__(text.strip())
         self.tokens = tokenize(text)
         if not self.tokens:
             raise InputError(f"give a text, as in rewrite={self.example}")

@@ -12,7 +12,6 @@ from torch import Tensor
 from ctrlgen import Bundle, Control, Layout, State
 from ctrlgen.controls.facts import Facts
 from ctrlgen.controls.fields import Fields, folded, in_brackets, pairs_of
-from ctrlgen.text.layout import roomy
 from ctrlgen.text.tokens import tokenize
 
 
@@ -45,9 +44,8 @@ class Semantic(Control):
         self.classes = [self.classifier.index[f"{f}:{v}"] for f, v in self.values.items()]
 
     def layout(self) -> Layout:
-        """Leave room for each value, a couple of tokens around it, and a sentence to hold them."""
-        room = 4 + sum(len(tokenize(value)) + 2 for value in self.values.values())
-        return Layout(favour=lambda length: roomy((length - room) / 2))
+        """Leave room for each value, and a couple of tokens around it."""
+        return Layout(room=1 + sum(len(tokenize(value)) + 2 for value in self.values.values()))
 
     def conflict(self, other: Control) -> str | None:
         if isinstance(other, Semantic | Facts):

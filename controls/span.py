@@ -7,6 +7,7 @@ pinned END, a second term asks the slots up to j to hold words. The span's edges
 since that is where an edit can mend it.
 """
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from numbers import Integral
@@ -34,7 +35,7 @@ class Span(Control):
             raise InputError("a span counts tokens from 1, first to last, as in 10,12,PP.")
         self.span, self.label = (int(first), int(last)), phrase_label(label)
         self.edges = sorted({*self.span})
-        self.threshold = Control.threshold / len(self.edges)
+        self.threshold = math.log(0.5) / len(self.edges)
         super().__init__(f"{first},{last},{self.label}")
 
     @classmethod

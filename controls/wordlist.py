@@ -29,21 +29,21 @@ class Wordlist(Control):
         else:
             text = join_list(words, COMMAS)
             super().__init__(text)
-        self.wanted: set[str] = set()
+        self.bundle: Bundle | None = None
         self.words, self.allowed = _listed(text)
 
     def new_words(self) -> Iterable[str]:
         return self.words
 
     def setup(self, bundle: Bundle) -> None:
-        self.wanted = {word.casefold() for word in bundle.wanted_words}
+        self.bundle = bundle
 
     def constraint(self) -> Automaton:
+        wanted = {word.casefold() for word in self.bundle.wanted_words} if self.bundle else ()
+
         def allowed(token: str) -> bool:
             folded = token.casefold()
-            return (
-                folded in self.allowed or folded in self.wanted or not any(map(str.isalnum, token))
-            )
+            return folded in self.allowed or folded in wanted or not any(map(str.isalnum, token))
 
         return every_token(allowed)
 

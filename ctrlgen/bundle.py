@@ -29,7 +29,6 @@ from ctrlgen.models.denoiser import Denoiser
 from ctrlgen.models.history import History
 from ctrlgen.models.recipes import AnyDenoiserConfig, build_denoiser
 from ctrlgen.text.corpus import CorpusSummary
-from ctrlgen.text.splitting import as_word, tokenize
 from ctrlgen.text.vocabulary import Vocabulary
 
 FORMAT_VERSION = 2  # 2 added the `adapted` recipe, and the digest of the vocabulary
@@ -62,7 +61,7 @@ class Bundle:
     folder: Path | None = None  # where it was loaded from
     base: "Bundle | None" = field(default=None, repr=False)  # what `for_request` made it from
     named_words: frozenset[str] = frozenset()  # the `new_words` of the request's controls
-    wanted_words: frozenset[str] = frozenset()  # and their `wanted_words`
+    wanted_words: frozenset[str] = frozenset()  # their `wanted_words`, and their layouts' text
     _last: tuple[Denoiser, Vocabulary] | None = field(default=None, repr=False, init=False)
     _built: dict[str, nn.Module] = field(default_factory=dict, repr=False)
 
@@ -85,15 +84,6 @@ class Bundle:
                 self._last = self.denoiser.with_words(missing), self.vocabulary.extended(missing)
             view.denoiser, view.vocabulary = self._last
         return view
-
-    def with_stand_ins(self, stand_ins: Mapping[str, str]) -> Self:
-        """A light view in which each of these phrases takes the id of the word that is given."""
-        if not stand_ins:
-            return self
-        spellings = {word: as_word(phrase) for phrase, word in stand_ins.items()}
-        wanted = self.wanted_words.union(*map(tokenize, stand_ins))
-        vocabulary = self.vocabulary.respelt(spellings)
-        return replace(self, base=self.base or self, vocabulary=vocabulary, wanted_words=wanted)
 
     def add_classifier(self, name: str, network: nn.Module, config: Config) -> None:
         """Attach a network that was trained on this denoiser's latents."""

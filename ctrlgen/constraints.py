@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 from ctrlgen.text.layout import Template
-from ctrlgen.text.splitting import normalize
 from ctrlgen.text.tokens import tokenize
+from ctrlgen.text.words import DASHES, words_and_marks
 
 Phrase = tuple[str, ...]
-_FOUND = "found"
-_ONE, _MAYBE, _MANY = range(3)  # in a template: any token, at most one, and any number
+_FOUND, _DASH = "found", "a dash"
+_ONE, _MAYBE, _MANY = range(1, 4)  # in a template: any token, at most one, and any number
 
 
 @dataclass(frozen=True)
@@ -19,7 +18,7 @@ class Automaton:
     """Reads a text's tokens one by one. States and kinds are any hashable values but None."""
 
     start: Hashable
-    # From a state and a token's kind to the next state, or to None if the text is lost.
+    # From a state and a token's kind to the next state, or to None to reject the text.
     step: Callable[[Any, Any], Hashable | None]
     final: Callable[[Any], bool] = lambda state: True
     # All that `step` needs to know of a token. The fewer kinds, the faster the sampler.
@@ -40,7 +39,14 @@ class Printed(Automaton):
     """Reads the printed text's characters, spaces included, in place of its tokens."""
 
     def symbols(self, text: str) -> Iterable[str]:
-        return normalize(text)
+        return text
+
+
+class Worded(Automaton):
+    """Reads the words and marks that a reader sees, in lower case, in place of tokens."""
+
+    def symbols(self, text: str) -> Iterable[str]:
+        return words_and_marks(text)
 
 
 def every_token(allowed: Callable[[str], bool]) -> Automaton:
@@ -49,15 +55,17 @@ def every_token(allowed: Callable[[str], bool]) -> Automaton:
 
 
 def token_count(shortest: int, longest: int | None) -> Automaton:
-    def final(count: int) -> bool:
-        return shortest <= count <= (longest or count)
+    def step(count: int, _: bool) -> int | None:
+        return (
+            min(count + 1, shortest) if longest is None else count + 1 if count < longest else None
+        )
 
-    return Automaton(0, lambda count, _: count + 1, final, kind=bool)
+    return Automaton(0, step, lambda count: count >= shortest, kind=bool)
 
 
-def fits(template: Template, split: Callable[[str], Iterable[str]] = tokenize) -> Automaton:
+def fits(template: Template, split: Callable[[str], Iterable[Any]] = tokenize) -> Automaton:
     """The given pieces, with words in the gaps. A state is the places that the text may be at."""
-    cells: list[str | int] = []
+    cells: list[Any] = []
     for item in template:
         if isinstance(item, str):
             cells += split(item)
@@ -79,7 +87,7 @@ def fits(template: Template, split: Callable[[str], Iterable[str]] = tokenize) -
         return frozenset(j for j in after if j >= last_gap) or None
 
     start = frozenset(onward(0))
-    return Automaton(start, step, lambda at: end in at, lambda token: token * (token in given))
+    return Automaton(start, step, lambda at: end in at, lambda token: token in given and token)
 
 
 def holds(phrases: Iterable[Sequence[str]], fold: Callable[[str], str] = str.casefold) -> Automaton:
@@ -92,30 +100,24 @@ def holds(phrases: Iterable[Sequence[str]], fold: Callable[[str], str] = str.cas
     return Automaton((), step, lambda seen: seen == _FOUND, lambda t: search.known(fold(t)))
 
 
-class Avoids(Automaton):
-    """None of these runs appears, in any letter case, with spaces or hyphens between its words."""
+class Avoids(Worded):
+    """None of these runs appears, in any letter case, with spaces or dashes between its words."""
 
     phrases: list[Sequence[str]]
 
     def __init__(self, phrases: Iterable[Sequence[str]]) -> None:
         self.phrases = list(phrases)  # the sampler unites those of all controls in one automaton
-        self._search = _Search(_unhyphenated(*phrase) or ("-",) for phrase in self.phrases)
-        super().__init__((), self._step, kind=self._kind)
+        read = (words_and_marks(" ".join(phrase)) for phrase in self.phrases)
+        search = self._search = _Search(tuple(w for w in p if w not in DASHES) or p for p in read)
 
-    def _kind(self, token: str) -> Phrase:
-        if token == "-" and (token,) in self._search.phrases:
-            return (token,)
-        return tuple(map(self._search.known, _unhyphenated(token)))
+        def step(seen: Phrase, word: str) -> Phrase | str | None:
+            after = seen if word == _DASH else search.step(seen, word)
+            return None if after == _FOUND else after
 
-    def _step(self, seen: Phrase, words: Phrase) -> Phrase | None:
-        for word in words:
-            if isinstance(after := self._search.step(seen, word), str):
-                return None
-            seen = after
-        return seen
+        super().__init__((), step, kind=lambda word: search.known(word) or _DASH * (word in DASHES))
 
     def accepts(self, text: str) -> bool:
-        return self._search.words.isdisjoint(_words_in(text)) or super().accepts(text)
+        return self._search.words.isdisjoint(words_and_marks(text)) or super().accepts(text)
 
 
 class _Search:
@@ -135,12 +137,3 @@ class _Search:
         tails = [(*seen, word)[i:] for i in range(len(seen) + 2)]
         found = not self.phrases.isdisjoint(tails)
         return _FOUND if found else next(tail for tail in tails if tail in self.beginnings)
-
-
-def _unhyphenated(*tokens: str) -> Phrase:
-    return tuple(" ".join(tokens).casefold().replace("-", " ").split())
-
-
-@lru_cache(maxsize=1)  # each of a thousand bans asks about the same text
-def _words_in(text: str) -> frozenset[str]:
-    return frozenset(["-", *_unhyphenated(*tokenize(text))])

@@ -17,17 +17,18 @@ from ctrlgen.text.tokens import text_of
 
 
 class Control:
-    """A requirement on text. Write any one of `log_prob`, `constraint`, `score` and `check`."""
+    """A requirement on text. Write any one of the first five methods."""
 
     # A value for `ctrlgen controls` to show, as it would follow "NAME=".
     example: ClassVar[str] = ""
     purpose: ClassVar[str] = "Other"  # the heading that it is listed under
-    # The calibrated weight that gives this control its say in guidance, beside the others.
+    # The calibrated weight of its gradient, beside those of the other controls.
     scale: float = 1.0
     # When finished texts are compared, the nats of fluency that one nat of this control is worth.
     say: float = 3.0
     # With no exact verdict, the control counts as met when none of its terms is below this.
-    threshold: float = math.log(0.5)
+    # With None, its score only ranks texts, and its verdict is None.
+    threshold: float | None = math.log(0.5)
     # Whether its constraint is only part of it, so that `log_prob` must also guide and be met.
     partial: ClassVar[bool] = False
 
@@ -63,6 +64,13 @@ class Control:
         automata = automata_of(self)
         return all(a.accepts(text_of(tokens)) for a in automata) if automata else None
 
+    def propose(self, count: int, seed: int) -> Iterable[str]:
+        """Up to `count` drafts for one sample, from any code, and the same for the same `seed`.
+
+        They are edited to fit the constraints where they must be, and scored like any candidate.
+        """
+        return ()
+
     def wanted_words(self) -> Iterable[str]:
         """The tokens that its constraint asks for. They are placed before the rest is written."""
         return ()
@@ -90,10 +98,6 @@ class Control:
         of shape (vocabulary,) are about the text as a whole, and the open slots share them.
         """
         return None
-
-    def required(self) -> Sequence[Sequence[str]]:
-        """Runs of tokens that the text must hold, for other controls' `conflict` to look at."""
-        return ()
 
     def conflict(self, other: "Control") -> str | None:
         """Why no text can meet both this and `other`, where their automata do not show it."""
@@ -172,7 +176,7 @@ def writes(control: Control, method: str) -> bool:
 
 
 def automata_of(control: Control) -> list[Automaton]:
-    with blame(control):
+    with attributed(control):
         found = control.constraint() if writes(control, "constraint") else None
         automata = [found] if isinstance(found, Automaton) else list(found or ())
     if not all(isinstance(automaton, Automaton) for automaton in automata):
@@ -181,12 +185,10 @@ def automata_of(control: Control) -> list[Automaton]:
 
 
 @contextmanager
-def blame(control: Control | str, but: type[Exception] | tuple[()] = ()) -> Iterator[None]:
+def attributed(control: Control | str) -> Iterator[None]:
     """Put the control's name on whatever its code raises."""
     try:
         yield
-    except but:
-        raise
     except InputError as error:
         raise InputError(f"{quoted(getattr(control, 'spec', str(control)))}: {error}") from error
     except CtrlgenError:

@@ -24,7 +24,8 @@ class ControlError(CtrlgenError):
 
 def quoted(text: str, limit: int = 60) -> str:
     """Quote a user's text for a one-line message, cut short if it is long."""
-    return repr(text if len(text) <= limit else text[:limit] + "…")
+    shown = (c if c.isprintable() else repr(c)[1:-1] for c in text[:limit])
+    return f"'{''.join(shown)}{'…' * (len(text) > limit)}'"
 
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> InputError:

@@ -17,8 +17,8 @@ from ctrlgen.errors import InputError
 from ctrlgen.files.defaults import DefaultModel
 from ctrlgen.sampling.appraisal import appraise
 from ctrlgen.sampling.filter import Filter, filtered, shortfall
-from ctrlgen.sampling.pipeline import sample
-from ctrlgen.sampling.plan import Plan
+from ctrlgen.sampling.loop import sample
+from ctrlgen.sampling.plan import Plan, make_plan
 from ctrlgen.sampling.processes import sample_together, shared_seed
 from ctrlgen.sampling.registry import parse_control
 from ctrlgen.sampling.sample import Sample, Score, StepCallback
@@ -122,7 +122,7 @@ class DiffusionLM:
         `stream` takes the result in place of the request, with these settings.
         """
         bundle = self._bundle_for(items := _items(request))
-        return Plan(_compose(items, bundle), bundle, preset, overrides)
+        return make_plan(_compose(items, bundle), bundle, preset, overrides)
 
 
 def fresh_seed() -> int:

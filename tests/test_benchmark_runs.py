@@ -3,7 +3,6 @@
 import gzip
 import itertools
 import json
-from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,8 @@ import pytest
 import tiny_writer
 import torch
 
-from ctrlgen.automata.tabulate import intersect, tabulate
+from ctrlgen.automata.alphabet import Alphabet
+from ctrlgen.automata.language import Language, Rule
 from ctrlgen.control import automata_of
 from ctrlgen.eval import readings
 from ctrlgen.eval.benchmarks import linear_judge
@@ -25,8 +25,8 @@ from ctrlgen.eval.pages.command import main
 from ctrlgen.eval.tasks import collie, commongen, yelp
 from ctrlgen.files.locate import weights_digest
 from ctrlgen.models.state import OPEN
-from ctrlgen.text.tokens import Tokens, detokenize
-from ctrlgen.text.vocabulary import MARKS
+from ctrlgen.text.tokens import Tokens
+from ctrlgen.text.vocabulary import Vocabulary
 from ctrlgen.writers.load import load_writer
 from ctrlgen.writers.request import WriterRequest
 
@@ -43,13 +43,12 @@ def test_whatever_collies_controls_accept_meets_its_definition(task):
     awkward = "We I B do can not gon na wanna Mr. dog 12 n't 's , : . ? - ' \" ... % ("
     words = [*awkward.split(), *sentence.given]
     automata = [*automata_of(sentence), *automata_of(own)]
-    lattice, rng = (
-        reduce(intersect, (tabulate(a, words, 14) for a in automata)),
-        np.random.default_rng(0),
-    )
-    for _ in range(100):
-        drawn = lattice.draw([OPEN] * 14, np.zeros((14, len(MARKS) + len(words)), np.float32), rng)
-        text = detokenize([words[i - len(MARKS)] for i in drawn])
+    vocabulary, rng = Vocabulary(words), np.random.default_rng(0)
+    alphabet, flat = Alphabet.of(vocabulary, (), {}), np.zeros((14, len(vocabulary)))
+    language = Language([Rule(own, automaton) for automaton in automata], alphabet, 14, flat[0])
+    drawn = [*filter(None, (language.draw([OPEN] * 14, flat, 1, rng) for _ in range(100)))]
+    assert len(drawn) == 100
+    for text in map(alphabet.print, drawn):
         assert collie.met(task, ASKED[task], text) and all(a.accepts(text) for a in automata), text
 
 

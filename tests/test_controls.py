@@ -15,6 +15,7 @@ from ctrlgen.sampling.batch import Candidate
 from ctrlgen.sampling.registry import control_names, parse_control
 from ctrlgen.sampling.rng import Key
 from ctrlgen.sampling.score import REPEAT, score
+from ctrlgen.text.pieces import cut
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.text.vocabulary import END, PAD, START
 
@@ -147,13 +148,14 @@ def test_a_long_opening_is_left_room_to_go_on(e2e):
 
 
 def test_a_gap_may_take_up_a_given_word_but_not_repeat_its_own(e2e):
-    def total(spec):
-        plan = e2e.plan(spec)
-        text = plan.bundle.vocabulary.encode(tokenize("Zizzi is a pub. Zizzi is cheap."))
-        (scored,) = score([Candidate(plan, Key(0, 0, 0, 0), Evaluations(), plan.canvas(text))])
+    def total(template, given):
+        plan, tokens = e2e.plan(f"infill={template}"), tokenize("Zizzi is a pub. Zizzi is cheap.")
+        alphabet, text = plan.language.alphabet, plan.bundle.vocabulary.encode(tokens)
+        text[given] = alphabet.symbols(cut(template.strip("_ ")))
+        (scored,) = score([Candidate.of(plan, Key(0, 0, 0, 0), Evaluations(), text)])
         return sum(scored.terms)
 
-    gain = total("infill=Zizzi is a pub. ___") - total("infill=___ is cheap.")
+    gain = total("Zizzi is a pub. ___", slice(5)) - total("___ is cheap.", slice(6, 9))
     assert gain == pytest.approx(REPEAT)
 
 

@@ -6,13 +6,13 @@ import re
 import numpy as np
 import pytest
 
-from ctrlgen import Gap, InputError
-from ctrlgen.automata import tabulate
+from ctrlgen import InputError
+from ctrlgen.automata import language, tabulate
+from ctrlgen.constraints import Avoids
 from ctrlgen.controls import Exclude, Include, Keywords, Wordlist
 from ctrlgen.models.state import OPEN
-from ctrlgen.sampling import language
+from ctrlgen.sampling import noise
 from ctrlgen.sampling.registry import parse_control
-from ctrlgen.sampling.templates import render
 from ctrlgen.text.tokens import tokenize
 
 
@@ -67,7 +67,7 @@ def plan_of(lm, specs, **settings):
     try:
         return lm.plan(specs, **settings)
     except InputError as error:
-        assert re.search("contradicts|too intricate", str(error))
+        assert "contradicts" in str(error)
         return None
 
 
@@ -100,28 +100,18 @@ def test_not_even_a_jumble_of_marks_misses(e2e, count, other):
     vocabulary = plan.bundle.vocabulary
     marks = np.float32([6 * (not vocabulary[i].isalpha()) for i in range(len(vocabulary))])
     texts = []
-    for _ in range(30):
-        logits = np.tile(marks, (plan.draw_length(rng), 1))
-        texts.append(plan.print(plan.lattice.draw([OPEN] * len(logits), logits, rng)))
+    for length in (len(noise._example(plan, rng)) for _ in range(30)):
+        drawn = plan.language.draw([OPEN] * length, np.tile(marks, (length, 1)), 1, rng)
+        texts += [plan.print(drawn)] if drawn else []
+    assert len(texts) >= 20
     assert not misses([count], texts) and not misses([other], texts)
 
 
 @pytest.mark.parametrize("text", ["the  cat ___", "the ___—cat sleeps.", "___ cat , old"])
-def test_spacing_of_its_own_is_kept_or_else_refused_beside_a_count(lm, text):
-    (sample,) = lm.generate(f"infill={text}", seed=0, best_of=1, gap=1)
-    closed_up = re.sub(" [.]", ".", text.replace("___", "."))  # as a full stop in the gap is
-    pattern = re.escape(text).replace("___", r"\S(.*\S)?")
-    assert re.fullmatch(pattern, sample.text) or sample.text == closed_up
-    with pytest.raises(InputError, match=r"must be spaced as ctrlgen prints it: '.*___"):
-        lm.plan([f"infill={text}", "chars=40"])
-
-
-def test_a_dash_stands_off_only_where_it_would_fuse_with_the_gap():
-    template = ("It is ", Gap(), "—and it isn’t.")
-    texts = (
-        render(tokenize(f"It is {gap} — and it isn't."), [template]) for gap in ("new", "new.")
-    )
-    assert [*texts] == ["It is new—and it isn’t.", "It is new. —and it isn’t."]
+def test_spacing_of_its_own_is_kept_beside_a_count(lm, text):
+    (sample,) = lm.generate([f"infill={text}", "chars=25"], seed=0, best_of=1)
+    assert re.fullmatch(re.escape(text).replace("___", r"\S(.*\S)?"), sample.text)
+    assert len(sample.text) == 25
 
 
 @pytest.mark.parametrize("text", ["The Mill serves Ital___", "The ___ly cat."])
@@ -212,16 +202,9 @@ def test_what_the_model_cannot_write_is_refused(lm, spec):
         lm.plan([spec, "exclude=dog"])
 
 
-@pytest.mark.parametrize("specs", [["chars=99999"], [f"include={w}" for w in "abcdefghijkl"]])
-def test_an_oversized_automaton_is_refused(lm, specs, monkeypatch):
-    monkeypatch.setattr(tabulate, "MOST_TRANSITIONS", 20_000)
-    with pytest.raises(InputError, match=f"{specs[0]}.* is too intricate.*20,000"):
-        lm.plan(specs)
-
-
-def test_a_count_of_tokens_adds_no_states(e2e):
-    alone, both = (e2e.plan(specs).lattice for specs in (["chars=60"], ["chars=60", "length=12"]))
-    assert alone.moves.shape == both.moves.shape
+def test_too_many_phrases_are_refused_in_those_terms(lm):
+    with pytest.raises(InputError, match="room for about 100 phrases"):
+        lm.plan([f"include=word{i}" for i in range(300)])
 
 
 def test_a_thousand_bans_are_one_small_automaton(e2e, monkeypatch):
@@ -229,6 +212,7 @@ def test_a_thousand_bans_are_one_small_automaton(e2e, monkeypatch):
     specs = [f"exclude={word}" for word in [*banned, *(f"x{i}" for i in range(1000))][:1000]]
     monkeypatch.setattr(language, "tabulate", lambda *a: made.append(a) or tabulate.tabulate(*a))
     plan = e2e.plan(specs, **ROUGH)
-    assert len(made) == 1 and plan.lattice.moves.size <= 8
+    (bans,) = (tabulate.tabulate(*a) for a in made if isinstance(a[0], Avoids))
+    assert bans.moves.size <= 8
     for sample in e2e.stream([plan], n=3, seed=0):
         assert sample.satisfied and set(sample.tokens).isdisjoint(banned[:1000])

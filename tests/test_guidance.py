@@ -45,8 +45,8 @@ def test_composed_gradients_are_the_weighted_sum_of_the_parts(lm):
 
     def gradient(control):
         plan = lm.plan(control, constraints=False)
-        candidate = Candidate(plan, Key(0, 0, 0, 0), Evaluations(), [OPEN] * 12)
-        batch = Batch([Row(candidate, None, None)] * 3)
+        candidate = Candidate(plan, Key(0, 0, 0, 0), Evaluations(), [], [OPEN] * 12)
+        batch = Batch([Row(candidate, None, None, [])] * 3)
         return control_gradient(batch, Latents(x, t, t > 0), batch.ids, logits=None)(x)
 
     pos, length = gradient(Pos("NUM ADJ ...")), gradient(Length(6))

@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
-from functools import reduce
 from itertools import product
 
 import numpy as np
 import pytest
 
-from ctrlgen import Gap
-from ctrlgen.automata.tabulate import intersect, tabulate
+from ctrlgen import Control, Gap
+from ctrlgen.automata.alphabet import Alphabet
+from ctrlgen.automata.editing import Splice, edited
+from ctrlgen.automata.language import Language, Rule
 from ctrlgen.constraints import Avoids, every_token, fits, holds, token_count
 from ctrlgen.controls import Chars, Regex, Spelling, Word, Words
 from ctrlgen.models.state import OPEN
@@ -44,52 +45,71 @@ def case(request):
     def accepted(text):
         return all(re.fullmatch(p, "".join(VOCABULARY.decode(text))) for p in patterns)
 
-    return reduce(intersect, (tabulate(a, VOCABULARY.words, LONGEST) for a in automata)), accepted
+    return language_of(automata), accepted
+
+
+def language_of(automata, vocabulary=VOCABULARY, room=LONGEST, by_pieces=False):
+    alphabet = Alphabet.of(vocabulary, (), {}, by_pieces)
+    rules = [Rule(Control(), automaton) for automaton in automata]
+    return Language(rules, alphabet, room, np.zeros(len(vocabulary)))
 
 
 def fillings(text):
     return product(*(IDS if word == OPEN else [word] for word in text))
 
 
-def test_it_accepts_what_can_be_filled_in(case):
-    lattice, accepted = case
+@pytest.mark.parametrize("small", [0, 1000], ids=["as factors", "multiplied out"])
+def test_a_draw_is_accepted_and_fails_only_where_nothing_fits(case, small, monkeypatch):
+    monkeypatch.setattr("ctrlgen.automata.product.SMALL", small)
+    (language, accepted), rng = case, np.random.default_rng(0)
     for length in range(1, LONGEST + 1):
         for text in product([OPEN, *IDS], repeat=length):
-            assert lattice.accepts(text) == any(map(accepted, fillings(text))), text
-    assert not lattice.accepts([OPEN, UNK, OPEN])
+            if OPEN not in text:
+                assert language.lattice.accepts(text) == accepted(text), text
+                continue
+            logits = np.zeros((text.count(OPEN), len(VOCABULARY)))
+            drawn = next(filter(None, (language.draw(text, logits, 1, rng) for _ in range(3))), ())
+            assert tuple(drawn) in ([*filter(accepted, fillings(text))] or [()]), text
+    assert not language.lattice.accepts([IDS[0], UNK, IDS[0]])
 
 
-def test_choices_count_the_words_that_could_stand_in_a_slot(case):
-    lattice, accepted = case
-    for text in product(IDS, repeat=LONGEST):
+def test_held_slots_are_those_where_few_words_could_stand(case):
+    language, accepted = case
+    for text in filter(accepted, product(IDS, repeat=LONGEST)):
         others = (fillings([*text[:i], OPEN, *text[i + 1 :]]) for i in range(LONGEST))
         counts = [sum(map(accepted, texts)) for texts in others]
-        for most in range(max(counts, default=0) + 1):
-            assert lattice.held(text, most).tolist() == [count <= most for count in counts]
+        for most in range(max(counts) + 1):
+            assert language.lattice.held(text, most).tolist() == [n <= most for n in counts]
 
 
+@pytest.mark.parametrize("case", LANGUAGES, indirect=True)
 def test_length_chances_are_those_of_random_words(case):
-    lattice, accepted = case
-    usual, last = np.random.default_rng(0).uniform(1, 2, (2, len(VOCABULARY))) * ~lattice.banned
-    usual, last = usual / (usual.sum() or 1), last / (last.sum() or 1)
-    texts = (filter(accepted, product(IDS, repeat=n)) for n in range(1, LONGEST + 1))
-    expected = [sum(usual[list(t[:-1])].prod() * last[t[-1]] for t in some) for some in texts]
-    assert lattice.length_chances(usual, last, LONGEST) == pytest.approx([0, *expected])
+    language, accepted = case
+    usable = np.count_nonzero(~language.lattice.banned[IDS])
+    lengths = range(LONGEST + 1)
+    counts = np.array([sum(map(accepted, product(IDS, repeat=n))) if n else 0 for n in lengths])
+    expected = counts / usable ** np.array(lengths)
+    assert language.length_chances == pytest.approx(expected / expected.max())
+
+
+def test_there_is_a_witness_just_where_some_text_is_accepted(case):
+    language, accepted = case
+    texts = [t for n in range(1, LONGEST + 1) for t in product(IDS, repeat=n) if accepted(t)]
+    assert tuple(language.witness or ()) in (texts or [()])
 
 
 def test_a_long_text_stays_possible():
-    rare = np.array([0, 0, 0, 0, 1e-9, 1, 1, 1])
-    lattice = tabulate(fits(("a " * 199, Gap())), VOCABULARY.words, 200)
-    assert lattice.length_chances(rare, rare, 200).nonzero()[0].tolist() == [200]
+    language = language_of([fits(("a " * 199, Gap()))], room=200)
+    assert language.length_chances.nonzero()[0].tolist() == [200]
 
 
 @pytest.mark.parametrize("case", MIXES[:-1], indirect=True)
-def test_draws_come_as_often_as_their_conditional_probability(case):
-    (lattice, accepted), rng, draws = case, np.random.default_rng(0), 1000
+def test_under_a_small_product_draws_come_as_often_as_their_conditional_probability(case):
+    (language, accepted), rng, draws = case, np.random.default_rng(0), 1000
     blank = [OPEN, OPEN, OPEN, IDS[0]]
     logits = rng.normal(size=(3, len(VOCABULARY))).astype(np.float32)
     odds = {t: np.exp(logits[range(3), t[:3]].sum()) for t in fillings(blank) if accepted(t)}
-    seen = Counter(tuple(lattice.draw(blank, logits, rng)) for _ in range(draws))
+    seen = Counter(tuple(language.draw(blank, logits, 1, rng)) for _ in range(draws))
     assert seen.keys() <= odds.keys()
     for text, weight in odds.items():
         expected = draws * weight / sum(odds.values())
@@ -97,9 +117,25 @@ def test_draws_come_as_often_as_their_conditional_probability(case):
 
 
 def test_a_required_word_is_drawn_however_unlikely():
-    lattice = tabulate(holds([["c", "c"]]), VOCABULARY.words, 2)
-    logits = np.float32([[0] * 7 + [-1e12]] * 2)
-    assert lattice.draw([OPEN, OPEN], logits, np.random.default_rng(0)) == [7, 7]
+    language, logits = language_of([holds([["c", "c"]])]), np.float32([[0] * 7 + [-1e12]] * 2)
+    assert language.draw([OPEN, OPEN], logits, 1, np.random.default_rng(0)) == [7, 7]
+
+
+@pytest.mark.parametrize(
+    ("automaton", "splice", "expected"),
+    [
+        (token_count(1, 4), Splice(1, 2, 0), "acb"),
+        (token_count(1, 4), Splice(1, 3, 1), "a_b"),
+        (token_count(4, 4), Splice(1, 2, 3), "a_cb"),
+        (token_count(2, 2), Splice(2, 3, 0), "ab"),
+        (Avoids([["c"]]), Splice(0, 1, 1), "_bb"),
+        (holds([["c"]]), Splice(2, 3, 0), "abcb"),
+    ],
+)
+def test_an_edit_makes_the_splice_and_what_the_constraint_needs(automaton, splice, expected):
+    text, rng = VOCABULARY.encode("abcb"), np.random.default_rng(0)
+    new, opened = edited(language_of([automaton], room=9), text, [splice], rng)
+    assert "".join("_" if i in opened else VOCABULARY[s] for i, s in enumerate(new)) == expected
 
 
 def words_of(text):
@@ -122,10 +158,16 @@ def words_of(text):
 def test_a_table_over_characters_agrees_with_the_printer(control, judge):
     vocabulary = Vocabulary(["do", "n't", "cats", "20", "£", "-", "'", "."])
     automaton = control.constraint()
-    lattice, verdicts = tabulate(automaton, vocabulary.words, LONGEST), set()
+    language, verdicts = language_of([automaton], vocabulary, by_pieces=True), set()
+    well_spaced = language_of([], vocabulary, by_pieces=True).lattice
     for length in range(1, LONGEST + 1):
-        for ids in product(range(len(MARKS), len(vocabulary)), repeat=length):
-            text = detokenize(vocabulary.decode(ids))
-            assert lattice.accepts(ids) == automaton.accepts(text) == bool(judge(text)), text
+        for ids in filter(
+            well_spaced.accepts, product(range(len(MARKS), len(vocabulary)), repeat=length)
+        ):
+            text = language.alphabet.print(ids)
+            assert text == detokenize(vocabulary.decode(ids))
+            assert language.lattice.accepts(ids) == automaton.accepts(text) == bool(judge(text)), (
+                text
+            )
             verdicts.add(bool(judge(text)))
     assert verdicts == {True, False}

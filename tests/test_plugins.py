@@ -1,6 +1,7 @@
 """Controls that other people write."""
 
 import itertools
+import re
 import shutil
 import subprocess
 import sys
@@ -24,6 +25,30 @@ def site(tmp_path, monkeypatch):
     registry._entry_points.cache_clear()
     yield tmp_path / "site"
     registry._entry_points.cache_clear()
+
+
+def test_a_plugin_file_needs_no_package(site, tmp_path, cli, toy_folder):
+    plugin = shutil.copy(EXAMPLE / "lipogram.py", tmp_path / "my controls.py")
+    flags = ["--model", toy_folder, "--plugin", plugin, "--plugin", plugin]
+    status, out, _ = cli("generate", *flags, "--control=lipogram=o", "--seed=0")
+    assert status == 0 and len(out.splitlines()) == 5 and "o" not in out
+    assert "lipogram" in cli("controls", *flags)[1]
+
+
+@pytest.mark.parametrize(
+    ("source", "complaint"),
+    [
+        (None, "No such file"),
+        ("def (", "cannot be imported: SyntaxError"),
+        ("from ctrlgen.controls import Words", "has no control"),
+        ("import ctrlgen\nclass Words(ctrlgen.Control): ...", "a words control already"),
+    ],
+)
+def test_a_bad_plugin_file_gets_its_cause(site, tmp_path, cli, source, complaint):
+    if source:
+        (tmp_path / "own.py").write_text(source)
+    status, _, err = cli("generate", "--plugin", tmp_path / "own.py")
+    assert status == 2 and complaint in err
 
 
 def declare(site, package, entry):
@@ -148,11 +173,8 @@ class Thorough(Control):
         assert len({part.shape[:2] for part in (*by_slot, *vectors)}) == 1
         return 0 * state.x.sum(-1)
 
-    def required(self):
-        return [["two"]]
-
     def conflict(self, other):
-        return "it is shy" if ["shy"] in other.required() else None
+        return "it is shy" if "shy" in other.wanted_words() else None
 
     def choose(self, candidates):
         self.value.append(candidates[-1])
@@ -188,6 +210,22 @@ def test_any_other_method_makes_a_control_too(lm, control):
     assert all(sample.satisfied == ("the" not in sample.tokens) for sample in samples)
 
 
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [("chars=-60", "the  Yak sings badly!"), ("exclude=badly", r"the  Yak sings( \w+)*!")],
+)
+def test_a_proposed_draft_is_kept_as_typed_or_edited_to_fit(lm, other, expected):
+    stock = only("propose", lambda count, seed: ["", "the  Yak sings badly!\n", "x" * 9999])
+    for sample in lm.generate([stock, other], n=4, seed=0, repair=0):
+        assert re.fullmatch(expected, sample.text)
+        assert sample.satisfied and [v.satisfied for v in sample.controls] == [None, True]
+
+
+def test_with_no_draft_the_model_writes_its_own(lm):
+    (sample,) = lm.generate([only("propose", lambda count, seed: []), "length=5"], seed=0)
+    assert len(sample.tokens) == 5
+
+
 def fickle(answers):
     answers = itertools.cycle(answers)
     return lambda *_: next(answers)
@@ -195,7 +233,7 @@ def fickle(answers):
 
 class Unsteady(Automaton):
     def accepts(self, text):
-        return False
+        return len(text) % 2 == 0
 
 
 @pytest.mark.parametrize(
@@ -209,6 +247,8 @@ class Unsteady(Automaton):
         ("score", lambda texts: [-len(texts) for _ in texts], "alone and in a batch"),
         ("check", lambda tokens: "yes", "True, False or None"),
         ("check", fickle([True, False]), "the same each time"),
+        ("propose", lambda count, seed: "the cat", "a list of strings"),
+        ("propose", fickle([["the cat"], ["two cats"]]), "the same texts for the same seed"),
         ("marks", dict, "must write one of log_prob, constraint, score, check"),
     ],
 )

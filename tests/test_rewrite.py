@@ -75,9 +75,9 @@ def test_a_word_that_the_model_lacks_survives_an_edit(adapted):
 
 def test_an_edit_may_only_delete_beside_a_required_word(adapted):
     plan = adapted.plan("include=dogs")
-    shorter = plan.canvas(plan.bundle.vocabulary.encode(tokenize("the dogs sing.")))
-    (edit,) = draft([Candidate(plan, Key(0, 0, 0, 0), Evaluations(), shorter)], None, turn=1)
-    assert edit.ids == shorter
+    text = plan.language.alphabet.vocabulary.encode(tokenize("the dogs sing."))
+    shorter = Candidate.of(plan, Key(0, 0, 0, 0, turn=1, edit=1), Evaluations(), text)
+    assert draft([shorter]) == [shorter] and shorter.calls == Evaluations()
 
 
 def test_the_weight_sets_how_close_it_stays(lm):

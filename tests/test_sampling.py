@@ -6,14 +6,11 @@ import torch
 import toy
 from toy import share
 
-from ctrlgen import InputError
+from ctrlgen import Control, InputError
 from ctrlgen.controls import Length, Pos
 from ctrlgen.eval.bench.timing import counted
-from ctrlgen.models.state import Evaluations
-from ctrlgen.sampling import batch, refine
-from ctrlgen.sampling.batch import Candidate
-from ctrlgen.sampling.rng import Key
-from ctrlgen.sampling.score import REPEAT, fluency, score
+from ctrlgen.sampling import batch
+from ctrlgen.sampling.score import REPEAT, fluency
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.text.vocabulary import END, START
 
@@ -90,20 +87,20 @@ def test_repair_mends_rough_drafts(lm):
 @pytest.mark.parametrize(
     ("broken", "template", "lengths"),
     [
-        ("the cat sleeps sleeps sleeps .", "the cat sleeps ___", {4, 5}),
-        ("the cat at sleeps .", "the cat at ___ .", {6, 7}),
+        ("the cat sleeps sleeps sleeps.", "the cat sleeps ___", {4, 5}),
+        ("the cat at sleeps.", "the cat at ___.", {6, 7}),
     ],
     ids=["deletes", "inserts"],
 )
-def test_refinement_changes_a_texts_length_to_mend_it(lm, broken, template, lengths):
-    plan = lm.plan(f"infill={template}", repair=4, edits=4, tolerance=0)
-    ids = plan.canvas(lm.bundle.vocabulary.encode(broken.split()))
-    with torch.no_grad():
-        before = score([Candidate(plan, Key(0, i, 0, 0), Evaluations(), ids) for i in range(6)])
-        after = refine.refine(before, None)
-    mended = [lm.bundle.vocabulary.decode(text.candidate.ids) for text in after]
+def test_repair_changes_a_texts_length_to_mend_it(lm, broken, template, lengths):
+    class Draft(Control):
+        def propose(self, count, seed):
+            return [broken]
+
+    request, settings = [f"infill={template}", Draft()], {"edits": 4, "tolerance": 0}
+    assert texts(lm.generate(request, seed=0, repair=0, **settings)) == [broken]
+    mended = [s.tokens for s in lm.generate(request, n=6, seed=0, repair=4, **settings)]
     assert share(toy.grammatical(tokens) and len(tokens) in lengths for tokens in mended) >= 0.8
-    assert all(new.rank >= old.rank for old, new in zip(before, after, strict=True))
 
 
 def test_one_plain_draft_makes_only_its_own_steps(lm):
@@ -218,7 +215,7 @@ def test_unclamped_sampling_works(lm):
         ({"temperature": float("nan")}, "temperature"),
         ({"preset": "papr"}, "Did you mean paper"),
         ({"controls": 20}, "not a control"),
-        ({"controls": "length=9", "canvas": 6}, "a canvas of 6 holds 5"),
+        ({"controls": "length=9", "canvas": 6}, "a canvas of 6 holds at most 5"),
         ({"canvas": 99}, "too wide"),
     ],
 )

@@ -1,110 +1,192 @@
-"""Drawing exactly from the denoiser's prediction, given that an automaton accepts the text.
+"""Drawing from the denoiser's prediction, given that several automata accept the text.
 
 The denoiser gives each slot a distribution of its own. Their product, conditioned on an automaton,
-is a chain over (slot, state), as in Ctrl-G (arXiv 2406.13892). With the backward messages
+is a chain over (slot, state), as in Ctrl-G (arXiv 2406.13892). Its backward messages are
 
-    β_n(s) = [s is final],        β_i(s) = Σ_w p_i(w) β_{i+1}(δ(s, w)),
+    β_n(s) = [s is final],        β_i(s) = Σ_w p_i(w) β_{i+1}(δ(s, w)).
 
-a text is drawn from left to right, each word in proportion to p_i(w) β_{i+1}(δ(s, w)).
+A product of many automata is too large, so they are stepped together from left to right, and each
+word is drawn in proportion to p_i(w) Π_automata β_{i+1}(δ(s, w)). For one automaton that is exact.
+With several, two may come to need the same slot, and one of them fails. Then the words that the
+others needed are pinned, so that every message allows for them, and the rest is drawn again.
+
+The first automaton is about spacing, and its messages say only what is possible. Otherwise the
+second half of "64GB" would be paid for twice: by it, and by the automaton that asks for the phrase.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
+from ctrlgen.automata.tabulate import DEAD, FIRST, Table
 from ctrlgen.models.state import OPEN
+from ctrlgen.text.vocabulary import MARKS
 
-DEAD, FIRST = 0, 1  # the state of a lost text, and the start
-NEVER = np.float32(-1e30)  # log 0, but finite, so that differences stay numbers
+NEVER = -1e12  # log 0, but finite, so that a draw can go on without an automaton that has failed
+FAINTEST = -600.0  # the least log-weight of a choice, beside its slot's best; exp would underflow
+FEW = 24  # a slot with no more choices than this holds a required word, in some form and case
 
 
-@dataclass(frozen=True, eq=False)
+class Choices(NamedTuple):
+    """What each slot may hold. Only the rows of OPEN slots are used."""
+
+    masses: np.ndarray  # (slots, classes): each class's log-weight
+    pick: Callable[[int, int, np.random.Generator], int]  # a symbol, given its slot and class
+
+    def rows(self, rows: Sequence[int]) -> "Choices":
+        """Slot i has the choices of row `rows[i]` here."""
+        return Choices(self.masses[list(rows)], lambda slot, *rest: self.pick(rows[slot], *rest))
+
+
 class Lattice:
-    """An automaton as a table. Texts are word ids without marks, and may have OPEN slots."""
+    """Texts are lists of symbols, and may have OPEN slots. The symbol `skip` fills no slot."""
 
-    classes: np.ndarray  # (vocabulary,)
-    moves: np.ndarray  # (classes, states)
-    final: np.ndarray  # (states,)
+    def __init__(self, tables: Sequence[Table], drawable: int) -> None:
+        """The first `drawable` symbols are those that a draw may choose."""
+        # The vocabulary's marks get a column that rejects, and `skip` one that changes nothing.
+        moves = [np.c_[t.moves, 0 * t.final, range(len(t.final))] for t in tables]
+        own = np.array([np.r_[[t.moves.shape[1]] * len(MARKS), t.classes, -1] for t in tables])
+        heights, widths = np.array([table.shape for table in moves]).T
+        own[:, -1] = widths - 1
+        self.classes = np.zeros(own.shape[1], int)
+        for classes, width in zip(own, widths, strict=True):
+            self.classes = _renumbered(self.classes * width + classes)
+        self.skip, self.count = own.shape[1] - 1, int(self.classes.max()) + 1
+        self.sizes = np.bincount(self.classes[:drawable], minlength=self.count)
+        self.drawable = drawable
 
-    @cached_property
-    def sizes(self) -> np.ndarray:
-        return np.bincount(self.classes)
+        # All tables as one flat array. States and classes are numbered on, table after table.
+        offsets, self._owner = _starts(heights), np.arange(len(tables)).repeat(heights)
+        self.start, self.final = offsets + FIRST, np.concatenate([t.final for t in tables])
+        self._moves = np.concatenate([(m + o).ravel() for m, o in zip(moves, offsets, strict=True)])
+        self._rows = _starts(widths[self._owner])
+        self._own = np.zeros((len(tables), self.count), int)  # each class's column in each table
+        self._own[:, self.classes] = own
+        taken = [(table != DEAD).any(0)[own] for table, own in zip(moves, self._own, strict=True)]
+        self.usable = np.all(taken, 0)  # for each class, whether every automaton takes it somewhere
+
+        # The moves that do not reject, and one for each state that skips, so that none has no move.
+        sources = np.arange(len(self._rows)).repeat(widths[self._owner])
+        columns, owners = np.arange(len(sources)) - self._rows[sources], self._owner[sources]
+        live = (self._moves != offsets[owners] + DEAD) | (columns == widths[owners] - 1)
+        self._edges = self._moves[live], (columns + _starts(widths)[owners])[live]
+        self._edges_from = np.bincount(sources[live])
+        self._members = np.zeros((self.count, widths.sum()))
+        self._members[np.arange(self.count), self._own + _starts(widths)[:, None]] = 1
 
     @cached_property
     def banned(self) -> np.ndarray:
-        """For each word, whether no state takes it."""
-        return ~np.take(self.moves.any(1), self.classes)
+        """For each symbol, whether no accepted text has it."""
+        return ~self.usable[self.classes]
+
+    def states_after(self, text: Sequence[int]) -> np.ndarray:
+        """Each automaton's."""
+        states = self.start
+        for kind in self.classes[list(text)]:
+            states = self._moves[self._rows[states] + self._own[:, kind]]
+        return states
 
     def accepts(self, text: Sequence[int]) -> bool:
-        """With OPEN slots: whether they can be filled so that it does."""
-        if OPEN not in text:
-            return bool(self.final[self._path(text)[-1]])
-        anything = np.zeros((len(text), len(self.moves)), np.float32)
-        return bool(self._messages(text, anything)[0][FIRST] > NEVER / 2)
+        return bool(self.final[self.states_after(text)].all())
 
-    def held(self, text: Sequence[int], choices: int = 1) -> np.ndarray:
-        """The slots of a whole text where, the rest as it is, at most so many words could stand."""
-        later = self._messages(text, np.empty(0))[1:]
-        pairs = zip(self._path(text), later, strict=False)
-        counts = [self.sizes @ (beta[self.moves[:, state]] == 0) for state, beta in pairs]
-        return np.array(counts) <= choices
+    def onward(self, states: np.ndarray) -> np.ndarray:
+        """The state that each class leads to, (automata, classes)."""
+        return self._moves[self._rows[states, None] + self._own]
 
-    def draw(self, text: Sequence[int], logits: np.ndarray, rng: np.random.Generator) -> list[int]:
-        """Fill the OPEN slots, which `logits` has a row for each of."""
-        order, ends = self._by_class, self.sizes.cumsum()
-        starts, logits = ends - self.sizes, logits.take(order, 1)
-        tops = np.maximum.reduceat(logits, starts, 1)
-        weights = np.exp(logits - tops.repeat(self.sizes, 1))
-        masses = tops + np.log(np.add.reduceat(weights, starts, 1))
+    def held(self, text: Sequence[int], choices: int | None = None) -> np.ndarray:
+        """The slots where, the rest as it is, at most so many symbols could stand.
 
-        drawn, state, rows = list(text), FIRST, zip(masses, weights, strict=True)
-        for slot, beta in enumerate(self._messages(text, masses)[1:]):
-            if drawn[slot] == OPEN:
-                mass, weight = next(rows)
-                odds = mass + beta[self.moves[:, state]]
-                k = _pick(np.exp(odds - odds.max()), rng)
-                drawn[slot] = int(order[starts[k] + _pick(weight[starts[k] : ends[k]], rng)])
-            state = self.moves[self.classes[drawn[slot]], state]
-        return drawn
-
-    def length_chances(self, usual: np.ndarray, last: np.ndarray, longest: int) -> np.ndarray:
-        """For each length from 0, the chance that random words are accepted: 0 only if none are.
-
-        Words have the `usual` frequencies, but for the `last` one. None is a banned word.
+        By default, those that hold a required word. Only automata that accept the text are asked.
         """
-        chances, accepted = [0.0], self.final.astype(float)
-        end, rest = (np.bincount(self.classes, shares * ~self.banned) for shares in (last, usual))
-        for masses in [end, *[rest] * (longest - 1)]:
-            accepted = (masses / (masses.sum() or 1)).clip(min=1e-4) @ accepted.take(self.moves)
-            accepted = accepted.clip(min=1e-250) * (accepted > 0)  # a long text must not underflow
-            chances.append(accepted[FIRST])
-        return np.array(chances)
+        choices = min(FEW, self.sizes[self.usable].sum() // 2) if choices is None else choices
+        first, *later = self.messages(text, np.zeros((0, self.count))) == 0
+        states, asked, counts = self.start, first[self.start], []
+        for symbol, accepted in zip(text, later, strict=True):
+            onward = self.onward(states)
+            counts.append(self.sizes @ accepted[onward[asked]].all(0))
+            states = onward[:, self.classes[symbol]]
+        return (np.array(counts) <= choices) & (np.array(text) != self.skip)
 
-    def _messages(self, text: Sequence[int], masses: np.ndarray) -> list[np.ndarray]:
+    def fill(
+        self, text: Sequence[int], choices: Choices, rng: np.random.Generator, passes: int
+    ) -> list[int] | None:
+        """An accepted text with the OPEN slots filled, or None if so many passes find none."""
+        masses, pinned = np.where(self.usable, choices.masses, -np.inf), list(text)
+        masses -= masses.max(1, keepdims=True).clip(min=NEVER)
+        masses[masses > -np.inf] = masses[masses > -np.inf].clip(min=FAINTEST)
+        for _ in range(passes):
+            drawn, states = list(pinned), self.start
+            messages = self.messages(pinned, masses[np.array(pinned) == OPEN])
+            if pinned == list(text) and messages[0][states].min() < NEVER / 2:
+                return None
+            for slot, beta in enumerate(messages[1:]):
+                onward = self.onward(states)
+                if drawn[slot] == OPEN:
+                    kind = pick(masses[slot] + beta[onward].sum(0), rng)
+                    is_skip = kind == self.classes[self.skip]
+                    drawn[slot] = self.skip if is_skip else choices.pick(slot, kind, rng)
+                states = onward[:, self.classes[drawn[slot]]]
+            if self.final[states].all():
+                return drawn
+            more = np.where(self.held(drawn), drawn, pinned).tolist()
+            pinned = list(text) if more == pinned else more
+        return None
+
+    def choices(self, logits: np.ndarray) -> Choices:
+        """From log-weights of the drawable symbols, with a row for each slot."""
+        order, present = self._by_class, self.sizes > 0
+        starts, logits = _starts(self.sizes), logits.take(order, 1)
+        masses = np.full((len(logits), self.count), -np.inf)
+        masses[:, present] = _log_sum_exp(logits, self.sizes[present])
+
+        def symbol(slot: int, kind: int, rng: np.random.Generator) -> int:
+            members = slice(starts[kind], starts[kind] + self.sizes[kind])
+            return int(order[members][pick(logits[slot, members], rng)])
+
+        return Choices(masses, symbol)
+
+    def messages(self, text: Sequence[int], masses: np.ndarray) -> np.ndarray:
         """log β, before each slot and after the last. `masses` has a row for each OPEN slot."""
-        messages, rows = [np.where(self.final, np.float32(0), NEVER)], iter(masses[::-1])
-        for word in reversed(text):
-            if word == OPEN:
-                onward = messages[-1].take(self.moves) + next(rows)[:, None]
-                top = onward.max(0)
-                messages.append(top + np.log(np.exp(onward - top, out=onward).sum(0)))
+        weights = np.exp(masses) @ self._members
+        by_column = np.log(weights, out=np.full_like(weights, NEVER), where=weights > 0)
+        messages, rows = [np.where(self.final, 0, NEVER)], iter(by_column[::-1])
+        targets, columns = self._edges
+        for symbol in reversed(text):
+            if symbol == OPEN:
+                beta = _log_sum_exp(messages[-1][targets] + next(rows)[columns], self._edges_from)
+                messages.append(beta.clip(min=NEVER))
             else:
-                messages.append(messages[-1].take(self.moves[self.classes[word]]))
-        return messages[::-1]
-
-    def _path(self, text: Sequence[int]) -> list[int]:
-        states = [FIRST]
-        for word in text:
-            states.append(self.moves[self.classes[word], states[-1]])
-        return states
+                own = self._own[self._owner, self.classes[symbol]]
+                messages.append(messages[-1][self._moves[self._rows + own]])
+        log_beta = np.array(messages[::-1])
+        log_beta[:, self._owner == 0] *= log_beta[:, self._owner == 0] < NEVER / 2
+        return log_beta
 
     @cached_property
     def _by_class(self) -> np.ndarray:
-        return self.classes.argsort(kind="stable")
+        return self.classes[: self.drawable].argsort(kind="stable").astype(np.int32)
 
 
-def _pick(weights: np.ndarray, rng: np.random.Generator) -> int:
-    cumulative = weights.cumsum(dtype=float)
+def pick(log_weights: np.ndarray, rng: np.random.Generator) -> int:
+    cumulative = np.exp(log_weights - log_weights.max()).cumsum(dtype=float)
     return int(cumulative.searchsorted((1 - rng.random()) * cumulative[-1]))
+
+
+def _log_sum_exp(values: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Over consecutive runs of these sizes, along the last axis."""
+    starts = _starts(sizes)
+    tops = np.maximum.reduceat(values, starts, -1)
+    shifted = tops.repeat(sizes, -1)
+    np.subtract(values, shifted, out=shifted).clip(min=-60, out=shifted)  # no slow subnormals
+    return tops + np.log(np.add.reduceat(np.exp(shifted, out=shifted), starts, -1))
+
+
+def _starts(sizes: np.ndarray) -> np.ndarray:
+    return sizes.cumsum() - sizes
+
+
+def _renumbered(codes: np.ndarray) -> np.ndarray:
+    """From 0 up, with no gaps."""
+    return (np.bincount(codes) > 0).cumsum()[codes] - 1

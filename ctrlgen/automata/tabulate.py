@@ -1,150 +1,143 @@
-"""From automata to one table over a vocabulary. Words that it treats alike share a column."""
+"""From an automaton to a table over an alphabet. Symbols that it treats alike share a column."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ctrlgen.automata.lattice import DEAD, FIRST, Lattice
-from ctrlgen.constraints import Automaton, Printed
+from ctrlgen.automata.typography import OverPieces
+from ctrlgen.constraints import Automaton, Printed, Worded
 from ctrlgen.errors import InputError
 from ctrlgen.text.numbering import alike, numbered
-from ctrlgen.text.spacing import LINKS, Pen, shape
-from ctrlgen.text.splitting import Compound, tokens_of
-from ctrlgen.text.vocabulary import MARKS
+from ctrlgen.text.pieces import Piece
+from ctrlgen.text.words import words_and_marks
 
-MOST_TRANSITIONS = 4_000_000  # states × classes of words
-
-
-class TooLarge(InputError):
-    def __init__(self) -> None:
-        super().__init__(f"its automaton has more than {MOST_TRANSITIONS:,} transitions")
+DEAD, FIRST = 0, 1  # the state of a rejected text, and the start
+MOST_STATES, MOST_ENTRIES = 30_000, 8_000_000
 
 
-def tabulate(automaton: Automaton, words: Sequence[str | None], depth: int) -> Lattice:
-    """For texts of up to `depth` tokens. A word that is None is never accepted, nor is a mark."""
-    words = [*[None] * len(MARKS), *words]
+class Table(NamedTuple):
+    classes: np.ndarray  # (symbols,)
+    moves: np.ndarray  # (states, classes)
+    final: np.ndarray  # (states,)
+
+
+def tabulate(automaton: Automaton, pieces: Sequence[Piece], depth: int) -> Table:
+    """For texts of up to `depth` pieces."""
     if isinstance(automaton, Printed):
-        return _printed(automaton, words)
-    if Compound in map(type, words):
-        automaton = _by_slot(automaton)
-    return _merged(_explored(automaton, words, depth)[0])
-
-
-def any_text(words: Sequence[str | None]) -> Lattice:
-    """Accepts every text of these words."""
-    classes = np.pad(np.array(words, object).astype(bool), (len(MARKS), 0)).astype(int)
-    return Lattice(
-        classes, np.array([[DEAD, DEAD], [DEAD, FIRST]], np.int32), np.array([False, True])
-    )
-
-
-def intersect(one: Lattice, other: Lattice) -> Lattice:
-    pairs, classes = np.unique(one.classes * len(other.moves) + other.classes, return_inverse=True)
-    left, right = (column[:, None] for column in np.divmod(pairs, len(other.moves)))
-    moves, a, b = _reach(
-        (len(pairs), len(one.final), len(other.final)),
-        lambda a, b: (one.moves[left, a], other.moves[right, b]),
-    )
-    return _merged(Lattice(classes, moves, one.final[a] & other.final[b]))
-
-
-def _by_slot(automaton: Automaton) -> Automaton:
-    """Reads all the tokens of a slot in one step."""
+        return merged(_printed(automaton, pieces, depth))
+    if isinstance(automaton, OverPieces):
+        return merged(_explored(automaton, list(map(automaton.kind, pieces)), depth))  # type: ignore[arg-type]
 
     def step(state: Hashable, kinds: Sequence[Hashable]) -> Hashable:
         for kind in kinds:
             state = None if state is None else automaton.step(state, kind)
         return state
 
-    def kinds_of(word: str) -> Hashable:
-        return tuple(map(automaton.kind, tokens_of(word)))
+    read: Callable[[Piece], Sequence[str]] = lambda piece: piece.tokens  # noqa: E731
+    if isinstance(automaton, Worded):
+        read = lambda piece: () if piece.continues else words_and_marks(piece.whole)  # noqa: E731
+    kinds = [tuple(map(automaton.kind, read(piece))) for piece in pieces]
+    return merged(_explored(Automaton(automaton.start, step, automaton.final), kinds, depth))
 
-    return Automaton(automaton.start, step, automaton.final, kinds_of)
 
-
-def _explored(
-    automaton: Automaton, symbols: Sequence[Any], depth: float = np.inf
-) -> tuple[Lattice, list[Any]]:
-    """Breadth first, so that a counter with no bound still ends. Also gives each state."""
-    classes, kinds = numbered([None if s is None else (automaton.kind(s),) for s in symbols])
+def _explored(automaton: Automaton, kinds: Sequence[Any], depth: int) -> Table:
+    """Breadth first, so that a counter with no bound still ends."""
+    classes, kinds = numbered(kinds)
     states, depths, rows = [None, automaton.start], [np.inf, 0], []
     numbers = {state: number for number, state in enumerate(states)}
     for state, reached in zip(states, depths, strict=True):
-        row = [automaton.step(state, *kind) if kind and reached < depth else None for kind in kinds]
+        row = [automaton.step(state, kind) if reached < depth else None for kind in kinds]
         for after in row:
             if numbers.setdefault(after, len(states)) == len(states):
                 states.append(after)
                 depths.append(reached + 1)
         rows.append([numbers[after] for after in row])
-        _limit(max(len(kinds), 64) * len(states))
+        _limit(len(states), len(kinds))
     final = np.array([state is not None and automaton.final(state) for state in states], bool)
-    return Lattice(classes, np.array(rows, np.int32).T, final), states
+    return Table(classes, np.array(rows, np.int32), final)
 
 
-def _printed(automaton: Printed, words: Sequence[str | None]) -> Lattice:
-    """The printer's rule for spaces, whose output an automaton over characters reads."""
-    printer, pens = _explored(Automaton(Pen(), lambda pen, s: pen.write(s)[1], kind=shape), words)
-    alphabet = sorted({*"".join(filter(None, words)), " ", *LINKS})
-    reader = _merged(_explored(automaton, alphabet)[0])
-    symbols = dict(zip(map(ord, alphabet), reader.classes.tolist(), strict=True))
+def _printed(automaton: Printed, pieces: Sequence[Piece], depth: int) -> Table:
+    """Each state of the reader of characters twice: with a space still due, and with none due."""
+    is_usual = np.array([piece.before == " " and piece.after is None for piece in pieces])
+    usual = [piece.text for piece in pieces if piece.before == " " and piece.after is None]
+    others = [pieces[i] for i in np.flatnonzero(~is_usual).tolist()]
+    bare = [piece.text + (piece.after or "") for piece in others]
+    spaced = [piece.before + text for piece, text in zip(others, bare, strict=True)]
+    characters = sorted({*"".join(usual + spaced), " "})
+    longest = max(map(len, usual + spaced)) + 1
+    reader = merged(_explored(automaton, list(map(automaton.kind, characters)), depth * longest))
+    codes, size = np.array([ord(c) for c in characters]), len(reader.final)
 
-    def effects(texts: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
-        """Where each text takes each of the reader's states: a row's number, and the rows."""
-        numbers, spelt = numbered([text.translate(symbols) for text in texts])
-        _limit(len(spelt) * len(reader.final) // 4)
-        rows = np.tile(np.arange(len(reader.final), dtype=np.int32), (len(spelt), 1))
-        for place in range(max(map(len, spelt))):
-            longer = [i for i, text in enumerate(spelt) if len(text) > place]
-            read = np.array([ord(spelt[i][place]) for i in longer])
-            rows[longer] = reader.moves[read[:, None], rows[longer]]
-        same, first = alike(rows)
-        return same[numbers], rows[first]
+    def effects(texts: list[str], states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
+        read = reader.classes[codes.searchsorted(points)]
+        return _effects(reader.moves, read, np.fromiter(map(len, texts), int), states)
 
-    word, by_word = effects("" if w is None or w in LINKS else w for w in words)
-    classes, firsts = alike(np.stack([printer.classes, word], 1))
-    kinds, word = printer.classes[firsts, None], word[firsts, None]
-    samples = [shape(words[i] or "") for i in np.unique(printer.classes, return_index=True)[1]]
-    pens[DEAD] = Pen()
-    space, by_space = effects(pen.write(s)[0] for s in samples for pen in pens)
-    space = space.reshape(len(samples), -1)
-    moves, pen, read = _reach(
-        (len(firsts), len(pens), len(reader.final)),
-        lambda p, r: (printer.moves[kinds, p], by_word[word, by_space[space[kinds, p], r]]),
-    )
-    end, by_end = effects(pen.finish() for pen in pens)
-    return _merged(_merged(Lattice(classes, moves, reader.final[by_end[end[pen], read]])))
-
-
-def _reach(
-    sizes: tuple[int, int, int], step: Callable[[Any, Any], tuple[np.ndarray, np.ndarray]]
-) -> tuple[np.ndarray, ...]:
-    """The moves among the pairs of states that `step` reaches, and each pair's two halves."""
-    classes, height, width = sizes
-    _limit(height * width // 64)
-    numbers, count = np.zeros(height * width, np.int32), FIRST
-    pairs, moves = [np.array([DEAD])], [np.zeros((classes, 1), np.int32)]
-    frontier = np.array([FIRST * width + FIRST])
-    while len(frontier):
-        numbers[frontier] = np.arange(count, count := count + len(frontier))
-        _limit(count * classes)
-        a, b = step(*np.divmod(frontier, width))
-        after = np.where((a == DEAD) | (b == DEAD), DEAD, a * width + b)
-        pairs.append(frontier)
-        moves.append(after)
-        frontier = np.unique(after[(numbers[after] == DEAD) & (after != DEAD)])
-    return numbers[np.concatenate(moves, 1)], *np.divmod(np.concatenate(pairs), width)
+    after_space = reader.moves[:, reader.classes[characters.index(" ")]]
+    # Where the unusual pieces lead, as a column each. With no space due, a state is `size` higher.
+    halves = [effects(texts, np.arange(size)) for texts in (spaced, bare)]
+    columns = np.hstack([rows[numbers] for numbers, rows in halves]).T
+    columns += size * (columns != DEAD) * np.array([p.after is not None for p in others], np.int32)
+    # The many usual words are only ever read from the few states in which a word begins.
+    starts = np.unique([FIRST, *after_space, *(columns[columns >= size] - size)])
+    numbers, rows = effects(usual, starts)
+    _limit(size, 2 * len(rows))
+    entry = starts.searchsorted([*after_space, *range(size)]).clip(max=len(starts) - 1)
+    moves, classes = np.hstack([rows.T[entry], columns]), np.empty(len(pieces), int)
+    classes[is_usual], classes[~is_usual] = numbers, len(rows) + np.arange(len(others))
+    table = Table(classes, moves, np.tile(reader.final, 2))
+    return _reachable(table, size + FIRST)
 
 
-def _merged(lattice: Lattice) -> Lattice:
+def _effects(
+    moves: np.ndarray, read: np.ndarray, lengths: np.ndarray, states: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where each text takes each of `states`: a row's number for each text, and the rows.
+
+    `read` has the class of every character, text after text. All texts advance together, a
+    character at a time, and those that have had the same effect so far are stepped once.
+    """
+    rows, kinds = [states.astype(np.int32)], moves.shape[1]
+    known, effect = {rows[0].tobytes(): 0}, np.zeros(len(lengths), int)
+    at, going = lengths.cumsum() - lengths, np.arange(len(lengths))
+    for place in range(lengths.max(initial=0)):
+        going = going[lengths[going] > place]
+        pairs = effect[going] * kinds + read[at[going] + place]
+        results = np.bincount(pairs)
+        for pair in results.nonzero()[0].tolist():
+            row = moves[rows[pair // kinds], pair % kinds]
+            results[pair] = known.setdefault(row.tobytes(), len(rows))
+            rows += [row] * (len(known) - len(rows))
+        _limit(len(states), len(rows))
+        effect[going] = results[pairs]
+    used, numbers = np.unique(effect, return_inverse=True)
+    return numbers, np.array(rows)[used]
+
+
+def _reachable(table: Table, start: int) -> Table:
+    """The states that can be reached from `start`, which becomes FIRST."""
+    order, frontier = [DEAD], [start]
+    while frontier:
+        order += frontier
+        frontier = np.setdiff1d(table.moves[frontier], order).tolist()
+    numbers = np.zeros(len(table.final), np.int32)
+    numbers[order] = range(len(order))
+    return table._replace(moves=numbers[table.moves[order]], final=table.final[order])
+
+
+def merged(table: Table) -> Table:
     """With states that go on alike made one, and then classes that act alike."""
-    rows = np.vstack([lattice.moves, lattice.final, np.arange(len(lattice.final)) == FIRST]).T
-    states, kept = alike(rows)
-    moves = states.astype(np.int32)[lattice.moves[:, kept]]
-    classes, first = alike(moves)
-    return Lattice(classes[lattice.classes], moves[first], lattice.final[kept])
+    is_first = np.arange(len(table.final)) == FIRST
+    states, kept = alike(np.column_stack([table.moves, table.final, is_first]))
+    moves = states.astype(np.int32)[table.moves[kept]]
+    classes, first = alike(moves.T)
+    return Table(classes[table.classes], moves[:, first], table.final[kept])
 
 
-def _limit(transitions: int) -> None:
-    if transitions > MOST_TRANSITIONS:
-        raise TooLarge
+def _limit(states: int, columns: int) -> None:
+    if states > MOST_STATES or states * columns > MOST_ENTRIES:
+        raise InputError(
+            "it has too many cases to follow. Give it fewer alternatives, or shorter repeats."
+        )

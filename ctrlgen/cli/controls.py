@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from ctrlgen.cli.options import add_model, load_model
+from ctrlgen.cli.options import add_model, add_plugin, load_model
 from ctrlgen.errors import CtrlgenError, InputError
 
 if TYPE_CHECKING:
@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 
 DOWNLOADS = ("classifier",)  # trying their examples would fetch a model
 
-add_arguments = add_model
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_model(parser)
+    add_plugin(parser)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -2,8 +2,10 @@
 
 import argparse
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin
 
+from ctrlgen.files.atomic import home_path
 from ctrlgen.files.defaults import DEFAULT, DefaultModel
 from ctrlgen.sampling.settings import PRESETS, Settings
 
@@ -14,12 +16,31 @@ if TYPE_CHECKING:
 EVERYDAY_SETTINGS = ("temperature", "best_of")  # the rest are shown by --help-all
 
 
-def add_model(parser: argparse.ArgumentParser) -> None:
+def add_model(parser: argparse.ArgumentParser) -> argparse.Action:
+    """Returns the flag --device, which few users need."""
     parser.add_argument(
         "--model",
         help=f"{DEFAULT} (the default), e2e, stories, a folder or a Hugging Face id",
     )
-    parser.add_argument("--device", help="cpu, cuda, mps… (default: the best one present)")
+    return parser.add_argument("--device", help="cpu, cuda, mps… (default: the best one present)")
+
+
+def add_plugin(parser: argparse.ArgumentParser) -> argparse.Action:
+    return parser.add_argument(
+        "--plugin",
+        action="append",
+        default=[],
+        type=_loaded,
+        metavar="FILE.py",
+        help="run this file, and offer the controls in it",
+    )
+
+
+def _loaded(name: str) -> Path:
+    from ctrlgen.sampling.registry import load_plugin
+
+    load_plugin(path := home_path(name))
+    return path
 
 
 def settle_model(args: argparse.Namespace, specs: Iterable[str] = ()) -> str:
@@ -57,18 +78,20 @@ def teacher_of(args: argparse.Namespace) -> "FluencyJudge | None":
     return Teacher.load() if args.model == "e2e" and E2E_TEACHER.exists() else None
 
 
-def add_settings(parser: argparse.ArgumentParser) -> None:
-    """A flag for each field of `Settings`."""
+def add_settings(parser: argparse.ArgumentParser, rare: Iterable[argparse.Action] = ()) -> None:
+    """A flag for each field of `Settings`. Most are shown only by --help-all, as the `rare` are."""
     group = parser.add_argument_group("sampler", "A preset sets defaults; each flag overrides it.")
     group.add_argument("--preset", default="default", choices=PRESETS, type=str.lower)
-    hidden = {}
+    hidden = {flag: flag.help for flag in rare}
     for name, field in Settings.model_fields.items():
         form = _form(field.annotation)
         flag = group.add_argument(f"--{name.replace('_', '-')}", help=field.description, **form)
         if name not in EVERYDAY_SETTINGS:
-            hidden[flag], flag.help = flag.help, argparse.SUPPRESS
+            hidden[flag] = flag.help
+    for flag in hidden:
+        flag.help = argparse.SUPPRESS
     group.add_argument(
-        "--help-all", action=_HelpAll, nargs=0, const=hidden, help="show every sampler setting"
+        "--help-all", action=_HelpAll, nargs=0, const=hidden, help="show every flag and setting"
     )
 
 

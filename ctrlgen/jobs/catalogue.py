@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from importlib.resources import files
 
 from ctrlgen.bundle import Bundle
-from ctrlgen.control import Control, blame
+from ctrlgen.control import Control, attributed
 from ctrlgen.errors import CtrlgenError
 from ctrlgen.files.defaults import only_model_with
 from ctrlgen.sampling.registry import control_class, control_names
@@ -43,7 +43,7 @@ def _entry(bundle: Bundle, name: str) -> Entry:
         kind = control_class(name, bundle)
         summary = (kind.__doc__ or "").strip().partition("\n")[0]
         entry = Entry(name, kind.purpose, summary, FILE_EXAMPLES.get(name, kind.example))
-        with blame(name):
+        with attributed(name):
             return replace(entry, choices=kind.choices(bundle, name))
     except CtrlgenError as error:
         return replace(entry, error=str(error), other_model=only_model_with(name))

@@ -15,6 +15,7 @@ starts from the backbone's own behaviour. The output is as in the `small` recipe
 import copy
 import hashlib
 from collections.abc import Sequence
+from types import MappingProxyType
 from typing import Any, Literal, Self
 
 import torch
@@ -48,6 +49,12 @@ class AdaptedConfig(DenoiserConfig):
 
 class AdaptedDenoiser(Denoiser):
     per_slot_noise = True
+    # Among thirty thousand words, the chain's sentences hold together less well than revealed
+    # ones, and most words that a random bias favours are wrong.
+    sampler_defaults = MappingProxyType(
+        {"decoder": "reveal", "best_of": 8, "step_size": 0.1}
+        | {"noise": 0.7, "temperature": 0.7, "variety": 0.0}
+    )
     takes_new_words = True
     config: AdaptedConfig
 

@@ -2,8 +2,9 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import ClassVar, NamedTuple
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, ClassVar, NamedTuple
 
 import torch
 from pydantic import Field, PositiveInt
@@ -71,6 +72,8 @@ class Denoiser(nn.Module, ABC):
     # Whether it was trained on canvases of any width whose slots differ in noise level.
     per_slot_noise: bool
     takes_new_words: ClassVar[bool] = False  # whether it understands words outside its vocabulary
+    # The sampler's settings, where this recipe's differ from the defaults.
+    sampler_defaults: Mapping[str, Any] = MappingProxyType({})
 
     def __init__(self, config: DenoiserConfig) -> None:
         super().__init__()
@@ -161,6 +164,7 @@ class WithUnknownWords(Denoiser):
         nn.Module.__init__(self)
         self.inner, self.config, self.schedule = denoiser, denoiser.config, denoiser.schedule
         self.per_slot_noise, self.known = denoiser.per_slot_noise, len(denoiser.table)
+        self.sampler_defaults = denoiser.sampler_defaults
         self.read_as = torch.tensor([*range(self.known), *[UNK] * count], device=denoiser.device)
 
     @property

@@ -1,6 +1,7 @@
 """The published denoiser (Li et al. 2022, section 4): a BERT trunk that regresses on latents."""
 
 import math
+from types import MappingProxyType
 from typing import Any, Literal
 
 import torch
@@ -44,6 +45,11 @@ def build_bert(trunk: TrunkConfig, slots: int, dropout: float) -> Any:
 
 class PaperDenoiser(EmbeddingDenoiser):
     per_slot_noise = False
+    # Repair and fluency scores hide single words, which takes a model with per-slot noise.
+    sampler_defaults = MappingProxyType(
+        {"decoder": "diffusion", "repair": 0, "tolerance": 0, "shortlist": 1, "full_canvas": True}
+        | {"stop": 0, "temperature": 0, "noise": 1, "variety": 0}
+    )
     config: PaperConfig
 
     def __init__(self, config: PaperConfig, vocabulary_size: int) -> None:

@@ -2,18 +2,20 @@
 
 import copy
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from ctrlgen.automata.alphabet import Alphabet
 from ctrlgen.bundle import Bundle
-from ctrlgen.control import Control, automata_of, blame, writes
+from ctrlgen.control import Control, attributed
 from ctrlgen.errors import InputError, quoted
 from ctrlgen.models.state import State
-from ctrlgen.sampling.calls import checked_log_prob, checked_score, exact_verdict
-from ctrlgen.sampling.plan import bind
-from ctrlgen.sampling.sample import Score, Verdict
+from ctrlgen.sampling.bound import Bound, bind
+from ctrlgen.sampling.sample import Score
 from ctrlgen.sampling.score import fluency
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.text.vocabulary import END, PAD, START
@@ -24,17 +26,12 @@ def appraise(texts: Iterable[str], control: Control, bundle: Bundle) -> Iterator
     """One text at a time, each with its own words read as a request's are."""
     if not bundle.denoiser.per_slot_noise:
         raise InputError("a model of the paper recipe cannot hide one word, so it cannot score.")
-    view, layouts = bind(control.parts, bundle)
-    parts = [(part, automata_of(part)) for part, _ in layouts]
+    view, controls = bind(control.parts, bundle)
     for text in texts:
         if not (tokens := tokenize(text)):
             raise InputError("a text is empty, and has no fluency. Leave it out.")
         own = bundle.for_request([*sorted(view.named_words), *tokens], view.wanted_words)
-        verdicts = []
-        for part, automata in parts:
-            exact = exact_verdict(part, automata, text)
-            met = _estimate(part, text, own) if exact is None else exact
-            verdicts.append(Verdict(part.spec, met, exact=exact is not None))
+        verdicts = [b.verdict(text, partial(_worst_term, b, text, own)) for b in controls]
         terms = _fluency(tokens, own)
         yield Score(text, float(np.mean(terms)), verdicts, tokens, terms[:-1])
 
@@ -46,30 +43,32 @@ def _fluency(tokens: Sequence[str], bundle: Bundle) -> list[float]:
     while True:
         ends = [i for i, token in enumerate(tokens[:room], 1) if token in (".", "!", "?")]
         cut = len(tokens) if len(tokens) <= room else max(ends, default=room)
-        ids = _canvas(tokens[:cut], bundle)
+        ids = _canvas(bundle.vocabulary.encode(tokens[:cut]), bundle)
         terms += fluency([bundle], ids, ids >= 0)[0, 1:].tolist()
         if not (tokens := tokens[cut:]):
             return terms
         terms.pop()
 
 
-def _estimate(control: Control, text: str, bundle: Bundle) -> bool:
-    terms = [checked_score(control, [text])] if writes(control, "score") else []
-    if writes(control, "log_prob"):
-        with blame(control := copy.copy(control)):
-            control.setup(bundle)
-            layout = control.layout()
-        bundle = bundle.with_stand_ins({p: word for p, word in layout.phrases.items() if word})
-        if (length := max(len(tokens := tokenize(text)), layout.shortest)) > bundle.max_length:
+def _worst_term(bound: Bound, text: str, bundle: Bundle) -> float:
+    terms = [bound.score([text])] if bound.writes("score") else []
+    if bound.writes("log_prob"):
+        with attributed(control := copy.copy(bound.control)):
+            control.setup(bundle)  # again, since this text's words have joined the vocabulary
+            bound = replace(bound, control=control, layout=control.layout())
+        words = bundle.vocabulary.encode(tokenize(text))
+        if any(bound.layout.phrases.values()):
+            alphabet = Alphabet.of(bundle.vocabulary, (), bound.layout.phrases).with_texts([text])
+            words = alphabet.read(alphabet.spell(text))
+        if (length := max(len(words), bound.layout.shortest)) > bundle.max_length:
             raise InputError(
                 f"{control.name} reads at most {bundle.max_length} tokens, and {quoted(text)} "
                 f"needs {length}. Score it a sentence at a time."
             )
-        ids = _canvas(tokens, bundle, padding=length - len(tokens))
-        terms.append(checked_log_prob(control, State.clean(bundle.denoiser, ids, ids >= 0)))
-    return all(found.min() >= control.threshold for found in terms)
+        ids = _canvas(words, bundle, padding=length - len(words))
+        terms.append(bound.log_prob(State.clean(bundle.denoiser, ids, ids >= 0)))
+    return min((float(found.min()) for found in terms), default=0)
 
 
-def _canvas(tokens: Sequence[str], bundle: Bundle, padding: int = 0) -> Tensor:
-    ids = [START, *bundle.vocabulary.encode(tokens), END, *[PAD] * padding]
-    return torch.tensor([ids], device=bundle.device)
+def _canvas(words: Sequence[int], bundle: Bundle, padding: int = 0) -> Tensor:
+    return torch.tensor([[START, *words, END, *[PAD] * padding]], device=bundle.device)

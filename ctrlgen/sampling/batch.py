@@ -1,21 +1,20 @@
 """Candidates, and the batches in which the denoiser sees them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from functools import reduce
 from itertools import groupby
 from operator import add
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ctrlgen.control import Control
 from ctrlgen.devices import fast_precision
 from ctrlgen.models.denoiser import Denoiser, Latents, Prediction
 from ctrlgen.models.state import OPEN, Evaluations, State
-from ctrlgen.sampling.calls import checked_hints, checked_log_prob
+from ctrlgen.sampling.bound import Bound
 from ctrlgen.sampling.plan import Plan
 from ctrlgen.sampling.rng import Key, categorical, uniform
 from ctrlgen.text.vocabulary import END, MARKS, PAD, START, UNK
@@ -34,18 +33,29 @@ class Candidate(NamedTuple):
     plan: Plan
     key: Key
     calls: Evaluations  # the sample's, which all its candidates add to
-    ids: list[int]  # its canvas, OPEN where it is still to be written
+    # Its symbols. Slots still to be written hold some that the constraints accept, so a draw that
+    # finds nothing better can fall back on them. Empty while the text's length is undecided.
+    text: list[int]
+    ids: list[int]  # its canvas as the model reads it, OPEN where it is still to be written
+
+    @classmethod
+    def of(
+        cls, plan: Plan, key: Key, calls: Evaluations, text: list[int], opened: Container[int] = ()
+    ) -> Self:
+        words = enumerate(plan.language.alphabet.read(text))
+        ids = plan.canvas([OPEN if slot in opened else word for slot, word in words])
+        return cls(plan, key, calls, text, ids)
 
     @property
-    def text(self) -> list[int]:
-        """What stands between START and END."""
-        return self.ids[1 : self.ids.index(END)]
+    def printed(self) -> str:
+        return self.plan.print(self.text)
 
 
 class Row(NamedTuple):
     candidate: Candidate
     rng: np.random.Generator
     hints: list[Tensor]  # the sum of those for each slot, and of those for the whole text
+    text: list[int]  # the symbols of its latest draw, updated in place
 
     def hints_at(self, slots: Tensor) -> Tensor:
         """(slots, vocabulary). Hints for the whole text are shared among its n OPEN slots.
@@ -86,16 +96,20 @@ class Batch:
 
     def count(self, network: str) -> None:
         """Charge a call to each sample that has a row here."""
-        for calls in {id(row.candidate.calls): row.candidate.calls for row in self.rows}.values():
+        for calls in {row.candidate.key.sample: row.candidate.calls for row in self.rows}.values():
             setattr(calls, network, getattr(calls, network) + 1)
 
-    def terms(self, state: State) -> Iterator[tuple[Control, slice, Tensor]]:
-        """Each guiding control, the rows of its request, and its `log_prob` for them."""
+    def requests(self) -> Iterator[tuple[Plan, slice]]:
+        """Each plan, and its run of rows."""
         end = 0
         for plan, run in groupby(self.plans):
-            rows = slice(end, end := end + len(list(run)))
-            for part in plan.guides:
-                yield part, rows, checked_log_prob(part, state.rows(rows))
+            yield plan, slice(end, end := end + len(list(run)))
+
+    def terms(self, state: State) -> Iterator[tuple[Bound, slice, Tensor]]:
+        """Each guiding control, the rows of its request, and its `log_prob` for them."""
+        for plan, rows in self.requests():
+            for bound in plan.guides:
+                yield bound, rows, bound.log_prob(state.rows(rows))
 
     def predict(
         self,
@@ -127,11 +141,19 @@ class Batch:
         chance = uniform(self.generators, words.shape[1]).to(words.device)[open_slots]
         drawn = words.masked_scatter(open_slots, categorical(logits, temperature, chance))
         own_logits = logits.split(open_slots.sum(1).tolist())
-        for i, (plan, ids) in enumerate(zip(self.plans, drawn.tolist(), strict=True)):
-            if plan.pins_end and not plan.lattice.accepts(ids[text := slice(1, ids.index(END))]):
-                sharp = (own_logits[i] / max(temperature, 1e-3)).cpu().numpy()
-                exact = plan.lattice.draw(words[i, text].tolist(), sharp, self.generators[i])
-                drawn[i, text] = drawn.new_tensor(exact)
+        for i, (row, before, free) in enumerate(
+            zip(self.rows, words.tolist(), drawn.tolist(), strict=True)
+        ):
+            if not row.text:
+                continue
+            language, slots = row.candidate.plan.language, slice(1, len(row.text) + 1)
+            given = [OPEN if w == OPEN else s for w, s in zip(before[slots], row.text, strict=True)]
+            text = [w if s == OPEN else s for w, s in zip(free[slots], given, strict=True)]
+            if not language.lattice.accepts(text):
+                own = own_logits[i].cpu().numpy()
+                text = language.draw(given, own, temperature, row.rng) or row.text
+                drawn[i, slots] = drawn.new_tensor(language.alphabet.read(text))
+            row.text[:] = text
         return drawn
 
     def _forbid(self, logits: Tensor, open_slots: Tensor) -> None:
@@ -142,7 +164,7 @@ class Batch:
         logits[:, [END, PAD]] = logits[:, [END, PAD]].masked_fill(no_end[:, None], FORBIDDEN)
         logits[slot == self.mask.sum(1)[row] - 1, len(MARKS) :] = FORBIDDEN
         for plan, own in zip(self.plans, logits.split(open_slots.sum(1).tolist()), strict=True):
-            if (banned := plan.lattice.banned[len(MARKS) :]).any():
+            if (banned := plan.language.lattice.banned[len(MARKS) : own.shape[1]]).any():
                 own[:, len(MARKS) :].masked_fill_(
                     torch.from_numpy(banned).to(own.device), FORBIDDEN
                 )
@@ -155,16 +177,16 @@ Watcher = Callable[[Batch, Latents, Tensor, Tensor], None]
 def in_batches(
     work: Callable[[Batch], Sequence[Result]],
     candidates: Sequence[Candidate],
-    purpose: Sequence[int] = (),
     watch: Watcher | None = None,
+    hinted: bool = False,
 ) -> list[Result]:
-    """What `work` makes of each candidate. With a `purpose`, it is to write, and gets hints."""
-    groups: dict[object, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for i, candidate in enumerate(candidates):
-        plan = candidate.plan
-        kinds = [frozenset(map(type, parts)) for parts in (plan.guides, plan.hinters)]
-        alike = (plan.bundle.denoiser, plan.settings, _slots(candidate), *kinds)
-        groups[alike][id(candidate.calls)].append(i)
+    """What `work` makes of each candidate."""
+    groups: dict[object, dict[object, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for i, (plan, key, *_) in enumerate(candidates):
+        steering = (plan.guides, plan.writing("hints"))
+        kinds = [frozenset(type(bound.control) for bound in bounds) for bounds in steering]
+        alike = (plan.bundle.denoiser, plan.settings, _slots(candidates[i]), key.edit > 0, *kinds)
+        groups[alike][key.sample].append(i)
     results: dict[int, Result] = {}
     for by_sample in groups.values():
         samples = list(by_sample.values())  # each stays in one batch, so its calls count the same
@@ -174,9 +196,9 @@ def in_batches(
         for part in np.array_split(np.arange(len(samples)), count):
             numbers = [i for sample in part for i in samples[sample]]
             members = [candidates[i] for i in numbers]
-            plans = {c.plan for c in members if purpose and c.plan.settings.hints}
+            plans = {c.plan for c in members if hinted and c.plan.settings.hints}
             hints = {plan: _hints(plan, _slots(first)) for plan in plans}
-            rows = [Row(c, c.key.generator(*purpose), hints.get(c.plan, [])) for c in members]
+            rows = [Row(c, c.key.generator(0), hints.get(c.plan, []), [*c.text]) for c in members]
             results.update(zip(numbers, work(Batch(rows, watch)), strict=True))
     return [results[i] for i in range(len(candidates))]
 
@@ -189,7 +211,7 @@ def close(ids: Tensor) -> Tensor:
 
 def _hints(plan: Plan, slots: int) -> list[Tensor]:
     words, device = len(plan.bundle.vocabulary), plan.bundle.device
-    each = [part.weight * checked_hints(part, slots, words).to(device) for part in plan.hinters]
+    each = [b.control.weight * b.hints(slots, words).to(device) for b in plan.writing("hints")]
     return [reduce(add, alike) for _, alike in groupby(sorted(each, key=Tensor.dim), Tensor.dim)]
 
 

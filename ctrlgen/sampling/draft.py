@@ -1,47 +1,40 @@
-"""Draft: write a canvas's OPEN slots, at once or block by block, with either decoder."""
+"""Writing a canvas's OPEN slots, at once or block by block, with either decoder."""
 
 from collections.abc import Sequence
 
 from torch import Tensor
 
 from ctrlgen.models.state import OPEN
-from ctrlgen.sampling.batch import Batch, Candidate, Watcher, close, in_batches
+from ctrlgen.sampling.batch import Batch, Candidate, Row, Watcher, close, in_batches
 from ctrlgen.sampling.diffusion import reverse_chain
-from ctrlgen.sampling.plan import Plan
-from ctrlgen.sampling.unmask import unmask
+from ctrlgen.sampling.reveal import reveal
 from ctrlgen.text.vocabulary import END
 
-DECODERS = {"diffusion": reverse_chain, "reveal": unmask}
+DECODERS = {"diffusion": reverse_chain, "reveal": reveal}
 EDIT_TEMPERATURE = 0.6  # much lower, and an edit would only write the same words again
-FEW = 24  # a slot with no more choices than this holds a required word, in some form and case
+ANCHOR_CALLS = 4
 
 
-def draft(candidates: Sequence[Candidate], watch: Watcher | None, turn: int = 0) -> list[Candidate]:
-    """The candidates, written. A `turn` after the first is an edit, with randomness of its own."""
-    texts = in_batches(_edit if turn else _write, candidates, (turn,), watch)
-    pairs = zip(candidates, texts, strict=True)
-    return [
-        candidate._replace(ids=candidate.plan.canvas(ids[1 : ids.index(END)]))
-        for candidate, ids in pairs
-    ]
+def draft(candidates: Sequence[Candidate], watch: Watcher | None = None) -> list[Candidate]:
+    """The candidates, written."""
+    texts = iter(in_batches(_write, [c for c in candidates if OPEN in c.ids], watch, hinted=True))
+    return [Candidate.of(*c[:3], next(texts)) if OPEN in c.ids else c for c in candidates]
 
 
 def _write(batch: Batch) -> list[list[int]]:
     """The denoiser sees the whole canvas, but only the active block changes."""
     words, settings = _anchored(batch), batch.settings
-    unwritten, decode = words == OPEN, DECODERS[settings.decoder]
+    decode, temperature = DECODERS[settings.decoder], settings.temperature
+    if batch.rows[0].candidate.key.edit:  # a few slots take fewer calls to reveal than a chain has
+        decode, temperature = reveal, EDIT_TEMPERATURE
+    unwritten = words == OPEN
     block = (unwritten.cumsum(1) - 1) // (settings.block_size or words.shape[1])
     for number in range(int(block.max()) + 1):
         active = unwritten & (block == number)
         rows = active.any(1).nonzero().flatten().tolist()
-        words[rows] = decode(batch.select(rows), words[rows], active[rows], settings.temperature)
-    return close(words).tolist()
-
-
-def _edit(batch: Batch) -> list[list[int]]:
-    """A few slots take fewer calls to unmask than a chain has steps."""
-    words = _anchored(batch)
-    return unmask(batch, words, words == OPEN, EDIT_TEMPERATURE).tolist()
+        words[rows] = decode(batch.select(rows), words[rows], active[rows], temperature)
+    written = zip(batch.rows, close(words).tolist(), strict=True)
+    return [row.text or ids[1 : ids.index(END)] for row, ids in written]
 
 
 def _anchored(batch: Batch) -> Tensor:
@@ -50,22 +43,35 @@ def _anchored(batch: Batch) -> Tensor:
     Each is placed in view of those before it. Placed at once, they huddle: "a crop wheat field".
     """
     words = batch.ids.clone()
-    rows = [i for i, plan in enumerate(batch.plans) if plan.anchors and OPEN in words[i]]
-    while rows:
+    rows = [i for i, plan in enumerate(batch.plans) if plan.anchors]
+    for calls_left in range(ANCHOR_CALLS, 0, -1):
+        if not rows:
+            break
         some, blank = batch.select(rows), words[rows]
         prediction = some.predict(batch.denoiser.masked(blank, blank == OPEN, some.mask), blank)
         drawn, unfinished = some.draw(blank, prediction.logits, temperature=1), []
-        for i, plan, rng, ids in zip(rows, some.plans, some.generators, drawn, strict=True):
-            due = [slot for slot in _required(plan, ids.tolist()) if words[i, slot] == OPEN]
-            if len(due) > 1 and not plan.templates:
-                due = [due[rng.integers(len(due))]]
-                unfinished.append(i)
-            words[i, due] = ids[due]
+        for i, row, ids in zip(rows, some.rows, drawn, strict=True):
+            due = _required(row, words[i].tolist())
+            slots = _first_of(due, row, calls_left)
+            words[i, slots] = ids[slots]
+            unfinished += [i] * (len(slots) < len(due))
         rows = unfinished
     return words
 
 
-def _required(plan: Plan, ids: list[int]) -> list[int]:
-    text = ids[1 : ids.index(END)]
-    held = plan.lattice.held(text, FEW)
-    return [k + 1 for k, word in enumerate(text) if held[k] and word in plan.anchors]
+def _first_of(due: list[int], row: Row, calls_left: int) -> list[int]:
+    """The slots to fill now. A word that two draws put in one slot is fixed, so goes first."""
+    plan, kinds = row.candidate.plan, row.candidate.plan.language.lattice.classes
+    if plan.has_template or calls_left == 1:
+        return due
+    fixed = [
+        slot for slot in due if kinds[row.text[slot - 1]] == kinds[row.candidate.text[slot - 1]]
+    ]
+    return fixed or row.rng.permutation(due)[: -(-len(due) // calls_left)].tolist()
+
+
+def _required(row: Row, canvas: list[int]) -> list[int]:
+    """The OPEN slots in which the row's latest draw has a word that a constraint needs."""
+    plan = row.candidate.plan
+    held = plan.language.lattice.held(row.text).nonzero()[0].tolist()
+    return [i + 1 for i in held if canvas[i + 1] == OPEN and row.text[i] in plan.anchors]

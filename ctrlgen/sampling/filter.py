@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from ctrlgen.sampling.pipeline import Draw
 from ctrlgen.sampling.plan import Plan
 from ctrlgen.sampling.sample import Sample
+from ctrlgen.sampling.search import Draw
 
 WINDOW = 128  # samples in flight: enough to fill batches, few enough to stream
 

@@ -56,9 +56,9 @@ def falling_short(batch: Batch, words: Tensor, logits: Tensor) -> tuple[list[int
     if guided and slack:
         ids = close(words.masked_scatter(open_slots, likeliest(logits)))
         state = State.clean(batch.denoiser, ids, batch.mask, batch.count)
-        for part, rows, terms in batch.terms(state):
+        for bound, rows, terms in batch.terms(state):
             worst = terms.abs().view(len(terms), -1).amax(1)
-            short[rows] |= part.weight * part.say * worst >= slack
+            short[rows] |= bound.score_weight * worst >= slack
     return short.nonzero().flatten().tolist(), short[open_slots.nonzero()[:, 0]]
 
 
@@ -77,10 +77,11 @@ def control_gradient(
     def gradient(x: Tensor) -> Tensor:
         x = x.detach().requires_grad_()
         state = State(denoiser, start._replace(x=x), words, batch.count, context)
-        terms = [(p, p.weight * p.scale * found.sum()) for p, _, found in batch.terms(state)]
+        sums = [(bound.control, found.sum()) for bound, _, found in batch.terms(state)]
+        terms = [(control, control.weight * control.scale * term) for control, term in sums]
         total = gradient_of(torch.stack([term for _, term in terms]), x)
         if not total.isfinite().all():
-            names = {p.name for p, term in terms if not gradient_of(term, x).isfinite().all()}
+            names = {c.name for c, term in terms if not gradient_of(term, x).isfinite().all()}
             raise ControlError(
                 f"the gradient of the {' and '.join(sorted(names)) or 'summed'} control is not "
                 "finite. Lower its weight, or look for a root or a log of zero in its log_prob."

@@ -1,219 +1,211 @@
 """Plan: check a request, and settle all that can be settled before any word is drawn."""
 
-import copy
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
-from ctrlgen.automata.lattice import Lattice
-from ctrlgen.automata.tabulate import TooLarge
+from ctrlgen.automata.alphabet import Alphabet
+from ctrlgen.automata.language import Language, Rule
+from ctrlgen.automata.typography import OverPieces
 from ctrlgen.bundle import Bundle
-from ctrlgen.constraints import Printed, every_token, fits, token_count
-from ctrlgen.control import Composition, Control, automata_of, blame, writes
-from ctrlgen.errors import ControlError, InputError, quoted
-from ctrlgen.models.state import OPEN
-from ctrlgen.sampling.language import Language, Rule, language, refuse
-from ctrlgen.sampling.settings import resolve
-from ctrlgen.sampling.templates import given_tokens, render, spaced_as_typed, with_gaps_of
-from ctrlgen.text.layout import Gap, Layout
-from ctrlgen.text.splitting import normalize, tokens_of
-from ctrlgen.text.tokens import detokenize, tokenize
+from ctrlgen.constraints import Automaton, Avoids, Printed, every_token, fits, token_count
+from ctrlgen.control import Composition, Control, attributed, writes
+from ctrlgen.errors import InputError, quoted
+from ctrlgen.sampling.bound import Bound, bind
+from ctrlgen.sampling.settings import Settings, resolve
+from ctrlgen.text.layout import Gap, Template
+from ctrlgen.text.pieces import between_gaps, cut
 from ctrlgen.text.vocabulary import END, PAD, START
 
-SLACK = 6  # the most padding that a fitted canvas had in training
-METHODS = ("log_prob", "constraint", "score", "check")
-
-Layouts = list[tuple[Control, Layout]]
+MOST_AUTOMATA = 200  # each phrase, keyword and exact control has one or two
+FRAME = 3  # tokens that a sentence needs around those of the controls
 
 
+@dataclass(frozen=True, eq=False)
 class Plan:
-    """One request, checked: its controls bound to a model, and sorted by how they act."""
+    """One request, checked."""
 
-    def __init__(
-        self, control: Control, bundle: Bundle, preset: str, overrides: Mapping[str, Any]
-    ) -> None:
-        alone = len(control.parts) == 1
-        self.bundle, layouts = bind([p.alone() if alone else p for p in control.parts], bundle)
-        self.control = Composition(part for part, _ in layouts)
-        parts = self.control.parts
-        _check_parts(parts)
-        self.automata = {id(part): automata_of(part) for part in parts}
-
-        exact = resolve(preset, overrides, bundle.denoiser, set()).constraints
-        held: list[Rule] = []
-        steered: list[Rule] = []
-        self.guides: list[Control] = []
-        for part in parts:
-            rules = [Rule(part, automaton) for automaton in self.automata[id(part)]]
-            guides = writes(part, "log_prob") and (part.partial or not (exact and rules))
-            (steered if guides and not part.partial else held).extend(rules)
-            self.guides += [part] * guides
-        self.scorers = [part for part in parts if writes(part, "score")]
-        self.hinters = [part for part in parts if writes(part, "hints")]
-        self.choosers = [part for part in parts if writes(part, "choose")]
-        guiding = set(map(id, self.guides))
-        self.checkers = [part for part in parts if writes(part, "check") or id(part) in guiding]
-        self.start = _start(layouts, bundle.max_length)
-        judged = self.scorers or [part for part in parts if _only_checks(part)]
-        present = {
-            "gradient": self.guides,
-            "partial": [part for part in parts if part.partial],
-            "choose": self.choosers,
-            "gaps": [layout for _, layout in layouts if layout.template],
-            "judged": judged,
-            "start": self.start,
-        }
-        kinds = {kind for kind, found in present.items() if found}
-        self.settings = settings = resolve(preset, overrides, bundle.denoiser, kinds)
-
-        self.room = settings.canvas - 1 if settings.canvas else bundle.max_length
-        self.templates = [with_gaps_of(a.template, settings.gap) for _, a in layouts if a.template]
-        phrases = sorted((p for _, a in layouts for p in a.phrases), key=len, reverse=True)
-        self.as_typed = self.templates + [(Gap(0), phrase, Gap(0)) for phrase in phrases]
-        self.printed = any(isinstance(rule.automaton, Printed) for rule in held)
-        self.rules = held + [rule for pair in layouts for rule in self._rules_of(*pair)]
-        self.length_weights = self._length_weights(layouts, self._check(steered))
-        self.shortest = int(self.length_weights.nonzero()[0][0])
-
-        self.tries_lengths = self.printed or any(layout.favour for _, layout in layouts)
-        # On a canvas that the user sized, with nothing else said, the model ends where it likes.
-        sized = settings.canvas and self.length_weights[1:].all()
-        self.pins_end = bool(held or self.templates or (settings.pin_end and not sized))
-        named = self.bundle.wanted_words - {*given_tokens(tuple(phrases))}
-        named = named if held or self.templates else frozenset()
-        self.anchors = {i for word in named for i in self.bundle.vocabulary.spellings(word)}
+    bundle: Bundle  # with the request's own words
+    controls: Sequence[Bound]
+    guides: Sequence[Bound]  # the controls whose gradients are followed
+    settings: Settings
+    language: Language  # the texts that may be drawn
+    length_weights: np.ndarray
+    start: str | None  # a text to edit, in place of a blank canvas
+    pins_end: bool  # whether a text's length is fixed before it is written
+    anchors: frozenset[int]  # symbols that constraints ask for, which are placed first
 
     @property
-    def lattice(self) -> Lattice:
-        return _language(self).lattice
+    def control(self) -> Control:
+        return Composition(bound.control for bound in self.controls)
 
-    def draw_length(self, rng: np.random.Generator) -> int:
-        return int(rng.choice(len(self.length_weights), p=self.length_weights))
+    @property
+    def has_template(self) -> bool:
+        return any(bound.layout.template for bound in self.controls)
 
-    def blank(self, length: int, rng: np.random.Generator) -> list[int]:
-        """A canvas to write a text of about `length` tokens on."""
-        if self.pins_end:
-            return self.canvas([OPEN] * length)
-        return [START] + [OPEN] * (self._width(length + int(rng.integers(SLACK + 1))) - 1)
+    def writing(self, method: str) -> list[Bound]:
+        """The controls that have their own version of this method."""
+        return [bound for bound in self.controls if bound.writes(method)]
 
-    def canvas(self, text: Sequence[int]) -> list[int]:
-        padding = self._width(max(len(text), self.shortest)) - len(text) - 2
-        return [START, *text, END, *[PAD] * padding]
-
-    def allows(self, text: Sequence[int]) -> bool:
-        """Whether a text meets the constraints; or, if it has OPEN slots, can be made to."""
-        fits = len(text) <= self.room and self.length_weights[len(text)] > 0
-        return bool(fits) and self.lattice.accepts(text)
+    def with_texts(self, texts: Iterable[str]) -> Self:
+        """A copy in which these texts can be spelt, as they are typed, and so edited."""
+        alphabet = self.language.alphabet.with_texts(texts)
+        if alphabet is self.language.alphabet:
+            return self
+        return replace(self, language=replace(self.language, alphabet=alphabet), pins_end=True)
 
     def print(self, text: Sequence[int]) -> str:
-        words = self.bundle.vocabulary.decode(text)
-        tokens = [token for word in words for token in tokens_of(word)]
-        typed, usual = render(tokens, self.as_typed), detokenize(words)
-        return usual if self.printed and normalize(typed) != usual else typed
+        return self.language.alphabet.print(text)
 
-    def _width(self, length: int) -> int:
-        whole = self.settings.canvas or self.settings.full_canvas
-        return 2 + (self.room if whole else min(length, self.room))
+    def canvas(self, words: Sequence[int]) -> list[int]:
+        shortest = int(self.length_weights.nonzero()[0][0])
+        padding = self.width(max(len(words), shortest)) - len(words) - 2
+        return [START, *words, END, *[PAD] * padding]
 
-    def _rules_of(self, part: Control, layout: Layout) -> list[Rule]:
-        bounds = layout.shortest, layout.longest
-        automata = [] if bounds == (1, None) else [token_count(*bounds)]
-        if layout.template:
-            automata.append(fits(with_gaps_of(layout.template, self.settings.gap)))
-            with blame(part):
-                automata += [spaced_as_typed(layout.template)] if self.printed else []
-        if banned := {word.casefold() for word in layout.banned}:
-            automata.append(every_token(lambda token: token.casefold() not in banned))
-        return [Rule(part, automaton) for automaton in automata]
-
-    def _check(self, steered: list[Rule]) -> np.ndarray:
-        """Refuse what no text can meet, even if only gradients are to bring it about."""
-        most, canvas = self.bundle.max_length, self.settings.canvas
-        if canvas and canvas > most + 1:
-            raise InputError(f"a canvas of {canvas} is too wide: this model has {most + 1}.")
-        limit = f"a canvas of {canvas} holds" if canvas else "this model writes at most"
-        context = (self.bundle, self.room)
-        rules = self.rules + steered
-        try:
-            if not (language(rules, *context) if steered else _language(self)).chances.any():
-                refuse(rules, *context, f"{limit} {self.room} tokens")
-        except TooLarge as error:
-            names = dict.fromkeys(quoted(rule.control.spec) for rule in rules)
-            raise InputError(
-                f"{' with '.join([*names][:5])} is too intricate: {error}. Ask for less."
-            ) from error
-        return _language(self).chances
-
-    def _length_weights(self, layouts: Layouts, chances: np.ndarray) -> np.ndarray:
-        """The corpus's own spread of lengths, given that the constraints are met."""
-        weights = self.bundle.corpus.length_shares(self.room) * (chances / chances.max())
-        possible = weights.nonzero()[0]
-        for part, layout in layouts:
-            if layout.favour:
-                with blame(part):
-                    favours = np.fromiter(map(layout.favour, possible.tolist()), float)
-                weights[possible] *= favours.clip(min=1e-9 * favours.max() or 1)
-        return weights / weights.sum()
+    def width(self, length: int) -> int:
+        """Of the canvas for a text of this length."""
+        whole, room = self.settings.canvas or self.settings.full_canvas, self.language.room
+        return 2 + (room if whole else min(length, room))
 
 
-@lru_cache(maxsize=128)  # tables can be large, and a job may hold thousands of plans
-def _language(plan: Plan) -> Language:
-    return language(plan.rules, plan.bundle, plan.room)
+def make_plan(request: Control, bundle: Bundle, preset: str, overrides: Mapping[str, Any]) -> Plan:
+    parts = request.parts
+    bundle, controls = bind([parts[0].alone()] if len(parts) == 1 else parts, bundle)
+    _refuse_conflicts([bound.control for bound in controls])
+    start = _start(controls, bundle.max_length)
+    settings = resolve(preset, overrides, bundle.denoiser, set(_kinds(controls)))
+
+    # A control with both a constraint and a gradient uses one of them, unless it is partial.
+    guides = [
+        bound
+        for bound in controls
+        if bound.writes("log_prob")
+        and (bound.control.partial or not (settings.constraints and bound.automata))
+    ]
+    steered = [bound for bound in guides if not bound.control.partial]
+    held = [b for b in controls if b.layout.template or (b.automata and b not in steered)]
+    language = everything = _language(controls, held, bundle, settings, start)
+    if any(bound.automata for bound in steered):  # a contradiction is refused all the same
+        everything = _language(controls, controls, bundle, settings, start)
+    if not everything.witness:
+        limit = f"a canvas of {settings.canvas} holds" if settings.canvas else "this model writes"
+        everything.refuse(f"{limit} at most {language.room} tokens")
+
+    weights = _length_weights(controls, language, bundle)
+    # On a canvas that the user sized, with nothing else said, the model ends where it likes.
+    is_free = not settings.pin_end or (settings.canvas and weights[1:].all())
+    pins_end = bool(held or start or not is_free)
+    anchors = _anchors([bound for bound in held if not bound.control.partial], language.alphabet)
+    return Plan(bundle, controls, guides, settings, language, weights, start, pins_end, anchors)
 
 
-def bind(parts: Sequence[Control], bundle: Bundle) -> tuple[Bundle, Layouts]:
-    """The model with the request's own words, and copies of its controls, set up on that."""
-    new: list[str] = []
-    wanted: set[str] = set()
-    for part in parts:
-        with blame(part):
-            new += part.new_words()
-            wanted.update(part.wanted_words())
-    stand_ins: dict[str, str] = {}
-    while True:
-        view, layouts = bundle.for_request(new, wanted).with_stand_ins(stand_ins), []
-        for part in map(copy.copy, parts):
-            with blame(part):
-                part.setup(view)
-                layouts.append((part, part.layout()))
-        # Layouts are known only now. If they bring words of their own, set up again with them.
-        phrases = {phrase: word for _, a in layouts for phrase, word in a.phrases.items()}
-        standing = {phrase: word for phrase, word in phrases.items() if word}
-        given = [token for _, a in layouts for token in given_tokens(a.template or ())]
-        given += given_tokens(tuple(phrase for phrase in phrases if phrase not in standing))
-        if wanted.issuperset(given) and stand_ins == standing:
-            return view, layouts
-        new, wanted, stand_ins = new + given, wanted.union(given), standing
+def _kinds(controls: Sequence[Bound]) -> Iterator[str]:
+    """What `settings.NEEDS` calls these controls."""
+    for bound in controls:
+        steers, partial = bound.writes("log_prob"), bound.control.partial
+        only_checks = bound.writes("check") and not (
+            steers or bound.automata or bound.layout.template
+        )
+        kinds = {
+            "gradient" if partial or not bound.automata else "gradient or constraint": steers,
+            "partial": partial,
+            "choose": bound.writes("choose"),
+            "gaps": bound.writes("choose") and bound.layout.template,
+            "judged": bound.writes("score") or only_checks,
+            "start": bound.layout.start,
+            "propose": bound.writes("propose"),
+        }
+        yield from (kind for kind, found in kinds.items() if found)
 
 
-def _start(layouts: Layouts, room: int) -> str | None:
-    starts = [(part, layout.start) for part, layout in layouts if layout.start]
+def _language(
+    controls: Sequence[Bound],
+    held: Sequence[Bound],
+    bundle: Bundle,
+    settings: Settings,
+    start: str | None,
+) -> Language:
+    """The texts that fit the layouts of all `controls`, and the constraints of those `held`."""
+    rules = [Rule(bound.control, automaton) for bound in held for automaton in bound.automata]
+    rules += [Rule(b.control, a) for b in controls for a in _layout_automata(b, settings.gap)]
+    if sum(not isinstance(rule.automaton, Avoids) for rule in rules) > MOST_AUTOMATA:
+        raise InputError(
+            f"a request has room for about {MOST_AUTOMATA // 2} phrases, keywords and other exact "
+            "controls. Ask for fewer."
+        )
+    given = [item for b in held for item in _template(b, settings.gap) if isinstance(item, str)]
+    alphabet = Alphabet.of(
+        bundle.vocabulary,
+        [piece for text in given for piece in between_gaps(text)],
+        {phrase: word for bound in held for phrase, word in bound.layout.phrases.items()},
+        reads_characters=any(isinstance(rule.automaton, Printed) for rule in rules),
+    )
+    room = settings.canvas - 1 if settings.canvas else bundle.max_length
+    log_unigram = bundle.denoiser.log_unigram.cpu().numpy()
+    return Language(rules, alphabet.with_texts([start] if start else []), room, log_unigram)
+
+
+def _layout_automata(bound: Bound, gap: int | None) -> Iterator[Automaton]:
+    layout = bound.layout
+    if (layout.shortest, layout.longest) != (1, None):
+        yield token_count(layout.shortest, layout.longest)
+    if layout.template:
+        yield OverPieces(**vars(fits(_template(bound, gap), split=between_gaps)))
+    if banned := {word.casefold() for word in layout.banned}:
+        yield every_token(lambda token: token.casefold() not in banned)
+
+
+def _template(bound: Bound, gap: int | None) -> Template:
+    """With a `gap`, every gap that may not be empty gets exactly so many tokens."""
+    items = list(bound.layout.template or ())
+    if items and isinstance(items[0], str):
+        items[0] = f" {items[0]}"  # it follows no gap, so a mark at its start leans on nothing
+    return tuple(Gap(gap, gap) if gap and isinstance(i, Gap) and i.shortest else i for i in items)
+
+
+def _length_weights(controls: Sequence[Bound], language: Language, bundle: Bundle) -> np.ndarray:
+    """The corpus's own spread of lengths, given the constraints and what the layouts favour."""
+    weights = bundle.corpus.length_shares(language.room) * language.length_chances
+    possible = weights.nonzero()[0]
+    if needed := sum(bound.layout.room for bound in controls):
+        weights[possible] /= 1 + np.exp((needed + FRAME - possible).clip(max=100))
+    for bound in controls:
+        if bound.layout.favour:
+            with attributed(bound.control):
+                favours = np.fromiter(map(bound.layout.favour, possible.tolist()), float)
+            weights[possible] *= favours.clip(min=1e-9 * favours.max() or 1)
+    return weights / weights.sum()
+
+
+def _anchors(controls: Sequence[Bound], alphabet: Alphabet) -> frozenset[int]:
+    words = [word for bound in controls for word in bound.control.wanted_words()]
+    ids = [i for word in words for i in alphabet.vocabulary.spellings(word)]
+    if any(bound.layout.template or bound.layout.phrases for bound in controls):
+        ids += alphabet.symbols(alphabet.typed[: alphabet.drawable])
+    return frozenset(ids)
+
+
+def _start(controls: Sequence[Bound], room: int) -> str | None:
+    starts = [(b.control.spec, b.layout.start.strip()) for b in controls if b.layout.start]
     if len(starts) > 1:
-        names = " and ".join(quoted(part.spec) for part, _ in starts)
+        names = " and ".join(quoted(spec) for spec, _ in starts)
         raise InputError(f"{names} each give a text to start from. Drop one.")
-    for part, text in starts:
-        if (length := len(tokenize(text))) > room:
+    for spec, text in starts:
+        if (length := len(cut(text))) > room:
             raise InputError(
-                f"{quoted(part.spec)} has {length} tokens, and this model reads at most {room}. "
+                f"{quoted(spec)} has {length} tokens, and this model reads at most {room}. "
                 "Give it a sentence at a time."
             )
         return text
     return None
 
 
-def _only_checks(control: Control) -> bool:
-    return [method for method in METHODS if writes(control, method)] == ["check"]
-
-
-def _check_parts(parts: Sequence[Control]) -> None:
-    for part in parts:
-        if not any(writes(part, method) for method in METHODS):
-            raise ControlError(f"the {part.name} control must write one of {', '.join(METHODS)}.")
-    for one in (part for part in parts if writes(part, "conflict")):
-        with blame(one):
-            reasons = [(other, one.conflict(other)) for other in parts if other is not one]
+def _refuse_conflicts(controls: Sequence[Control]) -> None:
+    for one in (control for control in controls if writes(control, "conflict")):
+        with attributed(one):
+            reasons = [(other, one.conflict(other)) for other in controls if other is not one]
         for other, reason in reasons:
             if reason:
                 raise InputError(

@@ -3,8 +3,9 @@
 from ctrlgen.bundle import Bundle
 from ctrlgen.control import Composition
 from ctrlgen.models.denoiser import Denoiser
-from ctrlgen.sampling.pipeline import Draw, sample
-from ctrlgen.sampling.plan import Plan
+from ctrlgen.sampling.loop import sample
+from ctrlgen.sampling.plan import make_plan
+from ctrlgen.sampling.search import Draw
 from ctrlgen.text.corpus import CorpusSummary
 from ctrlgen.text.vocabulary import Vocabulary
 
@@ -15,5 +16,5 @@ PLAIN = {"best_of": 1, "repair": 0, "pin_end": False}
 def preview(denoiser: Denoiser, vocabulary: Vocabulary, length: int) -> list[str]:
     """Sentences of about `length` tokens, from the same noise every time."""
     bundle = Bundle(denoiser, vocabulary, CorpusSummary.of([["."] * length] * 100))
-    plan = Plan(Composition(), bundle, "default", PLAIN)
+    plan = make_plan(Composition(), bundle, "default", PLAIN)
     return [found.text for found in sample([Draw(plan, 0, 0, i) for i in range(COUNT)])]

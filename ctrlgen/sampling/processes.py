@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from ctrlgen.devices import make_accelerator
-from ctrlgen.sampling.pipeline import Draw, sample
+from ctrlgen.sampling.loop import sample
 from ctrlgen.sampling.sample import Sample, StepCallback
+from ctrlgen.sampling.search import Draw
 
 
 def shared_seed(seed: int) -> int:

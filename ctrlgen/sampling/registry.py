@@ -1,7 +1,13 @@
 """Finding controls by name. Built-in ones come through the same entry points as anyone's."""
 
+import hashlib
+import inspect
+import os
+import sys
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from types import ModuleType
 
 from ctrlgen.bundle import Bundle
 from ctrlgen.control import Control
@@ -18,6 +24,30 @@ def _entry_points(group: str = GROUP) -> dict[str, list[EntryPoint]]:
     for point in entry_points(group=group):
         found.setdefault(point.name.lower(), []).append(point)
     return found
+
+
+def load_plugin(path: Path) -> None:
+    """Run a Python file, and offer each control that it defines, by its class's name."""
+    name = f"ctrlgen_plugin_{hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:12]}"
+    if name in sys.modules:
+        return
+    source, module = path.read_bytes(), ModuleType(name)
+    module.__file__, sys.modules[name] = os.fspath(path), module
+    try:
+        exec(compile(source, path, "exec"), vars(module))
+    except Exception as error:
+        del sys.modules[name]
+        raise ControlError(f"the plugin {path} cannot be imported: {error!r}.") from error
+    classes = [c for _, c in inspect.getmembers(module, inspect.isclass) if c.__module__ == name]
+    own = [c.__name__ for c in classes if issubclass(c, Control) and c.__name__[0] != "_"]
+    if not own:
+        raise ControlError(f"the plugin {path} has no control. Define a subclass of Control in it.")
+    for control in own:
+        if control.lower() in _entry_points():
+            raise ControlError(
+                f"there is a {control.lower()} control already. Rename that of {path}."
+            )
+        _entry_points()[control.lower()] = [EntryPoint(control.lower(), f"{name}:{control}", GROUP)]
 
 
 def control_names(bundle: Bundle | None = None) -> list[str]:

@@ -17,7 +17,13 @@ class Key(NamedTuple):
     draw: int
     candidate: int
     seed: int
-    edit: int = 0  # among those tried in one round
+    turn: int = 0  # the round of repair
+    edit: int = 0  # from 1, among the edits of that round
+
+    @property
+    def sample(self) -> tuple[int, int, int]:
+        """What the candidates of one sample have in common."""
+        return self.request, self.draw, self.seed
 
     def generator(self, *purpose: int) -> np.random.Generator:
         """Each purpose has a stream of its own, so that what one draws cannot shift the next."""

@@ -10,7 +10,7 @@ from ctrlgen.models.state import Evaluations
 @dataclass(frozen=True)
 class Verdict:
     spec: str  # the control, as `--control` would take it
-    satisfied: bool
+    satisfied: bool | None  # None where nothing can tell
     exact: bool  # false where a classifier only estimates it
 
 
@@ -28,8 +28,8 @@ class Sample:
 
     @property
     def satisfied(self) -> bool:
-        """Whether it met every control."""
-        return all(verdict.satisfied for verdict in self.controls)
+        """Whether it missed no control."""
+        return all(verdict.satisfied is not False for verdict in self.controls)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -50,7 +50,7 @@ class Score:
 
     @property
     def satisfied(self) -> bool:
-        return all(verdict.satisfied for verdict in self.controls)
+        return all(verdict.satisfied is not False for verdict in self.controls)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

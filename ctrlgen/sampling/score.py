@@ -7,8 +7,9 @@ No judge is asked.
 """
 
 import math
-from collections.abc import Sequence
-from itertools import compress, groupby
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -20,7 +21,8 @@ from ctrlgen.devices import fast_precision
 from ctrlgen.models.denoiser import Denoiser
 from ctrlgen.models.state import State
 from ctrlgen.sampling.batch import Batch, Candidate, in_batches
-from ctrlgen.sampling.calls import checked_score, exact_verdict
+from ctrlgen.sampling.bound import Bound
+from ctrlgen.sampling.sample import Verdict
 from ctrlgen.text.vocabulary import MARKS, START
 
 PASSES = 4  # each hides every fourth slot
@@ -31,26 +33,41 @@ RARE = 0.001  # of the corpus
 
 class Scored(NamedTuple):
     candidate: Candidate
+    text: str
     terms: list[float]  # the score, slot by slot
-    failures: int  # of exact checks
-    doubted: set[int]  # the `id` of each soft control that is probably missed
+    verdicts: dict[Bound, Verdict]
+    meets_constraints: bool
 
     @property
-    def rank(self) -> tuple[int, float]:
+    def failures(self) -> int:
+        """Of exact checks."""
+        return sum(verdict.exact and not verdict.satisfied for verdict in self.verdicts.values())
+
+    @property
+    def satisfied(self) -> bool:
+        return self.meets_constraints and not self.missed(self.verdicts)
+
+    @property
+    def rank(self) -> tuple[bool, int, float]:
         """Higher is better. In editing a given text, its control prices what is cut."""
         tokens = 1 if self.candidate.plan.start else len(self.candidate.text) + 1
-        return -self.failures, sum(self.terms) / tokens
+        return self.meets_constraints, -self.failures, sum(self.terms) / tokens
 
     @property
     def good_enough(self) -> bool:
-        return not self.failures and -sum(self.terms) < self.candidate.plan.settings.tolerance
+        passes = self.meets_constraints and not self.failures
+        return passes and -sum(self.terms) < self.candidate.plan.settings.tolerance
+
+    def missed(self, controls: Iterable[Bound]) -> list[Bound]:
+        return [bound for bound in controls if self.verdicts[bound].satisfied is False]
 
 
 def score(candidates: Sequence[Candidate]) -> list[Scored]:
     """A text that a sample has several times over is scored once."""
-    alike = {(id(c.calls), *c.ids): c for c in candidates}
+    names = [(c.plan, c.key.sample, *c.text) for c in candidates]
+    alike = dict(zip(names, candidates, strict=True))
     found = dict(zip(alike, in_batches(_score, [*alike.values()]), strict=True))
-    return [found[id(c.calls), *c.ids]._replace(candidate=c) for c in candidates]
+    return [found[name]._replace(candidate=c) for name, c in zip(names, candidates, strict=True)]
 
 
 def _score(batch: Batch) -> list[Scored]:
@@ -61,39 +78,40 @@ def _score(batch: Batch) -> list[Scored]:
         bundles = [plan.bundle for plan in batch.plans]
         total += fluency(bundles, batch.ids, mask, settings.hide_next, _given(batch))
     candidates = [row.candidate for row in batch.rows]
-    texts = [c.plan.print(c.text) if c.plan.scorers or c.plan.checkers else "" for c in candidates]
+    texts = [candidate.printed for candidate in candidates]
 
-    soft = list(batch.terms(State.clean(denoiser, batch.ids, mask, batch.count)))
-    end = 0
-    for plan, run in groupby(batch.plans):
-        rows = slice(end, end := end + len(list(run)))
-        soft += [(part, rows, checked_score(part, texts[rows]).to(total)) for part in plan.scorers]
-    doubted: list[set[int]] = [set() for _ in candidates]
-    for part, rows, terms in soft:
-        met = terms.view(len(terms), -1).amin(1) >= part.threshold
-        for own in compress(doubted[rows], (~met).tolist()):
-            own.add(id(part))
+    found = list(batch.terms(State.clean(denoiser, batch.ids, mask, batch.count)))
+    for plan, rows in batch.requests():
+        found += [(b, rows, b.score(texts[rows]).to(total)) for b in plan.writing("score")]
+    worst: list[dict[Bound, float]] = [defaultdict(float) for _ in candidates]
+    for bound, rows, terms in found:
+        for own, term in zip(worst[rows], terms.view(len(terms), -1).amin(1).tolist(), strict=True):
+            own[bound] = min(own[bound], term)
         if terms.ndim == 1:  # spread evenly over the canvas
             terms = terms[:, None] * mask[rows] / mask[rows].sum(1, keepdim=True)
-        total[rows] += part.weight * part.say * terms
+        total[rows] += bound.score_weight * terms
+    return list(map(_scored, candidates, texts, total.tolist(), worst))
 
-    def failures(candidate: Candidate, text: str) -> int:
-        plan = candidate.plan
-        return sum(
-            exact_verdict(part, plan.automata[id(part)], text) is False for part in plan.checkers
-        )
 
-    rows_found = zip(candidates, total.tolist(), texts, doubted, strict=True)
-    return [Scored(c, terms, failures(c, text), met) for c, terms, text, met in rows_found]
+def _scored(
+    candidate: Candidate, text: str, terms: list[float], worst: dict[Bound, float]
+) -> Scored:
+    plan = candidate.plan
+    verdicts = {
+        bound: bound.verdict(text, partial(worst.__getitem__, bound)) for bound in plan.controls
+    }
+    accepted = not plan.pins_end or plan.language.accepts(text)
+    return Scored(candidate, text, terms, verdicts, accepted)
 
 
 def _given(batch: Batch) -> Tensor:
     """The slots that hold a template's own words."""
     given = torch.zeros_like(batch.mask)
     for slots, row, plan in zip(given, batch.rows, batch.plans, strict=True):
-        if plan.templates:
-            held = plan.lattice.held(row.candidate.text)
-            slots[1 : len(held) + 1] = given.new_tensor(held)
+        if plan.has_template:
+            slots[1 : len(row.text) + 1] = given.new_tensor(
+                [s >= len(plan.bundle.vocabulary) for s in row.text]
+            )
     return given
 
 

@@ -1,6 +1,10 @@
-"""The sampler's settings, and the presets that give them defaults."""
+"""The sampler's settings. Each of these overrides the one before it:
 
-from collections.abc import Mapping, Set
+the defaults, the model's recipe, what the controls need, the preset's budget, and the user's own.
+"""
+
+import math
+from collections.abc import Callable, Mapping, Set
 from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field, ValidationError
@@ -11,6 +15,8 @@ from ctrlgen.files.config import Config
 if TYPE_CHECKING:
     from ctrlgen.models.denoiser import Denoiser
 
+Values = dict[str, Any]
+
 
 class Settings(Config):
     """Each field is a keyword of `generate` and a flag of `ctrlgen generate`."""
@@ -20,7 +26,7 @@ class Settings(Config):
     )
     surest_first: bool = Field(False, description="unmask the surest slots first, not at random")
     block_size: int | None = Field(None, ge=1, description="decode this many slots at a time")
-    steps: int = Field(24, ge=1, le=100_000, description="denoiser calls, for each block")
+    steps: int = Field(12, ge=1, le=100_000, description="denoiser calls, for each block")
     stop: float = Field(0.6, ge=0, lt=1, description="t/T at which the words count as settled")
     temperature: float = Field(0.3, ge=0, le=100, description="of the words that a step draws")
     noise: float = Field(0.5, ge=0, le=100, description="share of its noise that a step adds")
@@ -48,115 +54,98 @@ class Settings(Config):
     full_canvas: bool = Field(False, description="without --canvas, decode all the model's slots")
 
 
-_REVEAL = {"temperature": 0.7, "steps": 16}
-_CONSENSUS = {"temperature": 0.5}  # candidates must have something in common
-_GAPS = {"surest_first": True}
-# Among thirty thousand words, the chain's sentences hold together less well than unmasked ones,
-# and most words that a random bias favours are wrong.
-_ADAPTED = {"decoder": "reveal", "step_size": 0.1}
-_ADAPTED_CHAIN = {"noise": 0.7, "temperature": 0.7, "variety": 0.0}
-# A partial control plans a whole text, which takes more steps, and gentler ones.
-_PARTIAL = {"steps": 24, "variety": 0.5, "step_size": 0.15, "hide_next": True, "edits": 2}
-# A preset's values by the case that they hold in. Later cases override earlier ones.
-PRESETS: dict[str, dict[str, dict[str, Any]]] = {
-    "default": {
-        "adapted": _ADAPTED | {"best_of": 8},
-        "reveal": _REVEAL,
-        "diffusion": {"steps": 12},
-        "partial": _PARTIAL | {"repair": 6},
-        "small partial": {"best_of": 12, "edits": 6},
-        "adapted diffusion": _ADAPTED_CHAIN,
-        "choose": {"best_of": 12, "repair": 0},
-        "choose reveal": _CONSENSUS,
-        "adapted gaps choose": _GAPS,
-        "judged": {"best_of": 8, "repair": 4, "edits": 3},
-        "start": {"best_of": 16, "repair": 2, "edits": 4},
-    },
-    "fast": {
-        "adapted": _ADAPTED,
-        "any": {"steps": 12, "guidance_slack": 0, "variety": 0.5, "best_of": 1, "repair": 0},
-        "reveal": {"temperature": 0.5},
-        "adapted diffusion": _ADAPTED_CHAIN | {"temperature": 0.5},
-        "adapted gaps choose": _GAPS,
-        "judged": {"best_of": 4},
-        "start": {"best_of": 6},
-    },
-    "best": {
-        "any": {"best_of": 8, "repair": 6, "edits": 2, "tolerance": 3.0},
-        "adapted": _ADAPTED | {"best_of": 12},
-        "reveal": _REVEAL | {"steps": 36},
-        "partial": _PARTIAL | {"steps": 36},
-        "small partial": {"best_of": 24, "edits": 8},
-        "adapted diffusion": _ADAPTED_CHAIN,
-        "choose": {"best_of": 24, "repair": 0},
-        "choose reveal": _CONSENSUS,
-        "adapted gaps choose": _GAPS,
-        "judged": {"best_of": 16, "edits": 4},
-        "start": {"best_of": 48, "repair": 4},
-    },
-    # The published sampler.
-    "paper": {
-        "any": {
-            "decoder": "diffusion",
-            "steps": 200,
-            "stop": 0.0,
-            "temperature": 0.0,
-            "noise": 1.0,
-            "variety": 0.0,
-            "step_size": 0.1,
-            "guidance_steps": 3,
-            "guidance_slack": 0.0,
-            "hints": False,
-            "pin_end": False,
-            "repair": 0,
-            "best_of": 1,
-            "tolerance": 0.0,
-            "shortlist": 1.0,
-            "gap": 10,
-            "full_canvas": True,
-        },
-        "choose": {"best_of": 50},
-    },
+REVEAL: Values = {"steps": 16, "temperature": 0.7}
+# By the kind of control. `plan._kinds` says which kinds a request has.
+NEEDS: dict[str, Values] = {
+    # It plans a whole text, which takes more steps, and gentler ones.
+    "partial": {"steps": 24, "variety": 0.5, "step_size": 0.15, "hide_next": True}
+    | {"best_of": 12, "repair": 6, "edits": 6},
+    # The candidates must have something in common, and an edit would undo the pick.
+    "choose": {"best_of": 12, "repair": 0, "temperature": 0.5},
+    "gaps": {"surest_first": True},
+    # Controls of finished texts act only by choosing among drafts and edits.
+    "judged": {"best_of": 8, "repair": 4, "edits": 3},
+    "start": {"best_of": 16, "repair": 2, "edits": 4},
 }
-# Repair and fluency scores hide single words, which takes a model with per-slot noise.
-_UNIFORM_NOISE = {
+MORE = 1.5  # times the default's budget, under `best`
+PAPER: Values = {
     "decoder": "diffusion",
-    "repair": 0,
-    "tolerance": 0.0,
-    "shortlist": 1.0,
-    "full_canvas": True,
+    "steps": 200,
     "stop": 0.0,
     "temperature": 0.0,
     "noise": 1.0,
     "variety": 0.0,
+    "step_size": 0.1,
+    "guidance_steps": 3,
+    "guidance_slack": 0.0,
+    "hints": False,
+    "pin_end": False,
+    "repair": 0,
+    "tolerance": 0.0,
+    "hide_next": False,
+    "surest_first": False,
+    "shortlist": 1.0,
+    "gap": 10,
+    "full_canvas": True,
+}
+
+
+def _fast(values: Values, kinds: Set[str]) -> Values:
+    """One short draft. No selection follows, so it takes fewer risks."""
+    most = {"steps": 12, "repair": 0, "guidance_slack": 0, "variety": 0.5, "temperature": 0.5}
+    best_of = values["best_of"] // 2 if {"judged", "start"} & kinds else 1
+    return {name: min(values[name], most[name]) for name in most} | {"best_of": best_of}
+
+
+def _best(values: Values, kinds: Set[str]) -> Values:
+    more = {
+        name: math.ceil(MORE * values[name]) for name in ("steps", "best_of", "repair", "edits")
+    }
+    return more | {"tolerance": values["tolerance"] / MORE}
+
+
+PRESETS: dict[str, Callable[[Values, Set[str]], Values]] = {
+    "default": lambda values, kinds: {},
+    "fast": _fast,
+    "best": _best,
+    "paper": lambda values, kinds: PAPER | {"best_of": 50 if "choose" in kinds else 1},
 }
 
 
 def resolve(
     preset: str, overrides: Mapping[str, Any], denoiser: "Denoiser", kinds: Set[str]
 ) -> Settings:
-    """The preset's values for this model and these `kinds` of control, then the user's own."""
+    """For this model and these `kinds` of control."""
     if preset not in PRESETS:
         raise unknown("preset", preset, PRESETS)
     for name in overrides.keys() - Settings.model_fields.keys():
         raise unknown("setting", name, Settings.model_fields)
-    chosen = {name: value for name, value in overrides.items() if value is not None}
-    chosen = chosen if denoiser.per_slot_noise else _UNIFORM_NOISE | chosen
-    values: dict[str, Any] = {"decoder": "diffusion" if "gradient" in kinds else "reveal"}
-    for case, more in PRESETS[preset].items():
-        cases = {"any", (values | chosen)["decoder"], denoiser.config.recipe, *kinds}
-        values |= more if cases.issuperset(case.split()) else {}
-    values |= chosen
+    own = {name: value for name, value in overrides.items() if value is not None}
+    own.setdefault("constraints", own.get("pin_end", preset != "paper"))
+    guided = "gradient" in kinds or ("gradient or constraint" in kinds and not own["constraints"])
+
+    values = Settings(decoder="diffusion" if guided else "reveal").model_dump()
+    values |= denoiser.sampler_defaults
+    values |= REVEAL if (values | own)["decoder"] == "reveal" else {}
+    for kind, needed in NEEDS.items():
+        values |= needed if kind in kinds else {}
+    values |= PRESETS[preset](values, kinds)
+    values |= {} if denoiser.per_slot_noise else denoiser.sampler_defaults
     try:
-        settings = Settings.model_validate({"constraints": values.get("pin_end", True)} | values)
+        settings = Settings.model_validate(values | own)
     except ValidationError as error:
         raise InputError(f"bad setting, {describe(error)}.") from error
-    hides_words = (
-        "start" in kinds or settings.decoder == "reveal" or settings.block_size or settings.repair
-    )
-    if not denoiser.per_slot_noise and (hides_words or settings.canvas or not settings.full_canvas):
+    _refuse_what_the_model_cannot(settings, denoiser, kinds)
+    return settings
+
+
+def _refuse_what_the_model_cannot(s: Settings, denoiser: "Denoiser", kinds: Set[str]) -> None:
+    if s.canvas and s.canvas >= (slots := denoiser.config.slots):
+        raise InputError(f"a canvas of {s.canvas} is too wide: this model has {slots - 1}.")
+    edits = {"start", "propose"} & kinds or s.repair
+    hides_words = edits or s.decoder == "reveal" or s.block_size
+    if not denoiser.per_slot_noise and (hides_words or s.canvas or not s.full_canvas):
         raise InputError(
             "a model of the paper recipe has one noise level on a canvas of one width, so it "
             "cannot rewrite, repair, reveal, decode in blocks or change its canvas. Leave that out."
         )
-    return settings

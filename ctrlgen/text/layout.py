@@ -1,6 +1,5 @@
 """What a control settles before sampling starts."""
 
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -39,8 +38,6 @@ class Layout:
     # A text to start from and edit, in place of a blank canvas. Scores are then compared in sum,
     # so the control's `score` must charge for what is cut.
     start: str | None = None
-
-
-def roomy(spare: float) -> float:
-    """A soft minimum length, for `favour`: near 1 with tokens to spare, and near 0 if short."""
-    return 1 / (1 + math.exp(-spare))
+    # Tokens that the control needs for itself. Texts are seldom shorter than all of those together,
+    # with a sentence around them.
+    room: int = 0

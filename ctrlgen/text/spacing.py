@@ -1,4 +1,4 @@
-"""Where spaces go: one finite-state rule, which the printer and the constraints share.
+"""Where spaces go between the words of the vocabulary: one finite-state rule.
 
 A space is closed where typography wants that, and only if the tokens are read back the same.
 spaCy takes "20-£25" and "B." for one token each, so as several tokens they keep their spaces.
@@ -8,13 +8,16 @@ import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from ctrlgen.text.splitting import CLITICS, Compound, split, splitter, tokenize
+from ctrlgen.text.splitting import CLITICS, split, splitter
 
 LINKS = ("-", "/")  # closed up on both sides, or on neither
 QUOTES = ("'", '"')
-_OPENERS = (*"£$€#([{", *QUOTES)
+SIGNS = tuple("£$€#")
+OPENERS = (*SIGNS, *"([{")
+_OPENERS = (*OPENERS, *QUOTES)
 _PUNCTUATION = frozenset([*".,;:!?)]}", "..", "...", *QUOTES])
 _ENDINGS = (*CLITICS, "%", "not", "na", "ta")  # the last three of "cannot", "gonna" and "gotta"
+CLOSERS = _PUNCTUATION | {*CLITICS, "%"}  # these usually stand against the word before them
 _AFTER_LINK = _PUNCTUATION | {"'s", "%"}  # spaCy finds no contraction inside a compound
 
 
@@ -35,7 +38,7 @@ class Pen(NamedTuple):
     takes: frozenset[str] = frozenset()
     made_of: str = ""
     plural: bool = False
-    opener: str = ""  # the last token, if it leans on the next
+    opener: str = ""  # the last token, if no space follows it
     link: str = ""  # a link that waits for the token after it
     quotes: frozenset[str] = frozenset()  # those that are open
 
@@ -73,10 +76,6 @@ class Pen(NamedTuple):
 
 @lru_cache(maxsize=1 << 16)
 def shape(token: str) -> Shape:
-    if isinstance(token, Compound):
-        first, *_, last = map(shape, tokenize(token))
-        made_of = last.made_of * (first.made_of == last.made_of)
-        return last._replace(mark="", made_of=made_of, follows=first.follows)
     if token in _exceptions() or token in _ENDINGS or not re.fullmatch("[a-zA-Z]+|[0-9]+", token):
         return _shape_of(token)
     # spaCy's other rules look only at the kinds of the last two characters.

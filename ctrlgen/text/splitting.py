@@ -9,20 +9,7 @@ from typing import Any
 CLITICS = ("n't", "'s", "'re", "'ll", "'ve", "'m", "'d")
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 # spaCy takes time that is quadratic in a stretch without spaces, and no word is this long.
-_CHUNK = re.compile(r"\S{1,256}")
-
-
-class Compound(str):
-    """Several tokens that fill one slot."""
-
-
-def as_word(phrase: str) -> str:
-    text = normalize(phrase)
-    return Compound(text) if len(tokenize(text)) > 1 else text
-
-
-def tokens_of(word: str) -> list[str]:
-    return tokenize(word) if isinstance(word, Compound) else [word]
+CHUNK = re.compile(r"\S{1,256}")
 
 
 def normalize(text: str) -> str:
@@ -32,7 +19,7 @@ def normalize(text: str) -> str:
 
 def tokenize(text: str) -> list[str]:
     """Words and punctuation marks, case kept, with accents composed and quotes straightened."""
-    return [token for chunk in _CHUNK.findall(normalize(text)) for token in split(chunk)]
+    return [token for chunk in CHUNK.findall(normalize(text)) for token in split(chunk)]
 
 
 @lru_cache(maxsize=1 << 16)

@@ -2,10 +2,10 @@
 
 import copy
 from collections import ChainMap, Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Self
 
-from ctrlgen.text.splitting import Compound, tokenize
+from ctrlgen.text.splitting import tokenize
 
 MARKS = ("<pad>", "<unk>", "<start>", "<end>")
 PAD, UNK, START, END = range(len(MARKS))
@@ -19,7 +19,6 @@ class Vocabulary:
         self.new_words: tuple[str, ...] = ()  # those that `extended` added
         self._ids: ChainMap[str, int] = ChainMap()
         self._by_folded: ChainMap[str, list[int]] = ChainMap()
-        self._compounds: Sequence[str] = ()  # longest first
         self._index(self.words, len(MARKS))
 
     def _index(self, words: Iterable[str], first: int) -> None:
@@ -38,19 +37,6 @@ class Vocabulary:
         view.new_words += new
         view._ids, view._by_folded = self._ids.new_child(), self._by_folded.new_child()
         view._index(new, len(self))
-        return view
-
-    def respelt(self, spellings: Mapping[str, str]) -> Self:
-        """With some words' ids spelt otherwise. If a spelling is taken, the two swap."""
-        words = list(self.words)
-        for old, new in spellings.items():
-            place = words.index(old)
-            if new in words:
-                words[words.index(new)] = old
-            words[place] = new
-        known = len(words) - len(self.new_words)
-        view = type(self)(words[:known]).extended(words[known:])
-        view._compounds = sorted((w for w in words if isinstance(w, Compound)), key=len)[::-1]
         return view
 
     @classmethod
@@ -83,13 +69,7 @@ class Vocabulary:
 
     def encode(self, tokens: Iterable[str]) -> list[int]:
         """Ids, with UNK for words outside the vocabulary."""
-        words = list(tokens)
-        for compound in self._compounds:
-            run = tokenize(compound)
-            for i in range(len(words)):
-                if words[i : i + len(run)] == run:
-                    words[i : i + len(run)] = [compound]
-        return [self._ids.get(word, UNK) for word in words]
+        return [self._ids.get(word, UNK) for word in tokens]
 
     def decode(self, ids: Iterable[int]) -> list[str]:
         """The words of a canvas: what lies between its START and its first END or PAD."""

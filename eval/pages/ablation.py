@@ -24,12 +24,12 @@ VARIANTS = [
     (sampler("reveal-decoder", decoder="reveal"), [E2E_TAGS]),
     (sampler("diffusion-decoder", decoder="diffusion"), [TAGS]),
     (sampler("no-early-stop", tolerance=0), [KEYWORDS]),
-    (sampler("words-not-first", constants={"ctrlgen.sampling.draft.FEW": 0}), [KEYWORDS]),
+    (sampler("words-not-first", constants={"ctrlgen.sampling.draft.ANCHOR_CALLS": 0}), [KEYWORDS]),
     # Selection and edits would hide part of the order's effect, at six times the cost.
     (sampler("one-draft", best_of=1, repair=0), [OPENINGS]),
     (
         sampler(
-            "hints-not-first", "", {"ctrlgen.sampling.unmask.HEAD_START": 0}, best_of=1, repair=0
+            "hints-not-first", "", {"ctrlgen.sampling.reveal.HEAD_START": 0}, best_of=1, repair=0
         ),
         [OPENINGS],
     ),

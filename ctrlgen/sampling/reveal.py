@@ -22,7 +22,7 @@ GUIDED_LEVEL = 0.35  # the t/T at which controls are shown the predicted latents
 HEAD_START = 1  # of hinted slots, in an order drawn from 0 to 1
 
 
-def unmask(batch: Batch, words: Tensor, active: Tensor, temperature: float) -> Tensor:
+def reveal(batch: Batch, words: Tensor, active: Tensor, temperature: float) -> Tensor:
     """Write the `active` slots on an even schedule, in no more calls than there are slots."""
     total, words = active.sum(1, keepdim=True), words.clone()
     chance = uniform(batch.generators, words.shape[1]).to(words.device)
@@ -39,7 +39,7 @@ def unmask(batch: Batch, words: Tensor, active: Tensor, temperature: float) -> T
         if short:
             logits[slots] += _push(some.select(short), so_far[short], logits[slots])
         drawn = some.draw(so_far, logits, temperature)
-        order = _doubt(so_far, logits) if batch.settings.surest_first else chance[rows]
+        order = _uncertainty(so_far, logits) if batch.settings.surest_first else chance[rows]
         place = (order - head_start[rows]).masked_fill(~left[rows], 2).argsort(1).argsort(1)
         written = total - left.sum(1, keepdim=True)
         due = (written[rows] + place) * steps[rows] < (step + 1) * total[rows]
@@ -47,10 +47,10 @@ def unmask(batch: Batch, words: Tensor, active: Tensor, temperature: float) -> T
     return words
 
 
-def _doubt(words: Tensor, logits: Tensor) -> Tensor:
-    """For each OPEN slot, the chance that its likeliest word is not the one."""
-    doubt = 1 - logits.softmax(-1).amax(-1)
-    return doubt.new_zeros(words.shape).masked_scatter(words == OPEN, doubt)
+def _uncertainty(words: Tensor, logits: Tensor) -> Tensor:
+    """For each OPEN slot, the chance that its likeliest word is wrong."""
+    wrong = 1 - logits.softmax(-1).amax(-1)
+    return wrong.new_zeros(words.shape).masked_scatter(words == OPEN, wrong)
 
 
 def _push(batch: Batch, words: Tensor, logits: Tensor) -> Tensor:

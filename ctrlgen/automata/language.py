@@ -1,0 +1,147 @@
+"""The texts that a request's automata all accept: their lengths, examples, and draws of them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import NamedTuple, NoReturn
+
+import numpy as np
+
+from ctrlgen.automata.alphabet import Alphabet
+from ctrlgen.automata.lattice import NEVER, Choices, Lattice
+from ctrlgen.automata.product import grouped
+from ctrlgen.automata.tabulate import tabulate
+from ctrlgen.automata.typography import TYPOGRAPHY, OverPieces
+from ctrlgen.constraints import Automaton, Avoids, every_token
+from ctrlgen.control import Control, attributed
+from ctrlgen.errors import InputError, quoted
+from ctrlgen.models.state import OPEN
+
+STOP_SHARE = 0.98  # about this share of texts end in a full stop
+TYPED = 20.0  # nats against a typed piece, so that it is drawn only where a constraint needs it
+UNLIKELY = 30.0  # nats below the likeliest word: the least that a typed piece is taken for
+COLDEST = 0.07  # below this temperature, the weights of rare words would underflow
+PASSES, SEARCH_PASSES = 6, 60  # of `Lattice.fill`: in one draw, and before a request is refused
+
+
+class Rule(NamedTuple):
+    control: Control
+    automaton: Automaton
+
+
+@dataclass(frozen=True, eq=False)
+class Language:
+    rules: Sequence[Rule]
+    alphabet: Alphabet
+    room: int  # the most slots that a text may fill
+    log_unigram: np.ndarray
+    _examples: dict[int, list[int] | None] = field(default_factory=dict, init=False)
+
+    @property
+    def lattice(self) -> Lattice:
+        return _tabulated(self)[0]
+
+    @property
+    def usual(self) -> Choices:
+        """Words by their frequency in the corpus. The second row is for a text's last slot."""
+        return _tabulated(self)[1]
+
+    def accepts(self, text: str) -> bool:
+        """The last word on any text: this reads it as it is printed, and uses no table."""
+        return all(rule.automaton.accepts(text) for rule in self.rules)
+
+    def draw(
+        self, text: Sequence[int], logits: np.ndarray, temperature: float, rng: np.random.Generator
+    ) -> list[int] | None:
+        """Fill the OPEN slots, each of which has a row of the denoiser's `logits`."""
+        rows = (np.cumsum(np.array(text) == OPEN) - 1).tolist()
+        choices = self.lattice.choices(self.weights(logits, temperature)).rows(rows)
+        return self.lattice.fill(text, choices, rng, PASSES)
+
+    def weights(self, logits: np.ndarray, temperature: float = 1) -> np.ndarray:
+        """From logits of words to log-weights of all the symbols that may be drawn."""
+        typed = logits[:, self.alphabet.read_as[: self.alphabet.drawable]]
+        typed = typed.clip(min=logits.max(1, keepdims=True) - UNLIKELY)
+        temperature = max(temperature, COLDEST)
+        return np.hstack([logits / temperature, typed / temperature - TYPED])
+
+    @cached_property
+    def length_chances(self) -> np.ndarray:
+        """For each length, that random words are accepted, as if the automata were independent."""
+        masses = self.usual.masses[[0] * (self.room - 1) + [1]]
+        messages = self.lattice.messages([OPEN] * self.room, masses)
+        each = messages[::-1, self.lattice.start]
+        total, possible = each.sum(1), (each > NEVER / 2).all(1)
+        return possible * np.exp((total - total.max()).clip(min=-200))
+
+    def example(self, length: int) -> list[int] | None:
+        """Some accepted text that fills so many slots, however senseless."""
+        if length not in self._examples:
+            choices = self.usual.rows([0] * (length - 1) + [1])
+            self._examples[length] = self._found(choices, PASSES)
+        return self._examples[length]
+
+    @cached_property
+    def witness(self) -> list[int] | None:
+        """Some accepted text of any length, or None if a bounded search finds none."""
+        possible = self.length_chances.nonzero()[0]
+        if not len(possible):
+            return None
+        choices = self.usual.rows([0] * possible[-1])
+        choices.masses[:, self.lattice.classes[self.lattice.skip]] = 0
+        return self.example(possible[len(possible) // 3]) or self._found(choices, SEARCH_PASSES)
+
+    def _found(self, choices: Choices, passes: int) -> list[int] | None:
+        rng = np.random.default_rng(0)
+        for _ in range(PASSES):  # a neighbour can change how a word is split, which tables miss
+            cells = self.lattice.fill([OPEN] * len(choices.masses), choices, rng, passes)
+            text = [symbol for symbol in cells or () if symbol != self.lattice.skip]
+            if not text or self.accepts(self.alphabet.print(text)):
+                return text or None
+        return None
+
+    def refuse(self, limit: str) -> NoReturn:
+        """Name a few controls that no text meets together, and of which none can be spared."""
+        guilty = list(dict.fromkeys(rule.control for rule in self.rules))
+        size = len(guilty)
+        while size := size // 2:
+            for first in reversed(range(0, len(guilty), size)):
+                rest = guilty[:first] + guilty[first + size :]
+                rules = [rule for rule in self.rules if rule.control in rest]
+                if not Language(rules, self.alphabet, self.room, self.log_unigram).witness:
+                    guilty = rest
+        named, *others = (quoted(control.spec) for control in guilty)
+        if others:
+            raise InputError(
+                f"{named} contradicts {' with '.join(others)}: no text meets them together "
+                f"({limit}). Change or drop one."
+            )
+        raise InputError(f"{named} cannot be met with this model's words: {limit}. Ask for less.")
+
+
+@lru_cache(maxsize=128)  # tables can be large, and a job may hold thousands of requests
+def _tabulated(language: Language) -> tuple[Lattice, Choices]:
+    alphabet, room = language.alphabet, language.room
+    pieces = alphabet.pieces()
+    slots = OverPieces(0, lambda count, _: count + 1 if count < room else None, bool, bool)
+    spacing = TYPOGRAPHY if alphabet.by_pieces else every_token(bool)
+    tables = [tabulate(slots, pieces, room + 1)]
+    for control, automaton in _with_bans_united(language.rules):
+        with attributed(control):
+            tables.append(tabulate(automaton, pieces, room))
+    tables = [tabulate(spacing, pieces, room), *grouped(tables)]
+    lattice = Lattice(tables, len(alphabet.vocabulary) + alphabet.drawable)
+
+    usual = np.stack([language.log_unigram, language.log_unigram + np.log(1 - STOP_SHARE)])
+    usual[1, alphabet.vocabulary.spellings(".")] = np.log(STOP_SHARE)
+    masses, pick = lattice.choices(language.weights(usual))
+    masses[:, ~lattice.usable] = -np.inf
+    total = np.logaddexp.reduce(masses, 1, keepdims=True).clip(min=NEVER)
+    return lattice, Choices(masses - total, pick)
+
+
+def _with_bans_united(rules: Sequence[Rule]) -> Iterable[Rule]:
+    bans = [(control, automaton) for control, automaton in rules if isinstance(automaton, Avoids)]
+    yield from (rule for rule in rules if not isinstance(rule.automaton, Avoids))
+    if bans:
+        yield Rule(bans[0][0], Avoids(phrase for _, ban in bans for phrase in ban.phrases))

@@ -1,0 +1,117 @@
+"""Controls that are set up on a model, and held to the contract whenever they are called."""
+
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import torch
+from torch import Tensor
+
+from ctrlgen.bundle import Bundle
+from ctrlgen.constraints import Automaton
+from ctrlgen.control import Control, attributed, automata_of, writes
+from ctrlgen.errors import ControlError
+from ctrlgen.models.state import State
+from ctrlgen.sampling.sample import Verdict
+from ctrlgen.text.layout import Layout
+from ctrlgen.text.tokens import Tokens, tokenize
+
+METHODS = ("log_prob", "constraint", "score", "check", "propose")
+LEAST_SCORE = -1e3  # stands for log 0, so that such texts can still be compared
+
+
+@dataclass(frozen=True, eq=False)
+class Bound:
+    control: Control
+    layout: Layout
+    automata: Sequence[Automaton]
+
+    def writes(self, method: str) -> bool:
+        return writes(self.control, method)
+
+    @property
+    def score_weight(self) -> float:
+        return self.control.weight * self.control.say
+
+    def log_prob(self, state: State) -> Tensor:
+        """Zero beyond each canvas."""
+        with attributed(self.control):
+            terms = self.control.log_prob(state)
+        batch, slots = state.mask.shape
+        if not isinstance(terms, Tensor) or terms.shape not in ((batch,), (batch, slots)):
+            found = tuple(terms.shape) if isinstance(terms, Tensor) else type(terms).__name__
+            raise self.fault(
+                "log_prob must return a tensor of shape (batch,) or (batch, slots), "
+                f"here ({batch},) or ({batch}, {slots}), not {found}"
+            )
+        terms = terms.masked_fill(~state.mask, 0) if terms.ndim == 2 else terms
+        if not terms.isfinite().all():
+            raise self.fault("log_prob returned NaN or an infinity. Clamp what it takes the log of")
+        return terms
+
+    def hints(self, slots: int, words: int) -> Tensor:
+        with attributed(self.control):
+            hints = self.control.hints(slots)
+        hints = torch.zeros(slots, words) if hints is None else hints
+        shapes = (slots, words), (words,)
+        if not (isinstance(hints, Tensor) and hints.shape in shapes and hints.isfinite().all()):
+            raise self.fault(
+                "hints must be a finite tensor of shape (slots, vocabulary), "
+                f"here ({slots}, {words}), or (vocabulary,)"
+            )
+        return hints
+
+    def score(self, texts: Sequence[str]) -> Tensor:
+        with attributed(self.control):
+            scores = torch.tensor([float(score) for score in self.control.score(texts)])
+        if len(scores) != len(texts) or not scores.clamp_(min=LEAST_SCORE).isfinite().all():
+            raise self.fault("score must give a log-probability for each text, and no NaN")
+        return scores
+
+    def propose(self, count: int, seed: int) -> list[str]:
+        """At most `count` texts, none of them blank."""
+        with attributed(self.control):
+            found = self.control.propose(count, seed)
+            texts = [] if isinstance(found, str) else list(islice(found, count))
+        if isinstance(found, str) or not all(isinstance(text, str) for text in texts):
+            raise self.fault("propose must give a list of strings")
+        return [text.strip() for text in texts if text.strip()]
+
+    def verdict(self, text: str, worst_term: Callable[[], float]) -> Verdict:
+        """An exact one, from the text as it is printed; or else by its worst term in the score."""
+        control = self.control
+        with attributed(control):
+            checked = control.check(Tokens(text)) if self.writes("check") else None
+            passes = (checked is None or checked) and all(a.accepts(text) for a in self.automata)
+        if not passes or not (control.partial or (checked is None and not self.automata)):
+            return Verdict(control.spec, bool(passes), exact=True)
+        if control.threshold is None or not any(map(self.writes, METHODS[:-1])):
+            return Verdict(control.spec, None, exact=False)
+        return Verdict(control.spec, worst_term() >= control.threshold, exact=False)
+
+    def fault(self, what: str) -> ControlError:
+        return ControlError(f"the {self.control.name} control's {what}.")
+
+
+def bind(controls: Sequence[Control], bundle: Bundle) -> tuple[Bundle, list[Bound]]:
+    """The model with the request's own words, and copies of its controls, set up on that."""
+    new, wanted, layouts = list[str](), set[str](), dict[Control, Layout]()
+    for control in controls:
+        if not any(writes(control, method) for method in METHODS):
+            raise ControlError(
+                f"the {control.name} control must write one of {', '.join(METHODS)}."
+            )
+        with attributed(control):
+            new += control.new_words()
+            wanted.update(control.wanted_words())
+    view = bundle.for_request(new, wanted)
+    for control in map(copy.copy, controls):
+        with attributed(control):
+            control.setup(view)
+            layout = layouts[control] = control.layout()
+        given = [
+            item for item in (*(layout.template or ()), *layout.phrases) if isinstance(item, str)
+        ]
+        view.wanted_words = view.wanted_words.union(*map(tokenize, given))
+    return view, [Bound(control, layouts[control], automata_of(control)) for control in layouts]

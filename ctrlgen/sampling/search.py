@@ -1,0 +1,76 @@
+"""The search for one sample: what has been found so far, and which text is kept."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ctrlgen.control import attributed
+from ctrlgen.models.state import Evaluations
+from ctrlgen.sampling.batch import Candidate
+from ctrlgen.sampling.plan import Plan
+from ctrlgen.sampling.rng import Key
+from ctrlgen.sampling.sample import Sample
+from ctrlgen.sampling.score import Scored
+from ctrlgen.text.tokens import tokenize
+
+
+class Draw(NamedTuple):
+    """One sample to make. These fields fix all its randomness."""
+
+    plan: Plan
+    seed: int
+    request: int
+    number: int
+
+
+@dataclass
+class Search:
+    draw: Draw
+    pool: list[Scored] = field(default_factory=list)
+    calls: Evaluations = field(default_factory=Evaluations)
+    is_over: bool = False  # set by a proposer whose text is not to be improved on
+
+    @property
+    def plan(self) -> Plan:
+        return self.draw.plan
+
+    @property
+    def best(self) -> Scored:
+        return max(self.pool, key=lambda scored: scored.rank)
+
+    @property
+    def meets_constraints(self) -> bool:
+        return any(scored.meets_constraints for scored in self.pool)
+
+    def key(self, candidate: int) -> Key:
+        return Key(self.draw.request, self.draw.number, candidate, self.draw.seed)
+
+    def chosen(self) -> Scored:
+        """The best; or a control's pick among the best."""
+        ranked = sorted(self.pool, key=lambda scored: scored.rank, reverse=True)
+        best = ranked[: math.ceil(len(ranked) * self.plan.settings.shortlist)]
+        best = [scored for scored in best if scored.failures == best[0].failures]
+        for bound in self.plan.writing("choose"):
+            best = [scored for scored in best if scored.good_enough] or best
+            with attributed(bound.control):
+                pick = bound.control.choose([tokenize(scored.text) for scored in best])
+                if pick is not None:
+                    return best[pick]
+        return best[0]
+
+    def sample(self) -> Sample:
+        best, (_, seed, request, number) = self.best, self.draw
+        text, verdicts, candidate = (
+            best.text,
+            [*best.verdicts.values()],
+            best.candidate.key.candidate,
+        )
+        return Sample(
+            request, number, text, tokenize(text), verdicts, self.calls, seed, number, candidate
+        )
+
+
+# A proposer yields waves of candidates. Each wave is written, scored and added to the search's
+# pool before the proposer goes on, so it can stop as soon as it has what it needs.
+Proposer = Callable[[Search], Iterator[Sequence[Candidate]]]
