@@ -14,11 +14,12 @@ ON_TWO_CORES = OMP_NUM_THREADS=1 $(BIN)/torchrun --standalone --nproc-per-node 2
 EVAL = $(BIN)/python -m ctrlgen.eval $(call flag,runs,RUNS) $(call flag,tasks,TASKS) \
 	$(call flag,rows,ROWS) $(call flag,profile,PROFILE) $(call flag,inputs,INPUTS) \
 	$(call flag,split,SPLIT) $(call flag,model,MODEL) $(call flag,workers,WORKERS) \
-	$(call flag,samples,SAMPLES) $(call flag,against,AGAINST) $(if $(SAVED),--rows=none)
+	$(call flag,samples,SAMPLES) $(call flag,against,AGAINST) \
+	$(call flag,writer,WRITER) $(if $(SAVED),--rows=none) $(if $(REREAD),--reread)
 DEMO := --control pos=DET,NUM,... --control length=20
 
 .PHONY: demo test lint quality quality-e2e quality-english story-quality tuning-quality ablation bench eval-table eval-rescore
-.PHONY: quality-facts benchmarks english e2e stories teacher parser
+.PHONY: quality-everyday quality-facts benchmarks english e2e stories teacher parser
 
 # First on e2e, which needs no download. On status 2, ctrlgen has already printed the reason.
 demo: .venv/.runtime
@@ -47,6 +48,10 @@ quality-e2e quality-english: .venv/.judges
 quality-facts: .venv/.eval
 	$(EVAL) facts $(call flag,inputs,REQUESTS)
 
+# Everyday requests, beside the writer alone.
+quality-everyday: .venv/.judges
+	$(EVAL) everyday
+
 # english tuned on two small corpora, for ten minutes each.
 tuning-quality: .venv/.judges
 	$(EVAL) tuning
@@ -64,7 +69,7 @@ bench: .venv/.judges
 	$(EVAL) speed-english
 	$(EVAL) speed
 
-# COLLIE, CommonGen and Yelp: under an hour.
+# The public benchmarks: some hours. TASKS= chooses among them.
 benchmarks: .venv/.eval
 	$(EVAL) benchmarks
 

@@ -17,9 +17,13 @@ from ctrlgen.text.tokens import Tokens
 class Generation(BaseModel):
     target: int  # its index in the task's targets
     text: str
-    verdicts: list[bool] | None = None  # the generator's own, for each control
+    verdicts: list[bool | None] | None = None  # the generator's own, for each control
     calls: tuple[float, float] = (0, 0)  # of the language model, and of classifiers
     seconds: float = 0.0
+
+    @property
+    def satisfied(self) -> bool:
+        return bool(self.text) and False not in (self.verdicts or ())
 
     @property
     def tokens(self) -> list[str]:

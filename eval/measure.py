@@ -33,6 +33,7 @@ class Outputs:
     varied: Sequence[Generation] = ()  # many more samples of a few targets
     # remember(key, compute) may return a stored result. `compute` may use no code outside eval/.
     remember: Callable[[object, Callable[[], Any]], Any] = lambda _, compute: compute()
+    reread: bool = False  # whether texts that have labels are queued for reading again
 
     @property
     def texts(self) -> list[str]:
@@ -119,7 +120,8 @@ def agreement(outputs: Outputs) -> Figures:
     """How often a sample's own verdict on a control is the judge's."""
     counts = []
     for g in outputs.generations:
-        verdicts = [*zip(outputs.targets[g.target].goals, g.verdicts or (), strict=False)]
+        pairs = zip(outputs.targets[g.target].goals, g.verdicts or (), strict=False)
+        verdicts = [(goal, met) for goal, met in pairs if met is not None]
         counts.append((sum(goal.met(g.tokens) == met for goal, met in verdicts), len(verdicts)))
     style = SHARE._replace(better=1)
     return {"Verdict agrees": outputs.figure(counts, style)} if np.any(counts) else {}

@@ -114,16 +114,20 @@ def data(tmp_path, monkeypatch):
     (tmp_path / "common-gen_validation.json").write_text(json.dumps(sets))
     (tmp_path / "commongen.train.src_alpha.txt").write_text("Yak dog\n")
     monkeypatch.setattr(readings, "FILED", tmp_path / "filed.tsv")
+    monkeypatch.setenv("CTRLGEN_DATA", str(tmp_path))
     monkeypatch.chdir(tmp_path)
     return tmp_path
 
 
 @pytest.fixture
-def run(data, adapted_folder, writer):
+def run(data, adapted_folder, writer, monkeypatch):
     teacher = tiny_writer.save_writer(data / "teacher")
 
+    for module in ("pages.benchmarks", "methods.prompted"):
+        monkeypatch.setattr(f"ctrlgen.eval.{module}.WRITER", writer)
+
     def run(*flags):
-        models = [f"--model={adapted_folder}", f"--writer={writer}", f"--teacher={teacher}"]
+        models = [f"--model={adapted_folder}", f"--teacher={teacher}"]
         assert (
             main(["benchmarks", *models, "--preset=fast", "--workers=1", "--out=out", *flags]) == 0
         )

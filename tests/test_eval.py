@@ -154,8 +154,8 @@ def test_answers_count_as_read_only_once_all_of_them_are(tmp_path, monkeypatch):
 
     def read(start, answer):
         lines = unread.read_text().splitlines(keepends=True)
-        unread.write_text("".join(answer * (start in line[:25]) + line for line in lines))
-        return readings.file_answers(), figures()
+        unread.write_text("".join(answer * (start in line[:34]) + line for line in lines))
+        return len(readings.file_answers()), figures()
 
     assert figures() == ["–", "–"] and unread.read_text().count("Ice!") == 1
     assert read("She", "yes") == (2, ["–", "–"])

@@ -217,5 +217,7 @@ def test_a_bad_command_writes_nothing(flags, complaint, tmp_path, monkeypatch, c
 @pytest.mark.parametrize("name", PAGES)
 def test_the_committed_generations_are_those_of_a_pages_rows(name):
     options = Options(name)
-    rows = [f"{task.name}.{method.name}.json.gz" for task, method in PAGES[name](options).rows]
-    assert sorted(rows) == sorted(p.name for p in (options.out / "generations" / name).iterdir())
+    rows = {f"{task.name}.{method.name}.json.gz" for task, method in PAGES[name](options).rows}
+    committed = {path.name for path in options.out.glob(f"generations/{name}/*")}
+    # The rows of these two pages take hours, and are published one by one.
+    assert committed <= rows if name in ("benchmarks", "everyday") else committed == rows

@@ -55,6 +55,7 @@ def test_a_value_arrives_as_one_word(tmp_path, target, variable):
         ("quality-english SAMPLES=8", {"page": "english", "samples": 8}),
         ("quality-facts REQUESTS=50", {"page": "facts", "inputs": 50}),
         ("tuning-quality SAVED=1", {"page": "tuning", "rows": "none"}),
+        ("quality-everyday WRITER=a/b REREAD=1", {"writer": "a/b", "reread": True}),
         ("story-quality", {"page": "stories", "rows": None}),
         ("ablation MODELS=e2e", {"page": "ablation", "tasks": "e2e"}),
         ("benchmarks SPLIT=tuning INPUTS=9", {"out": Path("runs/benchmarks/tuning"), "inputs": 9}),

@@ -149,7 +149,7 @@ class Bench:
         with counted() as calls:
             self._write(1, **options)
         samples = self._write(self.n, **options)  # which is the warm-up too
-        met, figures, judged = [all(g.verdicts or ()) for g in samples], {}, False
+        met, figures, judged = [g.satisfied for g in samples], {}, False
         with suppress(CtrlgenError):  # without a judge, the samples' own verdicts stand
             targets = [Target([*map(goal_of, specs)]) for specs in self.requests] * self.n
             figures = measure.success(measure.Outputs(targets, samples))

@@ -40,7 +40,8 @@ def publish(page: Page, options: Options) -> list[Line]:
     lines, skipped = [], {}
     for name in dict.fromkeys(row.task.name for row in rows):
         try:
-            lines += _lines([row for row in rows if row.task.name == name], options)
+            scoring = replace(options, reread=options.reread and name in tasks)
+            lines += _lines([row for row in rows if row.task.name == name], scoring)
         except MissingDataError as error:
             skipped[name] = str(error)
     if not lines:
@@ -53,6 +54,8 @@ def publish(page: Page, options: Options) -> list[Line]:
     blocks = [*top, render.origins(lines, skipped), *body]
     write_atomically({path: "\n\n".join(filter(None, blocks)) + "\n"})
     print(f"Wrote {path}", file=sys.stderr)
+    if options.paired:
+        print(*render.paired([x for x in lines if x.row.task.name in tasks], options), sep="\n\n")
     return lines
 
 
@@ -109,10 +112,10 @@ def _lines(rows: Sequence[Row], options: Options) -> list[Line]:
     if not runs:
         rows[0].task.targets()  # so that missing data is reported
         return []
-    # Where all the other rows have fewer samples, the first is also scored on just theirs.
-    (row, first), sizes = runs[0], [len(one.generations) for _, one in runs]
-    if sizes[1:] and 0 < max(sizes[1:]) < sizes[0]:
-        lines.insert(1, score(row, shared(first, runs[1][1]), options))
+    # Where every baseline has fewer samples, the first row is also scored on just theirs.
+    (row, first), rivals = runs[0], [one for row, one in runs if row.method.kind == "baseline"]
+    if rivals and all(len(one.generations) < len(first.generations) for one in rivals):
+        lines.insert(1, score(row, shared(first, rivals[0]), options))
     return [*lines, *others(lines[0])]
 
 

@@ -78,7 +78,7 @@ def paired(lines: Sequence[Line], options: Options) -> Iterator[str]:
                     value = change.after.style.format(change.after.value)
                     row[name] = f"{value}; {change.difference} {change.verdict}"
                 rows.append(row)
-        yield from (f"## {first.row.task.title}", table(rows))
+        yield from (f"## {first.row.task.title or first.row.task.name}", table(rows))
 
 
 def comparison(found: Mapping[str, Mapping[str, Change]]) -> str:

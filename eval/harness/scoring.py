@@ -36,6 +36,7 @@ def outputs_of(task: Task, run: Run, options: Options) -> Outputs:
         training_text(task.model),
         run.varied,
         partial(remember, options.runs, code=(EVAL,)),
+        options.reread,
     )
 
 

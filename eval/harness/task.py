@@ -35,6 +35,8 @@ class Options:
     out: Path = RESULTS
     workers: int = 1
     against: str | None = None
+    paired: bool = False
+    reread: bool = False
 
 
 class Corpus(NamedTuple):
@@ -88,7 +90,9 @@ class Task:
         return [goal.name for goal in self.targets()[0].goals]
 
     def for_tuning(self, inputs: int | None) -> Self:
-        return replace(self, targets=self.tuning, readings=(), inputs=inputs, spread=False)
+        return replace(
+            self, targets=self.tuning, readings=(), inputs=inputs, spread=False, shown=50
+        )
 
 
 class Prepared(NamedTuple):

@@ -13,7 +13,7 @@ from ctrlgen.eval.harness.scoring import outputs_of
 from ctrlgen.eval.harness.task import Options, Prepared, Task
 from ctrlgen.text.tokens import detokenize
 
-OURS = ("ours", "default")  # the rows that a baseline takes its time from: the first that is saved
+OURS = ("writer", "ours", "default")  # a baseline gets the time of the first of these that is saved
 TUNING_TARGETS = 30
 WORST_PERPLEXITY = 2.0  # times that of human text. Above it, a baseline writes nonsense
 TIMED_TARGETS = 3

@@ -40,14 +40,19 @@ class MaskedRows:
 
 
 def masked_drafts(writer: Writer, asked: Instruction, seeds: list[int]) -> list[str]:
-    """Drawn as the writer draws its own, from the pieces that the patterns allow."""
+    """Drawn as the writer draws its own, from the pieces that the patterns allow.
+
+    The likeliest come first, so that a draft which the mask cut short is the last choice.
+    """
     if not isinstance(writer, LocalWriter):
         raise CtrlgenError("the masked baseline needs a local writer, for its logits.")
     parts = [*map(_terminal, asked.matches), *(f"~{_terminal(p)}" for p in asked.avoids)]
     matcher = LLMatcher(_pieces(writer), f"start: TEXT\nTEXT: {' & '.join(['/.+/', *parts])}")
     masked = copy.copy(writer)
     vars(masked)["start"] = lambda request: MaskedRows(writer.start(request), [matcher])
-    return masked.drafts(asked.request, seeds)
+    drafts = masked.drafts(asked.request, seeds)
+    totals = dict(zip(drafts, writer.log_probs(asked.request, drafts), strict=True))
+    return sorted(drafts, key=lambda draft: -totals[draft] / (len(writer.encode(draft)) + 1))
 
 
 def _terminal(pattern: str) -> str:

@@ -22,11 +22,16 @@ def sampler(
 
 
 def prepared(
-    model: str, constants: Mapping[str, Any] | None = None, note: str = "", **settings: Any
+    model: str,
+    constants: Mapping[str, Any] | None = None,
+    note: str = "",
+    writer: str | None = None,
+    **settings: Any,
 ) -> Prepared:
-    write = partial(_write, model, constants or {}, settings)
-    key = folder_digest(locate(model)), constants, settings
-    return Prepared(write, key, note, weights(model))
+    write = partial(_write, model, {"writer": writer} if writer else {}, constants or {}, settings)
+    models = folder_digest(locate(model)), writer and (writer, folder_digest(Path(writer)))
+    note += f"; writer: {Path(writer).name}" if writer else ""
+    return Prepared(write, (models, constants, settings), note, weights(model))
 
 
 def weights(model: str) -> str:
@@ -34,15 +39,15 @@ def weights(model: str) -> str:
 
 
 @cache
-def load(model: str) -> DiffusionLM:
+def load(model: str, **options: Any) -> DiffusionLM:
     """Once in each process."""
-    return DiffusionLM.from_pretrained(model)
+    return DiffusionLM.from_pretrained(model, **options)
 
 
 def _write(
-    model: str, constants: Mapping[str, Any], settings: Any, batch: Batch, n: int, seed: int
+    model: str, loading: Any, constants: Any, settings: Any, batch: Batch, n: int, seed: int
 ) -> list[Generation]:
     with ExitStack() as patches:
         for name, value in constants.items():
             patches.enter_context(patch(name, value))
-        return generate(load(model), batch, n, seed, **settings)
+        return generate(load(model, **loading), batch, n, seed, **settings)

@@ -11,7 +11,7 @@ from ctrlgen import CtrlgenError, InputError
 from ctrlgen.devices import pick_device
 from ctrlgen.eval.harness.page import publish
 from ctrlgen.eval.harness.task import Options
-from ctrlgen.eval.pages import ablation, benchmarks, quality, speed, table
+from ctrlgen.eval.pages import ablation, benchmarks, everyday, quality, speed, table
 from ctrlgen.files.atomic import home_path
 
 PAGES = {
@@ -23,6 +23,7 @@ PAGES = {
     "ablation": ablation.page,
     "table": table.page,
     "benchmarks": benchmarks.page,
+    "everyday": everyday.page,
 }
 TIMED = {"speed": speed.e2e, "speed-english": speed.english}  # these are never cached or rescored
 MOST_WORKERS = 4  # by default. Each process holds its own torch and model
@@ -41,13 +42,15 @@ def parse(argv: Sequence[str] | None) -> Options:
     add("--samples", type=int, help="at most this many an input, and none to measure variety")
     add("--split", choices=["test", "tuning"], help="tuning writes its page under --runs")
     add("--model", help="a bundle to use in place of the page's own")
-    add("--preset", help="of ctrlgen's row in the benchmarks")
+    add("--preset", help="of ctrlgen's rows, in benchmarks and everyday")
     add("--writer", help="HUB_ID, FOLDER or URL#MODEL, in place of the default writer")
     add("--teacher", help="a left-to-right model to judge fluency, in place of the page's own")
     add("--runs", type=home_path, help="the folder of the cache (default: runs)")
     add("--out", type=home_path, help="the folder of pages and generations (default: eval/results)")
     add("--workers", type=int, help=f"processes (default: one a core, up to {MOST_WORKERS})")
     add("--against", metavar="REVISION|FOLDER", help="compare with those generations, under --runs")
+    add("--paired", action="store_true", help="print each row's difference from its task's first")
+    add("--reread", action="store_true", help="queue all the tasks' texts, labelled or not")
     given = vars(parser.parse_args(argv))
     cores = min(torch.get_num_threads(), MOST_WORKERS) if pick_device().type == "cpu" else 1
     if min(given.setdefault("workers", cores), given.get("inputs", 1), given.get("samples", 1)) < 1:

@@ -1,20 +1,21 @@
-"""What the public benchmarks share: the order of their inputs, and their columns."""
+"""What the benchmarks and the everyday set share: the order of their inputs, and their columns."""
 
 import hashlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from ctrlgen.eval import measure
-from ctrlgen.eval.figures import Figure, Figures
+from ctrlgen.eval.figures import SUCCESS, Figure, Figures
 from ctrlgen.eval.goals import CheckedGoal, Goal, Target
 from ctrlgen.eval.harness.task import Task
 from ctrlgen.eval.measure import Metric, Outputs
 from ctrlgen.eval.metrics import distinct_ngrams
-from ctrlgen.eval.readings import READ, labels, reading
+from ctrlgen.eval.readings import labels, reading
 from ctrlgen.eval.tasks.text import VARIETY
 from ctrlgen.eval.teacher import GPT2
 from ctrlgen.text.tokens import text_of, tokenize
 
+INPUTS = 100  # of the quick profile. That many samples are read
 HUMAN = "A human reference"
 Targets = Callable[[], Sequence[Target]]
 
@@ -25,7 +26,7 @@ def exactly(check: Callable[[str], bool]) -> list[Goal]:
 
 
 def checked(outputs: Outputs) -> list[bool]:
-    return [outputs.targets[g.target].met(g.tokens) for g in outputs.generations]
+    return [bool(g.text) and outputs.targets[g.target].met(g.tokens) for g in outputs.generations]
 
 
 def are_references(outputs: Outputs) -> bool:
@@ -38,12 +39,15 @@ def benchmark(
     test: Targets,
     tuning: Targets,
     metrics: Sequence[Metric] = (),
-    questions: Sequence[str] = (),
+    questions: Sequence[str] = ("grammatical",),
     met: Callable[[Outputs], list[bool]] = checked,
     readable: Callable[[Target, str], str] = lambda _, text: text,
     **fields: Any,
 ) -> Task:
-    """`readable` gives a text as the judge of fluency and the readings should see it."""
+    """The headline is the share that is met and gets a yes to the first of the `questions`.
+
+    `readable` gives a text as the judge of fluency and the readings should see it.
+    """
 
     def text_figures(outputs: Outputs) -> Figures:
         outputs = outputs.edited(readable)
@@ -52,13 +56,19 @@ def benchmark(
 
     def read(outputs: Outputs) -> Figures:
         shown = outputs.edited(readable)
-        both = map(min, met(outputs), labels("grammatical", shown))
-        asked = measure.measure(shown, map(reading, ["grammatical", *questions]))
-        return {"met and grammatical": Figure.mean(both)} | asked
+        both = map(min, met(outputs), labels(questions[0], shown, INPUTS))
+        asked = [_wrong if q == "wrong" else reading(q, INPUTS) for q in questions]
+        return {f"met and {questions[0]}": Figure.mean(both)} | measure.measure(shown, asked)
 
     every = [lambda outputs: {"met": Figure.mean(met(outputs))}, *metrics, text_figures]
-    fields |= {"tuning": lambda: _mixed(tuning()), "teacher": GPT2, "inputs": READ, "batch": 1}
-    return Task(name, "english", lambda: _mixed(test()), every, [read], **fields)
+    usual: dict[str, Any] = {"model": "english", "teacher": GPT2, "inputs": INPUTS, "batch": 1}
+    fields |= {"targets": lambda: _mixed(test()), "tuning": lambda: _mixed(tuning())}
+    return Task(name, metrics=every, readings=[read], **usual | fields)
+
+
+def _wrong(outputs: Outputs) -> Figures:
+    both = map(min, labels("wrong", outputs, INPUTS), (g.satisfied for g in outputs.generations))
+    return {"wrong but called satisfied": Figure.mean(both, SUCCESS._replace(better=-1))}
 
 
 def _mixed(targets: Sequence[Target]) -> list[Target]:

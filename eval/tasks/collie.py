@@ -45,7 +45,7 @@ def words(text: str) -> list[str]:
     return [token.strip(".") for token in tokens if token not in string.punctuation]
 
 
-def _folded(some: Sequence[str]) -> list[str]:
+def folded(some: Sequence[str]) -> list[str]:
     """Words are compared in lower case, without the marks at their ends."""
     return [word.lower().strip(string.punctuation + " ") or word for word in some]
 
@@ -59,10 +59,10 @@ def met(task: str, asked: Any, text: str) -> bool:
     if task == "sent01":
         return len(text) == asked
     if task == "sent02":
-        return len(found) == asked[0] and _folded(_placed(found)) == _folded(asked[1])
+        return len(found) == asked[0] and folded(_placed(found)) == folded(asked[1])
     if task == "sent03":
         return len(found) >= asked[0] and all(len(word) <= asked[1] for word in found)
-    return {*_folded(asked)} <= {*_folded(found)}
+    return {*folded(asked)} <= {*folded(found)}
 
 
 def target(task: str, asked: Any) -> Target:

@@ -80,7 +80,7 @@ TASK = benchmark(
     dev,
     tuning,
     [overlaps],
-    ["plausible"],
+    ["grammatical", "plausible"],
     title="CommonGen dev: an everyday scene from given concepts",
     note=lambda _: NOTE,
 )

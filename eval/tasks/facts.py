@@ -71,7 +71,7 @@ def errors(outputs: Outputs) -> Figures:
     figures = slot_errors.scores(facts, outputs.texts, names) | {"no error": Figure.mean(right)}
     if are_references(outputs):
         return figures
-    satisfied = [all(g.verdicts or ()) for g in outputs.generations]
+    satisfied = [g.satisfied for g in outputs.generations]
     confirmed = zip(map(min, right, satisfied), satisfied, strict=True)
     references = [[text.lower() for text in target.references] for target, _ in outputs.pairs]
     return figures | {

@@ -8,11 +8,13 @@ from ctrlgen.eval import measure
 from ctrlgen.eval.benchmarks.overlap import bert_score, bleu, cider, rouge_l
 from ctrlgen.eval.corpora import anlg, stories
 from ctrlgen.eval.figures import Figures
-from ctrlgen.eval.goals import Target, goal_of
+from ctrlgen.eval.goals import Instruction, Target, goal_of
 from ctrlgen.eval.harness.task import Task
 from ctrlgen.eval.measure import Metric, Outputs
 from ctrlgen.eval.readings import reading
 from ctrlgen.eval.tasks import syntax
+from ctrlgen.eval.tasks.benchmark import benchmark
+from ctrlgen.writers.request import WriterRequest
 
 OVERLAPS = {"BLEU-4": bleu, "ROUGE-L": rouge_l, "CIDEr": cider, "BERTScore": bert_score}
 SCORER = "BLEU-4, ROUGE-L and CIDEr follow aNLG's own scorer: split on spaces, case kept."
@@ -46,6 +48,27 @@ def overlaps(outputs: Outputs) -> Figures:
     return {n: outputs.remember((n, given), partial(f, *given)) for n, f in OVERLAPS.items()}
 
 
+def _gaps(start: int, stop: int | None) -> list[Target]:
+    """With no goal, since a baseline writes only the gap."""
+    found = []
+    for target in targets("dev")[start:stop]:
+        wish = f"The one sentence that is missing from this story: {target.context}"
+        asked = Instruction(WriterRequest("prompt", wish))
+        found.append(target._replace(goals=[], controls=target.specs, instruction=asked))
+    return found
+
+
+GAPS = benchmark(
+    "anlg",
+    partial(_gaps, 0, MEASURED),
+    partial(_gaps, MEASURED, None),
+    [of_gaps(overlaps)],
+    ["fits"],
+    readable=gap,
+    model="stories",
+    title="aNLG dev: the sentence between two others",
+    note=lambda _: SCORER,
+)
 TEST = Task(
     "infill",
     "stories",

@@ -117,7 +117,7 @@ TASK = benchmark(
     targets,
     lambda: [target(*line) for line in dev(slice(HELD_OUT))],
     [overlaps],
-    ["faithful"],
+    ["grammatical", "faithful"],
     met=reversed_sentiment,
     readable=lambda _, text: typed(text),
     title="Yelp: reverse a review's sentiment, and keep the rest",

@@ -1,0 +1,48 @@
+"""Everyday requests, beside what a user would pick instead."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ctrlgen.eval.harness import render
+from ctrlgen.eval.harness.page import Page
+from ctrlgen.eval.harness.scoring import Line
+from ctrlgen.eval.harness.task import Options, Row
+from ctrlgen.eval.markdown import table
+from ctrlgen.eval.pages.benchmarks import MAIN, baselines, ours
+from ctrlgen.eval.tasks.everyday import CAREFUL, CHARS, JOBS, TAGGED
+
+ABOUT = """\
+*Met and usable* is the headline: the first answer meets every control, and the person who asked
+would publish it unchanged. It and *wrong but called satisfied* are model-labelled, blind."""
+POOLED = ("met", "met and usable", "wrong but called satisfied")
+NO_PROMPT = ("products", "shortening", "paraphrase", "careful-shortening")  # these need no writer
+
+
+def _layout(lines: Sequence[Line], options: Options) -> Iterator[str]:
+    """First the seven jobs together, for each method that has run on them all."""
+    jobs, rows = [line for line in lines if any(line.row.task.name == j.name for j in JOBS)], []
+    for label in dict.fromkeys(line.label for line in jobs):
+        if len(own := [line for line in jobs if line.label == label]) == len(JOBS):
+            rows.append({"Method": label} | {name: _pooled(own, name) for name in POOLED})
+    yield from ["## The seven jobs together", table(rows)] if rows else []
+    yield from render.by_task(lines, options)
+
+
+def _pooled(lines: Sequence[Line], name: str) -> str:
+    figures = [line.figures[name] for line in lines if name in line.figures]
+    if not figures or not all(figure.known for figure in figures):
+        return "–"
+    return str(replace(figures[0], counts=np.vstack([figure.counts for figure in figures])))
+
+
+def page(options: Options) -> Page:
+    rows = []
+    for task in (*JOBS, CAREFUL, CHARS):
+        rows += [Row(task, ours(options, options.writer)), *baselines(task)]
+        rows += [Row(task, ours(options, "none", "no-writer"))] * (task.name in NO_PROMPT)
+    # A baseline could only retry by the tagger's verdict, and a judge may not choose samples.
+    rows += [Row(task, ours(options, options.writer)) for task in TAGGED]
+    method = "evaluation.md#everyday-requests"
+    return Page("Everyday requests", "quality-everyday", method, rows, _layout, MAIN, ABOUT)
