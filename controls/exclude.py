@@ -27,7 +27,7 @@ class Exclude(PhraseControl):
         return [one] if (one := unquoted(item)) else caseless_forms(item)
 
     def constraint(self) -> Automaton:
-        return Avoids(self.phrases)
+        return Avoids([form] for item in self.items for form in self.forms(item))
 
     def log_prob(self, state: State) -> Tensor:
         return (-self.log_starts(state).exp() * (1 - 1e-4)).log1p()

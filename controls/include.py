@@ -1,4 +1,4 @@
-"""include=by the river, or include=sofa|couch: that phrase, or one of them, in any letter case.
+"""include=by the river, or include=sofa|couch: that phrase, or one of them, as whole words.
 
 Where constraints are switched off, the objective is
 
@@ -10,7 +10,8 @@ from collections.abc import Iterable
 from torch import Tensor
 
 from ctrlgen import Layout, State
-from ctrlgen.constraints import Automaton, holds
+from ctrlgen.constraints import Automaton
+from ctrlgen.controls.finding import finders
 from ctrlgen.controls.lists import BARS
 from ctrlgen.controls.phrase import PhraseControl
 
@@ -25,22 +26,21 @@ class Include(PhraseControl):
     def wanted_words(self) -> Iterable[str]:
         return (token for phrase in self.phrases for token in phrase)
 
-    def constraint(self) -> Automaton:
-        return holds(self.phrases)
+    def constraint(self) -> Iterable[Automaton]:
+        return finders([self.items])
 
     def layout(self) -> Layout:
-        """A phrase with a word that the model never saw may be a name, so it stays as typed.
-
-        A longer text has more places for such a word, but seldom holds together around it.
-        """
-        first, *others = self.phrases
+        """A longer text has more places for a new word, but seldom holds together around it."""
         new = set(self.vocabulary.new_words)
         unseen = any(
-            new >= {self.vocabulary[i] for i in self.vocabulary.spellings(t)} for t in first
+            new >= {self.vocabulary[i] for i in self.vocabulary.spellings(token)}
+            for token in self.phrases[0]
         )
-        favour = (lambda length: 1 / length) if unseen else None
-        phrases = dict.fromkeys(self.items if unseen and not others else [])
-        return Layout(min(map(len, self.phrases)), favour=favour, phrases=phrases)
+        return Layout(
+            favour=(lambda length: 1 / length) if unseen else None,
+            phrases=dict.fromkeys(self.items),
+            room=min(map(len, self.phrases)),
+        )
 
     def log_prob(self, state: State) -> Tensor:
         return self.log_starts(state).logsumexp(1).clamp(max=0)

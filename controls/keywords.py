@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from ctrlgen import Layout
-from ctrlgen.constraints import Automaton, holds
+from ctrlgen.constraints import Automaton
+from ctrlgen.controls.finding import finders
 from ctrlgen.controls.inflection import forms
 from ctrlgen.controls.phrase import ListControl
 from ctrlgen.text.tokens import tokenize
@@ -26,12 +27,15 @@ class Keywords(ListControl):
         return tokenize(" ".join(self.items))
 
     def constraint(self) -> Iterable[Automaton]:
-        return (holds(map(tokenize, forms(item))) for item in self.items)
+        return finders(map(forms, self.items))
 
     def layout(self) -> Layout:
         """Leave room for a word between keywords, and a sentence around them.
 
         A longer text has more places for each keyword, which is no reason to write one.
         """
-        count, room = len(self.items), sum(len(tokenize(item)) + 1 for item in self.items)
-        return Layout(favour=lambda n: (n / 10) ** -count, room=room)
+        return Layout(
+            favour=lambda length: (length / 10) ** -len(self.items),
+            phrases=dict.fromkeys(self.items),
+            room=sum(len(tokenize(item)) + 1 for item in self.items),
+        )

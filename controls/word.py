@@ -2,33 +2,40 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from numbers import Integral
-from typing import Self
+from typing import NamedTuple, Self
 
-from ctrlgen import Control, InputError
+from ctrlgen import Control, InputError, Layout
 from ctrlgen.constraints import Automaton, Printed
+from ctrlgen.controls.typed import Spelling, as_typed, matched, unjoined
 from ctrlgen.controls.words import LETTER, MARK, SPACE, kind_of
-from ctrlgen.text.splitting import normalize
 from ctrlgen.text.tokens import tokenize
 
 FURTHEST_BACK = 10  # each word counted from the end doubles the automaton
-OTHER = -1  # in place of the number of characters matched: this is another word
-# How many words have passed, or whether each of the last few was the one; and the match so far.
-Place = tuple[int | tuple[bool, ...], int]
+FOUND = "found"
+
+
+class Place(NamedTuple):
+    """Within a stretch between spaces."""
+
+    # How many words came before it: since the start, or since each time that the word stood.
+    passed: frozenset[int]
+    rests: frozenset[Spelling]  # what is left of each match
+    counts: bool = False  # whether it has a letter or a digit
 
 
 class Word(Control):
-    """POSITION:WORD: that word stands there, in any letter case. -1 is the last."""
+    """POSITION:WORD: that word stands there, with only marks around it. -1 is the last."""
 
     purpose = "Words"
     example = "4:river"
 
     def __init__(self, position: int, word: str) -> None:
-        self.position, self.word = position, normalize(word).strip()
-        self.letters = re.sub(r"^[\W_]+|[\W_]+$", "", self.word).lower()
+        self.position, self.word = position, word.strip()
         if not isinstance(position, Integral) or position == 0 or position < -FURTHEST_BACK:
             raise InputError(f"positions count from 1, or back from -1 to -{FURTHEST_BACK}.")
-        if len(self.letters.split()) != 1:
+        if len(self.word.split()) != 1:
             raise InputError("give one word, as in 4:river. Repeat the control for more.")
         super().__init__(f"{position}:{self.word}")
 
@@ -41,29 +48,38 @@ class Word(Control):
     def wanted_words(self) -> Iterable[str]:
         return tokenize(self.word)
 
-    def constraint(self) -> Automaton:
-        def kind(character: str) -> tuple[str, str]:
-            return kind_of(character), character.lower() * (character.lower() in self.letters)
+    def layout(self) -> Layout:
+        return Layout(phrases={self.word: None})
 
-        def final(place: Place) -> bool:
-            if (after := self._step(place, (SPACE, ""))) is None:
-                return False
-            return after[0][0] if isinstance(after[0], tuple) else after[0] == self.position
+    def constraint(self) -> Iterable[Automaton]:
+        return as_typed([self.word], self._reader), unjoined([self.word])
 
-        before = 0 if self.position > 0 else (False,) * -self.position
-        return Printed((before, 0), self._step, final, kind)
+    def _reader(self, spellings: frozenset[Spelling]) -> Printed:
+        forward, between = self.position > 0, abs(self.position) - 1
 
-    def _step(self, place: Place, character: tuple[str, str]) -> Place | None:
-        (before, matched), (kind, letter) = place, character
-        whole = matched == len(self.letters)
-        if before == self.position or (not matched and kind != LETTER) or (whole and kind == MARK):
-            return place
-        its_turn = before == self.position - 1
-        if kind == SPACE:
-            if isinstance(before, tuple):
-                return (*before[1:], whole), 0
-            return None if its_turn and not whole else (before + 1, 0)
-        hopeful = matched != OTHER and (its_turn or isinstance(before, tuple))
-        if hopeful and letter and self.letters.startswith(letter, matched):
-            return before, matched + len(letter)
-        return None if its_turn else (before, OTHER)
+        def begun(passed: frozenset[int]) -> Place:
+            return Place(passed, spellings if between in passed or not forward else frozenset())
+
+        def after_space(place: Place) -> Place | str | None:
+            passed = frozenset(
+                n + place.counts for n in place.passed if n + place.counts <= between
+            )
+            if () in place.rests:
+                return FOUND if forward else begun(passed | {0})
+            return begun(passed) if passed or not forward else None
+
+        def step(place: Place | str, character: tuple[str, frozenset]) -> Place | str | None:
+            kind, symbols = character
+            if isinstance(place, str) or kind == SPACE:
+                return place if isinstance(place, str) else after_space(place)
+            rests = frozenset(rest[1:] for rest in place.rests if rest and rest[0] in symbols)
+            if kind == MARK:  # before the word, or after it
+                rests |= place.rests & {*spellings, ()}
+            return Place(place.passed, rests, place.counts or kind == LETTER)
+
+        def final(place: Place | str) -> bool:
+            end = place if isinstance(place, str) else after_space(place)
+            return end == FOUND if forward else isinstance(end, Place) and between in end.passed
+
+        start = begun(frozenset([0] if forward else []))
+        return Printed(start, step, final, cache(lambda c: (kind_of(c), matched(c, spellings))))

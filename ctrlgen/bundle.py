@@ -61,7 +61,7 @@ class Bundle:
     folder: Path | None = None  # where it was loaded from
     base: "Bundle | None" = field(default=None, repr=False)  # what `for_request` made it from
     named_words: frozenset[str] = frozenset()  # the `new_words` of the request's controls
-    wanted_words: frozenset[str] = frozenset()  # their `wanted_words`, and their layouts' text
+    wanted_words: frozenset[str] = frozenset()  # their layouts' texts, and other `wanted_words`
     _last: tuple[Denoiser, Vocabulary] | None = field(default=None, repr=False, init=False)
     _built: dict[str, nn.Module] = field(default_factory=dict, repr=False)
 

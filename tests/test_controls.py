@@ -22,7 +22,7 @@ from ctrlgen.text.vocabulary import END, PAD, START
 TREE = "(S (NP (NP * * *) (PP * (NP *))) (VP *) *)"
 BUILT_IN = {
     "exclude": Exclude("at home"),
-    "include": Include("OLD dogs"),
+    "include": Include("old dogs"),
     "infill": Infill("two ___ sing ___"),
     "length": Length(5, 7),
     "pos": Pos("NUM * NOUN ..."),

@@ -12,6 +12,7 @@ from ctrlgen.automata.alphabet import Alphabet
 from ctrlgen.automata.editing import Splice, edited
 from ctrlgen.automata.language import Language, Rule
 from ctrlgen.constraints import Avoids, every_token, fits, holds, token_count
+from ctrlgen.control import automata_of
 from ctrlgen.controls import Chars, Regex, Spelling, Word, Words
 from ctrlgen.models.state import OPEN
 from ctrlgen.text.tokens import detokenize
@@ -157,7 +158,7 @@ def words_of(text):
 )
 def test_a_table_over_characters_agrees_with_the_printer(control, judge):
     vocabulary = Vocabulary(["do", "n't", "cats", "20", "£", "-", "'", "."])
-    automaton = control.constraint()
+    automaton = automata_of(control)[0]
     language, verdicts = language_of([automaton], vocabulary, by_pieces=True), set()
     well_spaced = language_of([], vocabulary, by_pieces=True).lattice
     for length in range(1, LONGEST + 1):

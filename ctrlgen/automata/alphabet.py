@@ -37,8 +37,6 @@ class Alphabet:
                 stand_ins[vocabulary.encode([word])[0]] = piece
             for chunk in () if word else phrase.split():
                 typed += _spellings(chunk, vocabulary)
-                if chunk != (usual := normalize(chunk)) and usual in vocabulary.new_words:
-                    stand_ins[vocabulary.encode([usual])[0]] = typed[-1]  # as in "O’Hara"
         pieces = tuple(dict.fromkeys(typed))
         by_pieces = reads_characters or bool(pieces or stand_ins)
         return cls(vocabulary, pieces, len(pieces), stand_ins, by_pieces)

@@ -25,7 +25,7 @@ class Table(NamedTuple):
 def tabulate(automaton: Automaton, pieces: Sequence[Piece], depth: int) -> Table:
     """For texts of up to `depth` pieces."""
     if isinstance(automaton, Printed):
-        return merged(_printed(automaton, pieces, depth))
+        return merged(_printed(automaton, list(map(_leaning_right, pieces)), depth))
     if isinstance(automaton, OverPieces):
         return merged(_explored(automaton, list(map(automaton.kind, pieces)), depth))  # type: ignore[arg-type]
 
@@ -39,6 +39,14 @@ def tabulate(automaton: Automaton, pieces: Sequence[Piece], depth: int) -> Table
         read = lambda piece: () if piece.continues else words_and_marks(piece.whole)  # noqa: E731
     kinds = [tuple(map(automaton.kind, read(piece))) for piece in pieces]
     return merged(_explored(Automaton(automaton.start, step, automaton.final), kinds, depth))
+
+
+def _leaning_right(piece: Piece) -> Piece:
+    """Only the first of two tied pieces closes the space, so no word can stand in for it."""
+    if not (piece.tied_to or piece.continues):
+        return piece
+    before, after = " " if piece.continues else piece.before, "" if piece.tied_to else piece.after
+    return piece._replace(before=before, after=after)
 
 
 def _explored(automaton: Automaton, kinds: Sequence[Any], depth: int) -> Table:

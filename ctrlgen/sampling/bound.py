@@ -96,7 +96,7 @@ class Bound:
 
 def bind(controls: Sequence[Control], bundle: Bundle) -> tuple[Bundle, list[Bound]]:
     """The model with the request's own words, and copies of its controls, set up on that."""
-    new, wanted, layouts = list[str](), set[str](), dict[Control, Layout]()
+    new, layouts = list[str](), dict[Control, Layout]()
     for control in controls:
         if not any(writes(control, method) for method in METHODS):
             raise ControlError(
@@ -104,14 +104,14 @@ def bind(controls: Sequence[Control], bundle: Bundle) -> tuple[Bundle, list[Boun
             )
         with attributed(control):
             new += control.new_words()
-            wanted.update(control.wanted_words())
-    view = bundle.for_request(new, wanted)
+    view = bundle.for_request(new)
     for control in map(copy.copy, controls):
         with attributed(control):
             control.setup(view)
             layout = layouts[control] = control.layout()
+            wanted = set(control.wanted_words())
         given = [
             item for item in (*(layout.template or ()), *layout.phrases) if isinstance(item, str)
         ]
-        view.wanted_words = view.wanted_words.union(*map(tokenize, given))
+        view.wanted_words |= wanted.difference(*map(tokenize, given)).union(given)
     return view, [Bound(control, layouts[control], automata_of(control)) for control in layouts]

@@ -20,4 +20,9 @@ _WORD_OR_MARK = re.compile(
 @lru_cache(maxsize=1 << 17)
 def words_and_marks(text: str) -> tuple[str, ...]:
     """In lower case. A contraction is two words, and a number such as 4.50 is one."""
-    return tuple(_WORD_OR_MARK.findall(normalize(text).translate(_PLAINER).casefold()))
+    return tuple(_WORD_OR_MARK.findall(plainer(text).casefold()))
+
+
+def plainer(text: str) -> str:
+    """With accents composed, one kind of quote and of hyphen, and no invisible characters."""
+    return normalize(text).translate(_PLAINER)

@@ -1,0 +1,82 @@
+"""How a word or phrase that the user typed is recognised, and how it is written.
+
+Verdicts are generous: every kind of quote, dash and accent counts alike, and typed lower case
+matches any case. The sampler is stricter, so that it writes a name or a literal as typed.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from ctrlgen.automata.typography import OverPieces
+from ctrlgen.constraints import Printed
+from ctrlgen.text.pieces import Piece
+from ctrlgen.text.tokens import tokenize
+from ctrlgen.text.words import DASHES, plainer
+
+# For each character of a phrase: that character, and whether it matches in any letter case.
+Spelling = tuple[tuple[str, bool], ...]
+_JOINERS = frozenset("$£€#%-/")  # words of the vocabulary that are printed against a neighbour
+_ONE_DASH = str.maketrans(dict.fromkeys(DASHES, "-"))
+
+
+@dataclass(frozen=True)
+class AsTyped(Printed):
+    """Steps through the strict spellings, and leaves verdicts to the generous ones."""
+
+    generous: Printed = field(kw_only=True)
+
+    def accepts(self, text: str) -> bool:
+        return self.generous.accepts(_plain(text))
+
+
+def as_typed(phrases: Iterable[str], reader: Callable[[frozenset[Spelling]], Printed]) -> Printed:
+    """`reader` makes an automaton that looks for any one of some spellings."""
+    phrases = list(phrases)
+    generous = frozenset(tuple((c, not c.isupper()) for c in _plain(p)) for p in phrases)
+    return AsTyped(**vars(reader(frozenset(map(_strict, phrases)))), generous=reader(generous))
+
+
+def matched(character: str, spellings: Iterable[Spelling]) -> frozenset[tuple[str, bool]]:
+    """Those characters of the spellings that this one can stand for."""
+    plain = " " if character.isspace() else _plain(character)
+    same, folded = (character, plain), plain.lower()
+    symbols = (symbol for spelling in spellings for symbol in spelling)
+    return frozenset(
+        (c, any_case) for c, any_case in symbols if c in same or (any_case and c == folded)
+    )
+
+
+def unjoined(phrases: Iterable[str]) -> OverPieces:
+    """The model puts no sign or hyphen against these phrases, as in "$Acme" or "Acme-style".
+
+    Nor does it write a sign that they hold, so each of those comes from the phrase as typed.
+    """
+    tokens = [tokenize(phrase.lower()) for phrase in phrases]
+    held = _JOINERS.intersection("".join(map("".join, tokens)))
+    firsts, lasts = {phrase[0] for phrase in tokens}, {phrase[-1] for phrase in tokens}
+
+    def kind(piece: Piece) -> tuple[str, ...]:
+        """What it shows on its left and on its right, if it may be written."""
+        if piece.text in _JOINERS and not piece.typed:
+            sides = "joiner" * (not piece.before), "joiner" * (piece.after == "")
+            return () if piece.text in held else sides
+        word = piece.text.lower()
+        return "phrase" * (word in firsts), "phrase" * (word in lasts)
+
+    def step(last: str, sides: tuple[str, ...]) -> str | None:
+        return sides[1] if sides and {last, sides[0]} != {"joiner", "phrase"} else None
+
+    return OverPieces("", step, kind=kind)  # type: ignore[arg-type]
+
+
+def _strict(phrase: str) -> Spelling:
+    """A word with a capital or a digit keeps its letter case."""
+    spelling: list[tuple[str, bool]] = []
+    for word in phrase.split():
+        any_case = not any(c.isupper() or c.isdigit() for c in word)
+        spelling += [(" ", False), *((c, any_case) for c in word)]
+    return tuple(spelling[1:])
+
+
+def _plain(text: str) -> str:
+    return " ".join(plainer(text).translate(_ONE_DASH).split())
