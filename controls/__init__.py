@@ -11,6 +11,7 @@ from ctrlgen.controls.label import Label
 from ctrlgen.controls.length import Length
 from ctrlgen.controls.like import Like
 from ctrlgen.controls.pos import Pos
+from ctrlgen.controls.prompt import Prompt
 from ctrlgen.controls.regex import Regex
 from ctrlgen.controls.rewrite import Rewrite
 from ctrlgen.controls.semantic import Semantic
@@ -34,6 +35,7 @@ __all__ = [
     "Length",
     "Like",
     "Pos",
+    "Prompt",
     "Regex",
     "Rewrite",
     "Semantic",

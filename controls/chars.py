@@ -8,6 +8,10 @@ class Chars(CountControl):
     """The number of characters, spaces included: exactly, or as a range such as 40-60 or -90."""
 
     example = "60"
+    unit = "characters"
+
+    def measure(self, text: str) -> int:
+        return len(text)
 
     def constraint(self) -> Automaton:
         return Printed(0, lambda count, _: self.one_more(count), self.least.__le__, kind=bool)

@@ -4,6 +4,8 @@ It reads finished texts, so it needs no training on latents. It ranks drafts and
 the words to try: those whose vectors lie along the mean gradient of the label's log-odds.
 """
 
+import copy
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
@@ -15,9 +17,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ctrlgen import Bundle, Control, InputError
+from ctrlgen import Brief, Bundle, Control, InputError, Review
 from ctrlgen.classifiers.pretrained import TextClassifier, load_classifier
-from ctrlgen.errors import unknown
+from ctrlgen.errors import quoted, unknown
 from ctrlgen.text.vocabulary import MARKS
 
 # The gradient is taken at BAGS random texts, each of BAG_WORDS of the COMMONEST words.
@@ -25,6 +27,8 @@ BAGS, BAG_WORDS, COMMONEST = 128, 4, 4000
 # Classifiers are overconfident: untempered, a lukewarm text would score as high as a clear case.
 TEMPERATURE = 3.0
 HINT = 3.0  # nats for each standard deviation of a word's score, shared among the open slots
+UNTURNED = -6.0  # log-odds. A clause that only states a fact seldom gets less from a classifier
+_CLAUSE_END = re.compile(r"[,;.!?](?!\w)|\b(?:and|but)\b")
 
 
 class Classifier(Control):
@@ -34,6 +38,7 @@ class Classifier(Control):
     example = "distilbert/distilbert-base-uncased-finetuned-sst-2-english:POSITIVE"
     say = 18.0
     threshold: float
+    source = ""  # the text that it is to turn, beside `rewrite`
 
     def __init__(self, model: str | Path, label: str) -> None:
         self.model, self.label = str(model).strip(), label.strip()
@@ -45,6 +50,14 @@ class Classifier(Control):
         if not model:
             raise InputError(f"write MODEL:LABEL, as in {cls.example}.")
         return cls(model, label)
+
+    def within(self, others: Sequence[Control], bundle: Bundle) -> Control:
+        own = copy.copy(self)
+        own.source = Brief.joined([other.brief() for other in others]).source
+        return own
+
+    def brief(self) -> Brief:
+        return Brief.requiring(f"It must be {self.label.lower()}.")
 
     def setup(self, bundle: Bundle) -> None:
         self.classifier, self.bundle = load_classifier(self.model, bundle.device), bundle
@@ -62,6 +75,22 @@ class Classifier(Control):
     def score(self, texts: Sequence[str]) -> list[float]:
         log_odds = self.classifier.log_odds(texts, self.label_id, self.absent)
         return F.logsigmoid(log_odds / TEMPERATURE).tolist()
+
+    @torch.no_grad()
+    def review(self, texts: Sequence[str]) -> list[Review]:
+        """In a rewrite, no clause may still clearly lack the label."""
+        if not self.source:
+            return [Review()] * len(texts)
+        parts = [[part.strip() for part in _CLAUSE_END.split(text)] for text in texts]
+        clauses = sorted({part for own in parts for part in own if any(map(str.isalpha, part))})
+        odds = (
+            self.classifier.log_odds(clauses, self.label_id, self.absent).tolist()
+            if clauses
+            else []
+        )
+        unturned = {clause for clause, own in zip(clauses, odds, strict=True) if own < UNTURNED}
+        left = (next((part for part in own if part in unturned), "") for own in parts)
+        return [Review(part and f"leaves {quoted(part)} unturned") for part in left]
 
     def hints(self, slots: int) -> Tensor:
         bundle = self.bundle

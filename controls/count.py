@@ -5,14 +5,27 @@ from numbers import Integral
 from types import EllipsisType
 from typing import Self
 
-from ctrlgen import Control, InputError
+from ctrlgen import Brief, Control, InputError
 
 _NUMBER = r"(\d{1,9})(?:[.,]0+(?<!000))?"  # a spreadsheet may have made 12 into 12.0
 _RANGE = re.compile(rf"(?:{_NUMBER})?\s*(-|–|\.\.|to)?\s*(?:{_NUMBER})?", re.IGNORECASE)
 
 
+def in_words(least: int, most: int | None) -> str:
+    if most is None:
+        return f"At least {least}"
+    return (
+        f"Exactly {most}"
+        if least == most
+        else f"{least} to {most}"
+        if least > 1
+        else f"At most {most}"
+    )
+
+
 class CountControl(Control):
     purpose = "Size"
+    unit: str  # what it counts, in the plural
 
     def __init__(self, least: int | None, most: int | EllipsisType | None = ...) -> None:
         """Exactly `least`, or from `least` to `most`. None leaves that end open."""
@@ -32,6 +45,15 @@ class CountControl(Control):
             raise InputError("give a number, such as 12, or a range, such as 8-12, 8- or -12.")
         least, most = (int(number) if number else None for number in (match[1], match[3]))
         return cls(least, most if match[2] else least)
+
+    def brief(self) -> Brief:
+        return Brief.requiring(f"{in_words(self.least, self.most)} {self.unit}.")
+
+    def is_exceeded_by(self, text: str) -> bool:
+        return self.most is not None and self.measure(text) > self.most
+
+    def measure(self, text: str) -> int:
+        raise NotImplementedError
 
     def one_more(self, count: int) -> int | None:
         """With no upper bound, counting can stop at the lower one."""

@@ -9,11 +9,13 @@ from collections.abc import Sequence
 
 from torch import Tensor
 
-from ctrlgen import State
+from ctrlgen import Brief, State
 from ctrlgen.constraints import Automaton, Avoids
 from ctrlgen.controls.inflection import caseless_forms
 from ctrlgen.controls.lists import unquoted
 from ctrlgen.controls.phrase import PhraseControl
+
+MOST_TOLD = 20  # of a long list, the writer is told only so many. The constraint holds them all
 
 
 class Exclude(PhraseControl):
@@ -25,6 +27,9 @@ class Exclude(PhraseControl):
 
     def forms(self, item: str) -> Sequence[str]:
         return [one] if (one := unquoted(item)) else caseless_forms(item)
+
+    def brief(self) -> Brief:
+        return Brief.requiring(f"Do not use: {', '.join(self.items[:MOST_TOLD])}.")
 
     def constraint(self) -> Automaton:
         return Avoids([form] for item in self.items for form in self.forms(item))

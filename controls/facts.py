@@ -1,5 +1,6 @@
 """facts=name[Blue Heron], food[Thai], area[riverside]: all these facts, and no others.
 
+This is `facts` on a model with a `semantic` classifier; on any other, it is `open_facts.py`.
 An automaton places each open field's value, once, and the words of other values are banned. For
 the rest, with "no value" wanted of every field that was left out,
 
@@ -15,17 +16,19 @@ from string import ascii_lowercase
 import torch
 from torch import Tensor
 
-from ctrlgen import Bundle, Control, InputError, Layout, State
+from ctrlgen import Brief, Bundle, Control, InputError, Layout, State
 from ctrlgen.classifiers.wording import REWORDED, USUALLY
 from ctrlgen.constraints import Automaton
 from ctrlgen.controls.fields import Fields, folded, pairs_of
 from ctrlgen.controls.like import Like
+from ctrlgen.controls.open_facts import OpenFacts
 from ctrlgen.controls.placing import Place, misplaced
 from ctrlgen.controls.pos import Pos
 from ctrlgen.controls.quoting import article, each_once
 from ctrlgen.controls.span import Span
 from ctrlgen.controls.tree import Tree
 from ctrlgen.text.tokens import tokenize
+from ctrlgen.writers.meaning.facts import PRAISE
 
 SURE = 0.8  # a field this likely costs nothing, so that fluency decides among faithful texts
 OTHER_WORDS = 0.85  # what a paraphrase counts for, where the value's own words count for 1
@@ -54,11 +57,22 @@ class Facts(Control):
 
     @classmethod
     def choices(cls, bundle: Bundle, name: str) -> Mapping[str, Sequence[str]]:
+        if "semantic" not in bundle.classifiers:
+            return {"fields": ["any"]}
         fields = Fields(bundle)
         return {
             field: [*values[:3], "or any other"] if field in fields.open else values
             for field, values in fields.values.items()
         }
+
+    def within(self, others: Sequence[Control], bundle: Bundle) -> Control:
+        if "semantic" in bundle.classifiers:
+            return self
+        return OpenFacts(self, self.pairs, Brief.joined([other.brief() for other in others]))
+
+    def brief(self) -> Brief:
+        values = tuple(value for _, value in self.pairs)
+        return Brief.requiring(f"State these facts and no others: {self.value}.", values)
 
     def setup(self, bundle: Bundle) -> None:
         self.model, self.fields = bundle.base or bundle, Fields(bundle)
@@ -144,7 +158,7 @@ class Facts(Control):
         return Layout(
             favour=lambda length: math.exp(-(((length - best) / spread) ** 2) / 2) / shares[length],
             phrases=self.phrases,
-            banned=frozenset({*banned, *self._slips(banned)} - self.spared),
+            banned=frozenset({*banned, *self._slips(banned), *PRAISE} - self.spared),
         )
 
     def _giveaways(self) -> Iterator[str]:

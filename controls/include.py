@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 from torch import Tensor
 
-from ctrlgen import Layout, State
+from ctrlgen import Brief, Layout, State
 from ctrlgen.constraints import Automaton
 from ctrlgen.controls.finding import finders
 from ctrlgen.controls.lists import BARS
@@ -25,6 +25,10 @@ class Include(PhraseControl):
 
     def wanted_words(self) -> Iterable[str]:
         return (token for phrase in self.phrases for token in phrase)
+
+    def brief(self) -> Brief:
+        choices = " or ".join(f'"{item}"' for item in self.items)
+        return Brief.requiring(f"Include {choices}.", self.items)
 
     def constraint(self) -> Iterable[Automaton]:
         return finders([self.items])

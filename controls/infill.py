@@ -14,7 +14,7 @@ from functools import cache
 from itertools import compress, pairwise
 from typing import Any
 
-from ctrlgen import Bundle, Control, Gap, InputError, Layout
+from ctrlgen import Brief, Bundle, Control, Gap, InputError, Layout
 from ctrlgen.text.tokens import tokenize
 
 SHORT_GAP_DECAY = 0.7  # how much rarer each further token makes a short gap
@@ -42,6 +42,9 @@ class Infill(Control):
         self.given = [tokenize(piece) for piece in self.pieces]
         self.whole = [_between_sentences(*pair) for pair in pairwise(self.pieces)]
         self.template = tuple(item for piece in self.pieces for item in (Gap(), piece))[1:]
+
+    def brief(self) -> Brief:
+        return Brief.requiring(f"Copy this, and fill each gap: {self.value}", self.pieces)
 
     def wanted_words(self) -> Iterable[str]:
         return (token for piece in self.given for token in piece)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from ctrlgen import Layout
+from ctrlgen import Brief, Layout
 from ctrlgen.constraints import Automaton
 from ctrlgen.controls.finding import finders
 from ctrlgen.controls.inflection import forms
@@ -25,6 +25,9 @@ class Keywords(ListControl):
     def new_words(self) -> Iterable[str]:
         """An inflection is written only if the model knows it, and so is a real word."""
         return tokenize(" ".join(self.items))
+
+    def brief(self) -> Brief:
+        return Brief.requiring(f"Use the words: {', '.join(self.items)}.", self.items)
 
     def constraint(self) -> Iterable[Automaton]:
         return finders(map(forms, self.items))

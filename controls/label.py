@@ -8,7 +8,7 @@ from typing import Self
 
 from torch import Tensor
 
-from ctrlgen import Bundle, Control, State
+from ctrlgen import Brief, Bundle, Control, State
 from ctrlgen.classifiers.fields import FieldClassifier
 from ctrlgen.controls.fields import match_value
 
@@ -29,6 +29,9 @@ class Label(Control):
     @classmethod
     def choices(cls, bundle: Bundle, name: str) -> Mapping[str, Sequence[str]]:
         return {"values": FieldClassifier.load(bundle, name).fields[name]}
+
+    def brief(self) -> Brief:
+        return Brief.requiring(f"Its {self.name} must be {self.value}.", [self.value])
 
     def setup(self, bundle: Bundle) -> None:
         self.classifier = FieldClassifier.load(bundle, self.name)

@@ -19,8 +19,10 @@ from typing import Self
 import torch
 from torch import Tensor
 
-from ctrlgen import Bundle, Control, InputError, Layout, State
+from ctrlgen import Brief, Bundle, Control, InputError, Layout, State
 from ctrlgen.constraints import Automaton, token_count
+from ctrlgen.controls.count import in_words
+from ctrlgen.text.tokens import tokenize
 from ctrlgen.text.vocabulary import END, MARKS, PAD
 
 
@@ -51,6 +53,15 @@ class Length(Control):
         if not match:
             raise InputError("give a number of tokens, such as 20, or a range, such as 15-20.")
         return cls(*(int(number) for number in match.groups() if number))
+
+    def brief(self) -> Brief:
+        return Brief.requiring(f"{in_words(self.shortest, self.longest)} words and marks.")
+
+    def is_exceeded_by(self, text: str) -> bool:
+        return self.measure(text) > self.longest
+
+    def measure(self, text: str) -> int:
+        return len(tokenize(text))
 
     def setup(self, bundle: Bundle) -> None:
         self.end = bundle.denoiser.table[END]

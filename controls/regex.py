@@ -2,7 +2,7 @@ r"""regex=(Why|How) .*\?: the whole printed text matches."""
 
 from collections.abc import Iterable
 
-from ctrlgen import Control, Layout
+from ctrlgen import Brief, Control, Layout
 from ctrlgen.constraints import Automaton
 from ctrlgen.controls.patterns import compiled
 from ctrlgen.controls.spelt import spelt_out
@@ -23,6 +23,9 @@ class Regex(Control):
 
     def wanted_words(self) -> Iterable[str]:
         return tokenize(" ".join(spelt_out(self.value)))
+
+    def brief(self) -> Brief:
+        return Brief(words=tuple(spelt_out(self.value)))
 
     def layout(self) -> Layout:
         """A stretch can be written whole, or with the model's own marks after it."""

@@ -1,30 +1,28 @@
-"""rewrite=The soup was cold.: start from this text, and change as little as the others need.
+"""rewrite=The soup was cold.: this text, changed as the other controls ask, with its meaning kept.
 
-    -log p(the same text | w) = PRICE · edits + DRIFT Σ_paired d + LOSS Σ_cut d + NEW Σ_added d
+The other controls decide the job. A candidate that breaks the job's rules, or that the entailment
+model does not support, has a fault and is never printed. With a writer, the rest are scored by
 
-d is how differently the model reads a word in its context from its counterpart in the other text,
-or from the nearest word there if it has none. So a cut that breaks the sentence, or changes its
-point, shows in the words that stay.
+    log p(text follows from source) + log p(source follows from text) - the price of its edits,
+
+and with none, by `closeness`.
 """
 
 import copy
 import math
 from collections.abc import Iterable, Sequence
-from difflib import SequenceMatcher
 
-import torch
 from torch import Tensor
-from torch.nn import functional as F
 
-from ctrlgen import Bundle, Control, InputError, Layout
+from ctrlgen import Brief, Bundle, Control, InputError, Layout, Review
 from ctrlgen.constraints import Automaton
-from ctrlgen.sampling.batch import padded_width
+from ctrlgen.controls.closeness import closeness
+from ctrlgen.controls.count import CountControl
+from ctrlgen.controls.length import Length
 from ctrlgen.text.tokens import capitalised, tokenize
-from ctrlgen.text.vocabulary import END, PAD, START
+from ctrlgen.writers.fidelity import Fidelity, Rewording
 
 COMMON = 0.0007  # a word with a larger share of the corpus belongs to the grammar
-PRICE, PLACE = 0.6, 2  # nats for each word changed; and each place changed counts as so many more
-DRIFT, LOSS, NEW = 3.5, 1.5, 4.5
 HINT, NEAR = 5.0, 0.5  # nats against a word, for each unit that its likeness falls short of NEAR
 
 
@@ -34,8 +32,8 @@ class Rewrite(Control):
     purpose = "Your own text"
     example = "The soup was cold."
     say = 2.5
-    threshold = -math.inf  # however far it had to go
-    reword = False
+    threshold: float | None = -math.inf  # its review decides
+    rewording = Rewording("paraphrase", "")
 
     def __init__(self, text: str) -> None:
         super().__init__(text.strip())
@@ -43,10 +41,20 @@ class Rewrite(Control):
         if not self.tokens:
             raise InputError(f"give a text, as in rewrite={self.example}")
 
-    def alone(self) -> Control:
-        other = copy.copy(self)
-        other.reword = True
-        return other
+    def within(self, others: Sequence[Control], bundle: Bundle) -> Control:
+        asked, own = Brief.joined([other.brief() for other in others]), copy.copy(self)
+        sizes = (other for other in others if isinstance(other, CountControl | Length))
+        own.rewording = Rewording.of(
+            self.value,
+            asked,
+            alone=not others,
+            turns=any(other.purpose == "Meaning" for other in others),
+            too_long=any(size.is_exceeded_by(self.value) for size in sizes),
+        )
+        return own
+
+    def brief(self) -> Brief:
+        return Brief(self.rewording.job, source=self.value)
 
     def new_words(self) -> Iterable[str]:
         """Any of its words may come to open the text."""
@@ -54,21 +62,25 @@ class Rewrite(Control):
         return self.tokens + capitals * self.tokens[0][0].isupper()
 
     def setup(self, bundle: Bundle) -> None:
-        self.vocabulary, self.denoiser = bundle.vocabulary, bundle.denoiser
-        usual = [self.vocabulary.spellings(token)[0] for token in self.tokens]
-        shares = self.denoiser.log_unigram[usual].exp().tolist()
+        self.bundle = bundle
+        self.fidelity = Fidelity(self.rewording, bundle.device if bundle.writer else None)
+        usual = [bundle.vocabulary.spellings(token)[0] for token in self.tokens]
+        shares = bundle.denoiser.log_unigram[usual].exp().tolist()
         rare = (token for token, share in zip(self.tokens, shares, strict=True) if share < COMMON)
         self.content = [token for token in rare if token.isalpha()] or self.tokens
-        self.room = bundle.max_length
+        # With no writer, only a constraint can make the Diffusion-LM use other words.
+        self.forces_change = self.rewording.job == "paraphrase" and not bundle.writer
+        if not (bundle.writer or self.rewording.job == "shorten"):
+            self.threshold = None  # no rule can tell whether a new word keeps the meaning
 
     def layout(self) -> Layout:
         """Leaving words out is not saying it in other words."""
-        shortest = math.ceil(0.9 * len(self.tokens)) if self.reword else 1
+        shortest = math.ceil(0.9 * len(self.tokens)) if self.forces_change else 1
         return Layout(shortest, start=self.value)
 
     def constraint(self) -> Iterable[Automaton]:
         """To be in other words, it keeps at most two in three of those that carry its meaning."""
-        if self.reword:
+        if self.forces_change:
             own, most = {token.casefold() for token in self.content}, len(self.content) * 2 // 3
             yield Automaton(
                 0,
@@ -78,43 +90,16 @@ class Rewrite(Control):
 
     def hints(self, slots: int) -> Tensor:
         """Words like the text's own. The grammar's words are not held back."""
-        likeness = self.denoiser.likeness(self.vocabulary.encode(self.content)).amax(0)
-        common = self.denoiser.log_unigram > math.log(COMMON)
+        denoiser = self.bundle.denoiser
+        likeness = denoiser.likeness(self.bundle.vocabulary.encode(self.content)).amax(0)
+        common = denoiser.log_unigram > math.log(COMMON)
         return HINT * (likeness.clamp(max=NEAR).masked_fill(common, NEAR) - NEAR).expand(slots, -1)
 
+    def review(self, texts: Sequence[str]) -> list[Review]:
+        pairs = zip(texts, self.fidelity.faults(texts), strict=True)
+        return [Review(fault, self.fidelity.dropped(text)) for text, fault in pairs]
+
     def score(self, texts: Sequence[str]) -> list[float]:
-        old, *others = (
-            [START, *self.vocabulary.encode(tokens)[: self.room], END]
-            for tokens in (self.tokens, *map(tokenize, texts))
-        )
-        own, *read = self._read([old, *others])
-        unit = (1 - own @ own.T).mean()  # between two words of one sentence
-        return [
-            -self._distance(old, new, (1 - own @ vectors.T).clamp(min=0) / unit)
-            for new, vectors in zip(others, read, strict=True)
-        ]
-
-    @torch.no_grad()
-    def _read(self, canvases: list[list[int]]) -> list[Tensor]:
-        """A unit vector for each slot. A text's padding does not depend on the other texts."""
-        widths = [padded_width(len(canvas), self.denoiser) for canvas in canvases]
-        read: dict[int, Tensor] = {}
-        for width in set(widths):
-            rows = {i: canvas for i, canvas in enumerate(canvases) if widths[i] == width}
-            ids = torch.tensor([row + [PAD] * (width - len(row)) for row in rows.values()])
-            ids = ids.to(self.denoiser.device)
-            vectors = F.normalize(self.denoiser.in_context(ids, ids != PAD).float(), dim=1).cpu()
-            read.update(zip(rows, vectors.split([*map(len, rows.values())]), strict=True))
-        return [read[i] for i in range(len(canvases))]
-
-    def _distance(self, old: list[int], new: list[int], d: Tensor) -> float:
-        """`d` has a row for each slot of the `old` canvas, and a column for each of the `new`."""
-        one, other = ([self.vocabulary[i].casefold() for i in ids] for ids in (old, new))
-        lost, added, total = d.amin(1), d.amin(0), 0.0
-        for edit, a, b, i, j in SequenceMatcher(None, one, other, autojunk=False).get_opcodes():
-            total += PRICE * (PLACE + max(b - a, j - i)) * (edit != "equal")
-            if b - a == j - i:
-                total += DRIFT * float(d[a:b, i:j].trace())
-            else:
-                total += float(LOSS * lost[a:b].sum() + NEW * added[i:j].sum())
-        return total
+        if self.bundle.writer:
+            return [score / self.say for score in self.fidelity.scores(texts)]
+        return closeness(self.bundle, self.value, texts)

@@ -9,7 +9,7 @@ from typing import Any
 
 from torch import Tensor
 
-from ctrlgen import Bundle, Control, Layout, State
+from ctrlgen import Brief, Bundle, Control, Layout, State
 from ctrlgen.controls.facts import Facts
 from ctrlgen.controls.fields import Fields, folded, in_brackets, pairs_of
 from ctrlgen.text.tokens import tokenize
@@ -24,8 +24,11 @@ class Semantic(Control):
 
     def __new__(cls, field: str | Mapping[str, str] = "", value: str | None = None) -> Any:
         """A meaning representation in brackets is the whole of what is to be said."""
-        whole = isinstance(field, str) and value is None and in_brackets(field)
-        return Facts(field) if whole else super().__new__(cls)
+        if not (isinstance(field, str) and value is None and in_brackets(field)):
+            return super().__new__(cls)
+        facts = Facts(field)
+        facts.name = "semantic"  # which chooses the default model
+        return facts
 
     def __init__(self, field: str | Mapping[str, str], value: str | None = None) -> None:
         """A field and its value, a mapping of several, or one string as on the command line."""
@@ -35,6 +38,10 @@ class Semantic(Control):
     @classmethod
     def choices(cls, bundle: Bundle, name: str) -> Mapping[str, Sequence[str]]:
         return Fields(bundle).values
+
+    def brief(self) -> Brief:
+        told = ", and ".join(f"its {field} is {value}" for field, value in self.pairs)
+        return Brief.requiring(f"Say that {told}.", [value for _, value in self.pairs])
 
     def setup(self, bundle: Bundle) -> None:
         self.fields = Fields(bundle)

@@ -6,7 +6,7 @@ from functools import cache
 from numbers import Integral
 from typing import NamedTuple, Self
 
-from ctrlgen import Control, InputError, Layout
+from ctrlgen import Brief, Control, InputError, Layout
 from ctrlgen.constraints import Automaton, Printed
 from ctrlgen.controls.typed import Spelling, as_typed, matched, unjoined
 from ctrlgen.controls.words import LETTER, MARK, SPACE, kind_of
@@ -44,6 +44,11 @@ class Word(Control):
         if not (match := re.fullmatch(r"(-?\d{1,4})\s*:(.+)", value)):
             raise InputError("write POSITION:WORD, as in 4:river or -1:home.")
         return cls(int(match[1]), match[2])
+
+    def brief(self) -> Brief:
+        told = f'End with "{self.word}".' if self.position == -1 else f'Include "{self.word}".'
+        told = f'Start with "{self.word}".' if self.position == 1 else told
+        return Brief.requiring(told, [self.word])
 
     def wanted_words(self) -> Iterable[str]:
         return tokenize(self.word)

@@ -14,6 +14,10 @@ class Words(CountControl):
     """The number of words, as a word processor counts them: exactly, or as 8-12, 20- or -10."""
 
     example = "8-12"
+    unit = "words"
+
+    def measure(self, text: str) -> int:
+        return sum(any(map(str.isalnum, chunk)) for chunk in text.split())
 
     def constraint(self) -> Automaton:
         def step(state: tuple[int, bool], kind: str) -> tuple[int, bool] | None:

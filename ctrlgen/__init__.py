@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ctrlgen.bundle import Bundle
     from ctrlgen.contract import check_control
-    from ctrlgen.control import Control
+    from ctrlgen.control import Control, Review
     from ctrlgen.errors import CtrlgenError, InputError
     from ctrlgen.lm import DiffusionLM
     from ctrlgen.models.state import State
     from ctrlgen.sampling.sample import Sample, Score, Step
     from ctrlgen.text.layout import Gap, Layout
+    from ctrlgen.writers.brief import Brief
 
 __all__ = [
+    "Brief",
     "Bundle",
     "Control",
     "CtrlgenError",
@@ -21,6 +23,7 @@ __all__ = [
     "Gap",
     "InputError",
     "Layout",
+    "Review",
     "Sample",
     "Score",
     "State",

@@ -59,6 +59,8 @@ class Bundle:
     card: str = ""
     classifiers: dict[str, Weights] = field(default_factory=dict)
     folder: Path | None = None  # where it was loaded from
+    # The name of the writer that serves this request, or None. It is no part of the saved model.
+    writer: str | None = None
     base: "Bundle | None" = field(default=None, repr=False)  # what `for_request` made it from
     named_words: frozenset[str] = frozenset()  # the `new_words` of the request's controls
     wanted_words: frozenset[str] = frozenset()  # their layouts' texts, and other `wanted_words`

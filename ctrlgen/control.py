@@ -4,7 +4,7 @@ import copy
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import ClassVar, Self
+from typing import ClassVar, NamedTuple, Self
 
 from torch import Tensor
 
@@ -14,6 +14,14 @@ from ctrlgen.errors import ControlError, CtrlgenError, InputError, quoted
 from ctrlgen.models.state import State
 from ctrlgen.text.layout import Layout
 from ctrlgen.text.tokens import text_of
+from ctrlgen.writers.brief import Brief
+
+
+class Review(NamedTuple):
+    """What a control that guards the meaning finds in one text."""
+
+    fault: str = ""  # why the text must not be printed, such as "changed the number '450'"
+    dropped: tuple[str, ...] = ()  # the source's details that it leaves out
 
 
 class Control:
@@ -71,6 +79,14 @@ class Control:
         """
         return ()
 
+    def brief(self) -> Brief:
+        """What a writer is told of it, as in `Brief.requiring("At most 60 characters.")`."""
+        return Brief()
+
+    def review(self, texts: Sequence[str]) -> Sequence[Review]:
+        """One for each finished text. A text with a fault is never printed."""
+        return [Review()] * len(texts)
+
     def wanted_words(self) -> Iterable[str]:
         """The tokens that its constraint asks for. They are placed before the rest is written."""
         return ()
@@ -82,6 +98,10 @@ class Control:
     def alone(self) -> "Control":
         """What it means as the whole request."""
         return self
+
+    def within(self, others: Sequence["Control"], bundle: Bundle) -> "Control":
+        """What it means beside a request's `others`, on this model. Runs before `setup`."""
+        return self if others else self.alone()
 
     def setup(self, bundle: Bundle) -> None:
         """Load classifiers and look words up. Runs on a copy, before the methods below."""
@@ -105,6 +125,10 @@ class Control:
 
     def choose(self, candidates: Sequence[Sequence[str]]) -> int | None:
         """The index of the text to keep among a sample's better candidates, best first."""
+        return None
+
+    def measure(self, text: str) -> int | None:
+        """The count to show beside its verdict, if it counts something."""
         return None
 
     def marks(self) -> Mapping[int, str]:

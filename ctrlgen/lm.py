@@ -22,6 +22,7 @@ from ctrlgen.sampling.plan import Plan, make_plan
 from ctrlgen.sampling.processes import sample_together, shared_seed
 from ctrlgen.sampling.registry import parse_control
 from ctrlgen.sampling.sample import Sample, Score, StepCallback
+from ctrlgen.writers.load import checked_name
 
 # A control or a sum of them, a spec such as "length=20", a list of either, or nothing.
 Request = Control | str | Iterable[Control | str] | None
@@ -30,8 +31,11 @@ Request = Control | str | Iterable[Control | str] | None
 class DiffusionLM:
     """A frozen Diffusion-LM that controls can steer."""
 
-    def __init__(self, bundle: Bundle | Callable[[list[str]], Bundle]) -> None:
+    def __init__(
+        self, bundle: Bundle | Callable[[list[str]], Bundle], writer: str | Path | None = None
+    ) -> None:
         """In place of a bundle, a function may give one for the specs of each request."""
+        self.writer = None if writer is None else checked_name(writer)
         self._choose = bundle if callable(bundle) else None
         if not callable(bundle):
             self.bundle = _prepared(bundle)
@@ -47,18 +51,24 @@ class DiffusionLM:
 
     @classmethod
     def from_pretrained(
-        cls, model: str | Path | None = None, device: str | torch.device | None = None
+        cls,
+        model: str | Path | None = None,
+        device: str | torch.device | None = None,
+        writer: str | Path | None = None,
     ) -> Self:
         """Load a shipped model by name, or any bundle by folder or Hugging Face id.
 
         With no name it is `english`, loaded on first use. A request for a control which
         only another shipped model has, such as `semantic`, is then answered by that model.
+
+        `writer` is a chat model that serves every request: a Hugging Face id, a folder, a server
+        as URL#MODEL, or "none". By default `prompt`, `rewrite` and `facts` get one on `english`.
         """
         place = pick_device(device)
         if model is not None:
-            return cls(Bundle.load(model, place))
+            return cls(Bundle.load(model, place), writer)
         default, load = DefaultModel(), cache(lambda name: _prepared(Bundle.load(name, place)))
-        return cls(lambda specs: load(default.for_controls(specs)))
+        return cls(lambda specs: load(default.for_controls(specs)), writer)
 
     def save_pretrained(self, folder: str | Path, overwrite: bool = False) -> None:
         self.bundle.save(folder, overwrite)
@@ -114,7 +124,7 @@ class DiffusionLM:
         """The model's fluency score and each control's verdict, for each of your own texts."""
         texts = [texts] if isinstance(texts, str) else texts
         bundle = self._bundle_for(items := _items(controls))
-        return list(appraise(texts, _compose(items, bundle), bundle))
+        return list(appraise(texts, _compose(items, bundle), bundle, self.writer))
 
     def plan(self, request: Request, preset: str = "default", **overrides: Any) -> Plan:
         """Check a request without generating. Raises InputError if it cannot be met.
@@ -122,7 +132,7 @@ class DiffusionLM:
         `stream` takes the result in place of the request, with these settings.
         """
         bundle = self._bundle_for(items := _items(request))
-        return make_plan(_compose(items, bundle), bundle, preset, overrides)
+        return make_plan(_compose(items, bundle), bundle, preset, overrides, self.writer)
 
 
 def fresh_seed() -> int:

@@ -16,7 +16,7 @@ from ctrlgen.eval.meaning import expresses
 from ctrlgen.eval.metrics import Tokens, bracket_f1, tag_accuracy
 from ctrlgen.sampling.registry import parse_control
 from ctrlgen.text.tokens import tokenize
-from ctrlgen.writers.request import WriterRequest
+from ctrlgen.writers.brief import Brief
 
 
 class Goal(ABC):
@@ -40,7 +40,7 @@ class Goal(ABC):
 class Instruction(NamedTuple):
     """A target as the baselines put it to a writer."""
 
-    request: WriterRequest
+    request: Brief
     matches: Sequence[str] = ()  # regular expressions that the whole text must match
     avoids: Sequence[str] = ()  # and those that it must not
 
@@ -49,7 +49,7 @@ class Target(NamedTuple):
     goals: Sequence[Goal]
     source: Tokens | None = None  # the human sentence that it was made from
     controls: Sequence[Control | str] = ()  # what ctrlgen is given, if not the goals' specs
-    instruction: Instruction = Instruction(WriterRequest("prompt"))
+    instruction: Instruction = Instruction(Brief("prompt"))
     context: str = ""  # shown beside the text, in readings that need it
     references: Sequence[str] = ()
     others: Mapping[str, str] = {}  # texts by people or by other systems, to be scored like ours

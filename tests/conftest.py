@@ -6,6 +6,7 @@ from pathlib import Path
 
 import hypothesis
 import pytest
+import stand_in_server
 import tiny
 import torch
 import toy
@@ -153,6 +154,14 @@ def encoder(tmp_path_factory):
     config = BertConfig(vocab_size=len(pieces), intermediate_size=128, **size)
     BertModel(config).save_pretrained(folder)
     return str(folder)
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """A chat server, whose `name` is a writer's."""
+    monkeypatch.delenv("CTRLGEN_WRITER_KEY", raising=False)
+    with stand_in_server.serving() as server:
+        yield server
 
 
 @pytest.fixture

@@ -27,8 +27,8 @@ from ctrlgen.files.locate import weights_digest
 from ctrlgen.models.state import OPEN
 from ctrlgen.text.tokens import Tokens
 from ctrlgen.text.vocabulary import Vocabulary
+from ctrlgen.writers.brief import Brief
 from ctrlgen.writers.load import load_writer
-from ctrlgen.writers.request import WriterRequest
 
 ASKED = {
     "sent02": [11, ["n't", "large-scale", "U.S"]],
@@ -70,7 +70,7 @@ def test_the_masked_baseline_writes_what_collie_accepts(writer, task, asked, mon
 
 
 def test_the_masked_baseline_avoids_a_pattern(writer):
-    asked = Instruction(WriterRequest("prompt"), ["[abc]{12}"], [".*(a|bb).*"])
+    asked = Instruction(Brief("prompt"), ["[abc]{12}"], [".*(a|bb).*"])
     drafts = masked_drafts(load_writer(writer, torch.device("cpu")), asked, [0, 1, 2])
     assert all(len(draft) == 12 and "a" not in draft and "bb" not in draft for draft in drafts)
 

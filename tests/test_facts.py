@@ -113,8 +113,9 @@ def test_brackets_mean_facts():
     assert isinstance(copy.copy(Semantic("food:Thai")), Semantic)
 
 
-def test_it_falls_to_e2e_and_keeps_the_contract(e2e):
-    assert DefaultModel().for_controls(["facts=name[Ivy]"]) == "e2e"
+def test_it_falls_to_e2e_only_as_semantic_and_keeps_the_contract(e2e):
+    assert DefaultModel().for_controls(["facts=name[Ivy]"]) == "english"
+    assert DefaultModel().for_controls([Semantic("name[Ivy]").spec]) == "e2e"
     assert check_control(Facts(Facts.example), e2e) is None
 
 

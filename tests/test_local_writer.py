@@ -11,16 +11,16 @@ from transformers import AutoModelForCausalLM
 
 from ctrlgen.errors import CtrlgenError, InputError
 from ctrlgen.writers import int8
+from ctrlgen.writers.brief import Brief
 from ctrlgen.writers.entailment import load_entailment
 from ctrlgen.writers.load import load_writer
 from ctrlgen.writers.local import LocalWriter
-from ctrlgen.writers.pretrained import load_pretrained
-from ctrlgen.writers.request import WriterRequest
+from ctrlgen.writers.pretrained import WRITER, load_pretrained
 from ctrlgen.writers.rows import SeparateRows, TreeRows
 from ctrlgen.writers.writer import WriterError
 
 CPU = torch.device("cpu")
-REQUEST = WriterRequest("shorten", source="The cat sat on the mat.", max_pieces=8)
+REQUEST = Brief("shorten", source="The cat sat on the mat.", max_pieces=8)
 TEXTS = ["The cat sat.", "The cat sat on it.", "", "A mat", "The cat sat."]
 needs_int8 = pytest.mark.skipif(not int8.can_quantise(CPU), reason="no int8 on this processor")
 
@@ -134,10 +134,11 @@ def test_chat_markers_in_a_users_text_stay_text(writer):
     assert not markers & set(writer.encode(typed))
 
 
-def test_piece_texts_spell_a_text(writer):
-    assert "".join(writer.piece_texts[i] for i in writer.encode("The cat, sat")) == "The cat, sat"
-    assert len(writer.piece_texts) == writer.start(REQUEST).next_log_probs.shape[1]
-    assert writer.piece_texts[writer.end_pieces[0]] == ""
+def test_words_are_spelt_with_their_spaces_and_no_marker(writer):
+    words = ["The", " cat", ",", " <|close|>"]
+    *plain, marker = writer.spell(words)
+    assert list(map(writer.decode, plain)) == words[:-1]
+    assert not set(marker) & set(writer.end_pieces)
 
 
 def test_a_template_that_refuses_a_system_message_still_gets_the_instruction(tmp_path):
@@ -177,7 +178,7 @@ def test_a_models_own_code_is_not_run(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-@pytest.mark.parametrize("load", [lambda: load_writer(None, CPU), lambda: load_entailment(CPU)])
+@pytest.mark.parametrize("load", [lambda: load_writer(WRITER, CPU), lambda: load_entailment(CPU)])
 def test_offline_the_message_names_the_cause_and_the_way_out(load):
     with pytest.raises(CtrlgenError, match=r"(?i)cannot download.*offline.*--writer none"):
         load()
@@ -194,18 +195,6 @@ def test_inference_reads_labels_by_name_in_any_batch(entailment):
         inputs = entailment.tokenizer(*pair, return_tensors="pt")
         against, follows, neutral = entailment.network(**inputs).logits[0].softmax(0).tolist()
         assert found == pytest.approx((follows, neutral, against), abs=1e-5)
-
-
-def test_each_job_has_its_own_test_of_meaning(entailment):
-    source, text = REQUEST.source, "A cat sat."
-    forward, backward = entailment.infer([(source, text), (text, source)])
-    for job, expected in [
-        ("shorten", forward.entailment),
-        ("paraphrase", min(forward.entailment, backward.entailment)),
-        ("change", 1 - forward.contradiction),
-    ]:
-        found = entailment.support(replace(REQUEST, job=job), [text])
-        assert found == pytest.approx([expected], abs=1e-5)
 
 
 def test_inference_refuses_what_it_cannot_read_whole(entailment, tmp_path):

@@ -53,8 +53,8 @@ def test_a_cut_that_breaks_the_sentence_scores_below_one_that_does_not(lm):
 
 
 def test_a_text_longer_than_the_canvas_can_be_scored_against_it(lm):
-    (score,) = lm.score(" ".join([TEXT] * 5), Rewrite(TEXT))
-    assert [verdict.satisfied for verdict in score.controls] == [True]
+    (score,) = lm.score(" ".join([TEXT] * 5), [Rewrite(TEXT), "exclude=cats"])
+    assert [verdict.satisfied for verdict in score.controls] == [None, True]
 
 
 def test_the_capital_goes_to_the_word_that_comes_first(e2e):

@@ -1,63 +1,17 @@
 """A chat server as the writer, against a stand-in on loopback."""
 
-import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
 import pytest
 import torch
+from stand_in_server import SILENCE, reply
 
 from ctrlgen.errors import InputError
 from ctrlgen.writers import server as module
+from ctrlgen.writers.brief import Brief, messages
 from ctrlgen.writers.load import load_writer
-from ctrlgen.writers.request import WriterRequest, messages
 from ctrlgen.writers.server import ServerWriter
 from ctrlgen.writers.writer import WriterError
 
-REQUEST = WriterRequest("prompt", prompt="About tea")
-SILENCE = object()
-
-
-def reply(content, finish="stop", **fields):
-    message = {"role": "assistant", "content": content, **fields}
-    return 200, {"choices": [{"index": 0, "message": message, "finish_reason": finish}]}
-
-
-class Handler(BaseHTTPRequestHandler):
-    """It plays `server.script`, and then names the seed. It gives one choice, whatever `n` is."""
-
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        self.server.seen.append((self.path, {k.lower(): v for k, v in self.headers.items()}, body))
-        script = self.server.script
-        step = script.pop(0) if script else reply(f"Tea {body.get('seed')}.")
-        if step is SILENCE:
-            self.server.closing.wait()
-            return
-        status, answer = step
-        data = answer.encode() if isinstance(answer, str) else json.dumps(answer).encode()
-        self.send_response(status)
-        self.send_header("content-length", str(len(data)))
-        self.send_header("retry-after", "0.01")
-        self.send_header("location", "/moved")
-        self.end_headers()
-        self.wfile.write(data)
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def server(monkeypatch):
-    monkeypatch.delenv(module.KEY, raising=False)
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.script, server.seen, server.closing = [], [], threading.Event()
-        server.url = f"http://127.0.0.1:{server.server_port}"
-        server.name = f"{server.url}/v1#tiny:1b"
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        yield server
-        server.closing.set()
-        server.shutdown()
+REQUEST = Brief("prompt", prompt="About tea")
 
 
 def draft(server, *script):

@@ -112,4 +112,6 @@ class Display:
 
 
 def _ticks(judged: Sample | Score) -> str:
-    return "".join("✓" if verdict.satisfied else "✗" for verdict in judged.controls)
+    return "".join(
+        {True: "✓", False: "✗", None: "·"}[verdict.satisfied] for verdict in judged.controls
+    )

@@ -6,7 +6,7 @@ from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from pathlib import Path
 
 from ctrlgen.cli.flags import add_encoding
-from ctrlgen.cli.options import add_model, add_plugin, add_settings
+from ctrlgen.cli.options import add_model, add_plugin, add_settings, add_writer
 from ctrlgen.errors import InputError
 from ctrlgen.files.atomic import home_path
 
@@ -50,6 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     redraw.add_argument("--strict", action="store_true", help="only samples that meet the controls")
     redraw.add_argument("--unique", action="store_true", help="no text twice")
     redraw.add_argument("--novel", action="store_true", help="no sentence of the training corpus")
+    add_writer(parser)
     add_settings(parser, rare=[add_model(parser), add_plugin(parser)])
 
 

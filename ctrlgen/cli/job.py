@@ -35,7 +35,9 @@ def open_job(
         if args.requests:
             # A named model may have controls of its own, which columns can be named after.
             bundle = None if args.model is None else choose_model([])[1].bundle
-            sheet = read_sheet(args.requests, bundle, args.column, args.encoding, args.sheet)
+            sheet = read_sheet(
+                args.requests, bundle, args.column, args.encoding, args.sheet, args.control
+            )
         options = Options(
             controls=args.control,
             n=args.n if args.n is not None else 1 if args.requests else 5,
@@ -97,16 +99,20 @@ def run_job(job: Job, args: argparse.Namespace) -> int:
             + f" {short:,} more were asked for, but no draw passed."
             * bool(short)
         )
-    return int(bool(short))
+    return int(bool(short) or job.lacks_text)
 
 
 def _show(sample: Sample, job: Job, args: argparse.Namespace, display: Display) -> None:
     display.advance()
     if args.json:
         display.line(json.dumps(job.record(sample), default=str))
-    elif not args.out:
+    elif sample.text and not args.out:
         display.sample(sample, job.plans[sample.request].start)
     place = job.sheet.requests[sample.request].place
+    if sample.reason:
+        return display.note(place, f"sample {sample.index} has no text: {sample.reason}.")
+    if sample.dropped and not (args.json or args.out):
+        display.note(place, f"sample {sample.index} left out: {'; '.join(sample.dropped)}")
     for verdict in sample.controls:
         if verdict.satisfied is False:
             missed = "missed" if verdict.exact else "probably missed"

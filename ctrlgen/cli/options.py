@@ -43,6 +43,15 @@ def _loaded(name: str) -> Path:
     return path
 
 
+def add_writer(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--writer",
+        metavar="MODEL",
+        help="a chat model: a Hugging Face id, a folder, URL#MODEL, or none (default: SmolLM2 "
+        "1.7B, for prompt, rewrite and facts on english)",
+    )
+
+
 def settle_model(args: argparse.Namespace, specs: Iterable[str] = ()) -> str:
     """The model named, or the default one for these controls, which `args` then names."""
     if args.model is None:
@@ -58,7 +67,8 @@ def load_model(args: argparse.Namespace, specs: Iterable[str] = ()) -> "Diffusio
     typed = getattr(args, "control", [])
     for spec in typed if args.model is None else ():
         parse_control(spec)  # a slip of the pen should not have to wait for a download
-    return DiffusionLM.from_pretrained(settle_model(args, [*typed, *specs]), args.device)
+    model = settle_model(args, [*typed, *specs])
+    return DiffusionLM.from_pretrained(model, args.device, getattr(args, "writer", None))
 
 
 def add_teacher(parser: argparse.ArgumentParser) -> None:

@@ -5,7 +5,7 @@ import os
 import socket
 from importlib.util import find_spec
 
-from ctrlgen.cli.options import add_model
+from ctrlgen.cli.options import add_model, add_writer
 from ctrlgen.errors import CtrlgenError, InputError
 
 LOOPBACK, PORT = "127.0.0.1", 7860
@@ -15,6 +15,7 @@ IGNORED_VARIABLES = ("GRADIO_", "FASTAPI_OTEL_")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model(parser)
+    add_writer(parser)
     parser.add_argument("--port", type=int, default=PORT, help=f"default: {PORT}; 0 for any")
 
 
@@ -31,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
         from ctrlgen.play.server import serve
 
         keep_freed_memory()
-        serve(Models(args.model, args.device), listener)
+        serve(Models(args.model, args.device, args.writer), listener)
     return 0
 
 

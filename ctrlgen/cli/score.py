@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from ctrlgen.cli.flags import add_encoding, add_sheet
-from ctrlgen.cli.options import add_model, add_plugin
+from ctrlgen.cli.options import add_model, add_plugin, add_writer
 from ctrlgen.files.atomic import home_path
 
 
@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--overwrite", action="store_true", help="replace --out")
     add_model(parser)
+    add_writer(parser)
     add_plugin(parser)
 
 

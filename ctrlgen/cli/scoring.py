@@ -100,10 +100,13 @@ class Scoring:
 
 
 def _missed(score: Score) -> str:
-    return "; ".join(verdict.spec for verdict in score.controls if not verdict.satisfied)
+    return "; ".join(verdict.spec for verdict in score.controls if verdict.satisfied is False)
 
 
 def _line(score: Score) -> str:
     """Between tabs: the fluency, each control's verdict, and the text."""
-    verdicts = ["met" if verdict.satisfied else "missed" for verdict in score.controls]
+    verdicts = [
+        {True: "met", False: "missed", None: "unchecked"}[verdict.satisfied]
+        for verdict in score.controls
+    ]
     return "\t".join([f"{score.fluency:.3f}", *verdicts, " ".join(score.text.split())])

@@ -6,13 +6,11 @@ from ctrlgen.files.locate import shipped_classifiers
 from ctrlgen.text.terminal import say
 
 DEFAULT = "english"
-CLASSIFIER_OF = {"facts": "semantic"}  # any other control's has its own name
 
 
 def only_model_with(control: str) -> str | None:
     """The shipped model that alone has a classifier for this control, if there is one."""
-    needed = CLASSIFIER_OF.get(control, control)
-    owners = [model for model, name in shipped_classifiers() if name == needed]
+    owners = [model for model, name in shipped_classifiers() if name == control]
     return owners[0] if len(owners) == 1 else None
 
 

@@ -57,20 +57,26 @@ class Job:
         self.models: dict[str, DiffusionLM] = {}
         self.plans = self._plans(choose_model)
         self.journal = self.table = None
+        has_source = any(plan.brief.source or plan.brief.facts for plan in self.plans)
+        self._columns = ["text", "satisfied", *["dropped"] * has_source]
         if out := options.out:
             if out.suffix.lower() in export.TABLES:
-                self.table = ResultTable(out, sheet.table, ["text", "satisfied"], options.n)
+                self.table = ResultTable(out, sheet.table, self._columns, options.n)
             self.journal = self._journal(out)
         finished = self.journal.finished if self.journal else {}
         # Whether each sample so far met its controls, by request.
         self.verdicts = {i: list(map(is_satisfied, records)) for i, records in finished.items()}
+        self.lacks_text = any(not r["text"] for records in finished.values() for r in records)
         seeds = (options.seed, self.journal and self.journal.seed, fresh_seed())
         self.seed = next(seed for seed in seeds if isinstance(seed, int))
 
     def _plans(self, choose_model: ModelChoice) -> list[Plan]:
         options, plans, faults = self.options, [], []
         for request in self.sheet.requests:
-            specs = [*request.specs, *options.controls]
+            specs = [
+                *request.specs,
+                *(self.sheet.fill_in(spec, request) for spec in options.controls),
+            ]
             if request.fault or (self.sheet.mapping and not specs):
                 faults.append(
                     (request, request.fault or "every cell that --column names is empty.")
@@ -99,6 +105,7 @@ class Job:
             "controls' files": _file_digests(specs),
             "controls": [sheet.mapping, options.controls],
             "settings": [options.n, options.settings, filters],
+            "writer": next((lm.writer for lm in self.models.values()), None),
         }
         models = {
             name: weights_digest(lm.bundle.folder or name) for name, lm in self.models.items()
@@ -155,6 +162,7 @@ class Job:
 
     def _finish(self, request: int, records: list[Record]) -> Finished:
         self.verdicts[request] = list(map(is_satisfied, records))
+        self.lacks_text |= any(not record["text"] for record in records)
         if self.journal and self.options.writes:
             self.journal.add(request, records)
         return Finished(request, len(records))
@@ -166,11 +174,18 @@ class Job:
         out, answers = self.journal.out, [self.journal.finished[i] for i in range(len(self.plans))]
         export.check_destination(out, self.options.overwrite)  # it may have been made meanwhile
         if self.table:
-            cells = [[(r["text"], is_satisfied(r)) for r in records] for records in answers]
-            self.table.write([found or [("", False)] for found in cells])  # every row is kept
+            blank, width = ("", False, ""), len(self._columns)
+            rows = [
+                list(map(_cells, records)) or [blank] for records in answers
+            ]  # every row is kept
+            self.table.write([[cells[:width] for cells in row] for row in rows])
         else:
             export.write_lines(out, (record for records in answers for record in records))
         self.journal.path.unlink(missing_ok=True)
+
+
+def _cells(record: Record) -> tuple[str, bool, str]:
+    return record["text"], is_satisfied(record), "; ".join(record.get("dropped", ()))
 
 
 def _file_digests(specs: Iterable[str]) -> dict[str, str]:

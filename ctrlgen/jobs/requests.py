@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ctrlgen.bundle import Bundle
 from ctrlgen.errors import InputError, quoted, unknown
 from ctrlgen.files.columns import place_of
-from ctrlgen.files.export import free_names
+from ctrlgen.files.export import as_text, free_names
 from ctrlgen.files.rows import Row, Table, Unreadable, filled, fold
 from ctrlgen.files.tables import read_table
 from ctrlgen.sampling.registry import control_names
@@ -18,6 +18,18 @@ from ctrlgen.text.terminal import counted, say
 
 _WHOLE = ("controls", "control")  # columns whose cells are whole specs
 _NEAR = 0.82  # "lenght" is taken for a typo, and "street" is not
+# Ordinary headers, such as "sentence" and "line", are too near to these to be taken for typos.
+_NO_NEAR_MISSES = {
+    "prompt",
+    "sentences",
+    "lines",
+    "syllables",
+    "rhyme",
+    "meter",
+    "acrostic",
+    "grade",
+}
+_PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 # A spreadsheet's errors, which are plain text once they are exported or pasted as values.
 _ERRORS = {"#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
 
@@ -40,6 +52,15 @@ class Sheet:
 
     def fields(self, request: Request) -> dict[str, Any]:
         return {name: request.values[i] for name, i in self.unused.items()}
+
+    def fill_in(self, spec: str, request: Request) -> str:
+        """In a prompt, {Header} becomes this row's cell, where the file has such a column."""
+        cells = dict(zip(map(fold, self.table.columns), request.values, strict=False))
+
+        def cell(match: re.Match[str]) -> str:
+            return as_text(cells.get(fold(match[1]), match[0])).strip()
+
+        return _PLACEHOLDER.sub(cell, spec) if _name(spec) == "prompt" else spec
 
     def refuse(self, faults: Sequence[tuple[Request, str]]) -> None:
         refuse_rows(self.table.name, [(request.place, fault) for request, fault in faults])
@@ -64,21 +85,32 @@ def read_sheet(
     mapping: Sequence[str] = (),
     encoding: str | None = None,
     sheet: str | None = None,
+    specs: Sequence[str] = (),
 ) -> Sheet:
-    """`mapping` holds COLUMN=CONTROL; without it, columns are known by name. Says what it read."""
+    """`mapping` holds COLUMN=CONTROL; without it, columns are known by name. Says what it read.
+
+    `specs` apply to every row, and a prompt among them may quote columns.
+    """
     names = {fold(name): name for name in [*control_names(bundle), *_WHOLE]}
     pairs = [_pair(item, names) for item in mapping]
+    prompts = " ".join(spec for spec in specs if _name(spec) == "prompt")
+    cited = set(map(fold, _PLACEHOLDER.findall(prompts)))
     if pairs:
-        known = {fold(column) for column, _ in pairs}.__contains__
+        known = {*cited, *(fold(column) for column, _ in pairs)}.__contains__
         table = read_table(path, known, encoding, named=True, sheet=sheet)
         controls = [(place_of(table, column), control) for column, control in pairs]
     else:
         table = read_table(
-            path, lambda name: bool(_control(name, names)), encoding, bare=_WHOLE[0], sheet=sheet
+            path,
+            lambda name: name in cited or bool(_control(name, names)),
+            encoding,
+            bare=_WHOLE[0],
+            sheet=sheet,
         )
-        controls = list(_named_controls(table, names))
+        controls = list(_named_controls(table, names, cited))
 
-    requests = [_request(row, table, controls, names.values()) for row in table.all_rows()]
+    quoting = [place_of(table, column) for column in table.columns if fold(column) in cited]
+    requests = [_request(row, table, controls, quoting, names.values()) for row in table.all_rows()]
     for i, _ in controls if pairs else ():
         if not any(request.fault or filled(request.values[i]) for request in requests):
             raise InputError(f"{table.name}: the column {quoted(table.columns[i])} is empty.")
@@ -90,7 +122,10 @@ def read_sheet(
     unused = dict(zip(free_names([], (table.columns[i] for i in kept)), kept, strict=True))
     notes = {
         "controls": [] if table.plain else [table.columns[i] for i in dict(controls)],
-        "not used as controls": [name or "a column with no name" for name in unused],
+        "in the prompt": [table.columns[i] for i in quoting],
+        "not used as controls": [
+            name or "a column with no name" for name, i in unused.items() if i not in quoting
+        ],
     }
     say(table.summary(len(requests), *(f"{k}: {', '.join(v)}" for k, v in notes.items() if v)))
     return Sheet(table, requests, unused, mapping)
@@ -104,6 +139,10 @@ def read_requests(
     read.refuse([(request, request.fault) for request in read.requests if request.fault])
     places = free_names([], (f"{read.table.name}, {request.place}" for request in read.requests))
     return {place: request.specs for place, request in zip(places, read.requests, strict=True)}
+
+
+def _name(spec: str) -> str:
+    return spec.partition("=")[0].partition("@")[0].strip().lower()
 
 
 def _pair(item: str, names: dict[str, str]) -> tuple[str, str]:
@@ -122,12 +161,17 @@ def _control(column: str, names: dict[str, str]) -> str | None:
     return found and f"{found}{at}{weight.strip()}"
 
 
-def _named_controls(table: Table, names: dict[str, str]) -> Iterator[tuple[int, str]]:
+def _named_controls(
+    table: Table, names: dict[str, str], cited: Collection[str]
+) -> Iterator[tuple[int, str]]:
     advice = "To say which columns are controls, pass --column COLUMN=CONTROL."
+    mistakable = names.keys() - _NO_NEAR_MISSES
     for i, column in enumerate(table.columns):
         if control := _control(column, names):
             yield i, control
-        elif near := get_close_matches(fold(column[:100].partition("@")[0]), names, 1, _NEAR):
+        elif fold(column) in cited:
+            continue
+        elif near := get_close_matches(fold(column[:100].partition("@")[0]), mistakable, 1, _NEAR):
             raise InputError(
                 f"{table.name}: the column {quoted(column)} is not a control. "
                 f"Did you mean {names[near[0]]}? {advice}"
@@ -139,34 +183,64 @@ def _named_controls(table: Table, names: dict[str, str]) -> Iterator[tuple[int, 
                     f"{table.name}: column {i + 1} has no name, and holds {quoted(cells[0])}. "
                     "Name it in the header."
                 )
-    if table.columns and not any(_control(column, names) for column in table.columns):
+    if table.columns and not any(
+        _control(name, names) or fold(name) in cited for name in table.columns
+    ):
         listing = ", ".join(map(quoted, table.columns))
         raise InputError(f"{table.name}: none of its columns ({listing}) is a control. {advice}")
 
 
 def _request(
-    row: Row, table: Table, controls: Iterable[tuple[int, str]], names: Collection[str]
+    row: Row,
+    table: Table,
+    controls: Sequence[tuple[int, str]],
+    quoting: Iterable[int],
+    names: Collection[str],
 ) -> Request:
+    facts = [(i, control) for i, control in controls if _name(control) == "facts"]
     try:
+        for i in quoting:
+            _refuse_errors(table.columns[i], row.values[i])
         specs = [
             spec
             for i, control in controls
+            if (i, control) not in facts
+            for spec in _specs(table.columns[i], control, row.values[i], names)
+        ]
+        fields = [
+            _field(table.columns[i], spec.partition("=")[2], alone=len(facts) == 1)
+            for i, control in facts
             for spec in _specs(table.columns[i], control, row.values[i], names)
         ]
     except InputError as error:
         return Request(row.place, [], row.values, row.fault or str(error))
+    specs = [f"{facts[0][1]}={', '.join(fields)}", *specs] if fields else specs
     return Request(row.place, specs, row.values, row.fault)
 
 
-def _specs(column: str, control: str, value: Any, names: Collection[str]) -> Iterator[str]:
+def _field(column: str, cell: str, alone: bool) -> str:
+    """A cell without brackets is the value of the field that its header names.
+
+    A lone column may also hold FIELD:VALUE.
+    """
+    if "[" in cell or fold(column) == "facts" or (alone and re.match(r"[\w ]+:\D", cell)):
+        return cell
+    return f"{' '.join(re.sub(r'[][:,;]', ' ', column).split())}[{cell}]"
+
+
+def _refuse_errors(column: str, value: Any) -> None:
     if isinstance(value, Unreadable):
         raise InputError(f"the cell under {quoted(column)} {value.cause}")
+    if (text := str(value).strip()) in _ERRORS:
+        raise InputError(f"the cell under {quoted(column)} holds the error {text}. Correct it.")
+
+
+def _specs(column: str, control: str, value: Any, names: Collection[str]) -> Iterator[str]:
+    _refuse_errors(column, value)
     for item in filter(filled, value if isinstance(value, list) else [value]):
         if isinstance(item, list | dict):
             raise InputError(f'{column} must hold text, as in "controls": ["length=20"].')
         text = str(item).strip()
-        if text in _ERRORS:
-            raise InputError(f"the cell under {quoted(column)} holds the error {text}. Correct it.")
         if control not in _WHOLE:
             yield f"{control}={text}"
             continue

@@ -58,6 +58,10 @@ class AdaptedDenoiser(Denoiser):
     takes_new_words = True
     config: AdaptedConfig
 
+    @property
+    def needs_download(self) -> bool:
+        return self.config.backbone.revision is not None
+
     def __init__(self, config: AdaptedConfig, words: Sequence[str]) -> None:
         super().__init__(config)
         model, tokenizer = config.backbone.load()

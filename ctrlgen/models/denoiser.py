@@ -81,6 +81,11 @@ class Denoiser(nn.Module, ABC):
         self.schedule = Schedule(config.schedule, config.diffusion_steps)
 
     @property
+    def needs_download(self) -> bool:
+        """Whether a part of it comes from Hugging Face."""
+        return False
+
+    @property
     def device(self) -> torch.device:
         return self.schedule.log_alpha_bar.device
 

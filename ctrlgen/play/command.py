@@ -17,6 +17,7 @@ class Command:
     seed: int
     preset: str = "default"
     device: str | None = None
+    writer: str | None = None
 
     @property
     def words(self) -> list[str]:
@@ -25,6 +26,7 @@ class Command:
         words += ["-n", str(self.n), "--seed", str(self.seed)]
         words += ["--preset", self.preset] if self.preset != "default" else []
         words += ["--device", self.device] if self.device else []
+        words += ["--writer", self.writer] if self.writer else []
         return words
 
     def lines(self, platform: str = sys.platform) -> dict[str, str]:

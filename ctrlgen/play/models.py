@@ -9,6 +9,7 @@ from ctrlgen.files.locate import lasting_name, shipped_models
 from ctrlgen.jobs.catalogue import Entry, catalogue
 from ctrlgen.lm import DiffusionLM
 from ctrlgen.play.tasks import Task
+from ctrlgen.writers.load import checked_name
 
 
 class Model(Task):
@@ -18,18 +19,20 @@ class Model(Task):
     controls: list[Entry]
     loading: Future[None]
 
-    def load(self, name: str, device: str | None) -> None:
-        self.lm = DiffusionLM.from_pretrained(name, device)
+    def load(self, name: str, device: str | None, writer: str | None) -> None:
+        self.lm = DiffusionLM.from_pretrained(name, device, writer)
         self.controls = catalogue(self.lm.bundle)
 
 
 class Models:
     """The shipped ones, and the one `named` by --model."""
 
-    def __init__(self, named: str | None = None, device: str | None = None) -> None:
+    def __init__(
+        self, named: str | None = None, device: str | None = None, writer: str | None = None
+    ) -> None:
         self.first = DEFAULT if named is None else lasting_name(named)
         self.names = list(dict.fromkeys([self.first, *shipped_models()]))
-        self.device = device
+        self.device, self.writer = device, None if writer is None else checked_name(writer)
         self._models: dict[str, Model] = {}
         self._threads, self._lock = ThreadPoolExecutor(len(self.names)), Lock()
         if named is not None:  # loaded now, so that a wrong --model is refused in the terminal
@@ -44,6 +47,6 @@ class Models:
             if name not in self._models or self._models[name].error:
                 model = self._models[name] = Model()
                 model.loading = self._threads.submit(
-                    model.perform, lambda: model.load(name, self.device)
+                    model.perform, lambda: model.load(name, self.device, self.writer)
                 )
             return self._models[name]

@@ -65,7 +65,7 @@ def build_page(models: Models) -> gr.Blocks:
             except InputError as error:
                 tab.replace_run(Run(error=str(error), done=True))
                 return uuid4(), ""
-            command = Command(name, specs, *numbers, preset, models.device)
+            command = Command(name, specs, *numbers, preset, models.device, models.writer)
             tab.replace_run(runner.start(command, tab.model))
             return uuid4(), views.command(command)
 

@@ -120,7 +120,9 @@ def _forming(step: Step) -> Markup:
 
 def _sample(sample: Sample, run: Run) -> Markup:
     lines = [tag("p", sample.text, kind="text")]
-    if run.source == sample.text:
+    if sample.reason:
+        lines = [tag("p", f"No text: {sample.reason}.", kind="error")]
+    elif run.source == sample.text:
         lines.append(note("unchanged"))
     elif run.source is not None:
         before, after = changes(run.source, sample.text)
@@ -128,9 +130,12 @@ def _sample(sample: Sample, run: Run) -> Markup:
             tag("p", _marked("ins", after), kind="text"),
             tag("p", "was: ", _marked("del", before), kind="note"),
         ]
+    if sample.dropped:
+        lines.append(note(f"left out: {'; '.join(sample.dropped)}"))
     lines.append(tag("ul", *map(_verdict, sample.controls), kind="verdicts"))
     kept = (sample.draw, sample.candidate, "draft")
-    if steps := [step for step in run.steps if (step.draw, step.candidate, step.stage) == kept]:
+    steps = [step for step in run.steps if (step.draw, step.candidate, step.stage) == kept]
+    if steps and sample.text:
         lines.append(_history(steps, sample))
     return tag("article", *lines, kind="sample")
 
@@ -140,9 +145,12 @@ def _marked(element: str, runs: Runs) -> Markup:
 
 
 def _verdict(verdict: Verdict) -> Markup:
+    if verdict.satisfied is None:
+        return tag("li", tag("b", "· not checked"), " ", verdict.spec, kind="unchecked")
+    count = "" if verdict.measured is None else f" (it has {verdict.measured})"
     sign, word = ("✓", "met") if verdict.satisfied else ("✗", "missed")
     said = f"{sign} {word}" if verdict.exact else f"{sign} probably {word}"
-    return tag("li", tag("b", said), " ", verdict.spec, kind=word)
+    return tag("li", tag("b", said), " ", verdict.spec, count, kind=word)
 
 
 def _history(steps: Sequence[Step], sample: Sample) -> Markup:

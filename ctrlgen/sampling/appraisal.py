@@ -22,16 +22,21 @@ from ctrlgen.text.vocabulary import END, PAD, START
 
 
 @torch.no_grad()
-def appraise(texts: Iterable[str], control: Control, bundle: Bundle) -> Iterator[Score]:
+def appraise(
+    texts: Iterable[str], control: Control, bundle: Bundle, writer: str | None
+) -> Iterator[Score]:
     """One text at a time, each with its own words read as a request's are."""
     if not bundle.denoiser.per_slot_noise:
         raise InputError("a model of the paper recipe cannot hide one word, so it cannot score.")
-    view, controls = bind(control.parts, bundle)
+    view, controls = bind(control.parts, bundle, writer)
     for text in texts:
         if not (tokens := tokenize(text)):
             raise InputError("a text is empty, and has no fluency. Leave it out.")
         own = bundle.for_request([*sorted(view.named_words), *tokens], view.wanted_words)
-        verdicts = [b.verdict(text, partial(_worst_term, b, text, own)) for b in controls]
+        verdicts = [
+            b.verdict(text, partial(_worst_term, b, text, own), b.review([text])[0].fault)
+            for b in controls
+        ]
         terms = _fluency(tokens, own)
         yield Score(text, float(np.mean(terms)), verdicts, tokens, terms[:-1])
 

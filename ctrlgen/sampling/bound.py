@@ -10,14 +10,17 @@ from torch import Tensor
 
 from ctrlgen.bundle import Bundle
 from ctrlgen.constraints import Automaton
-from ctrlgen.control import Control, attributed, automata_of, writes
+from ctrlgen.control import Control, Review, attributed, automata_of, writes
 from ctrlgen.errors import ControlError
 from ctrlgen.models.state import State
 from ctrlgen.sampling.sample import Verdict
 from ctrlgen.text.layout import Layout
 from ctrlgen.text.tokens import Tokens, tokenize
+from ctrlgen.writers import pretrained
+from ctrlgen.writers.brief import Brief
 
-METHODS = ("log_prob", "constraint", "score", "check", "propose")
+METHODS = ("log_prob", "constraint", "score", "check", "propose", "brief", "review")
+JUDGING = ("log_prob", "constraint", "score", "check", "review")  # the rest give no verdict
 LEAST_SCORE = -1e3  # stands for log 0, so that such texts can still be compared
 
 
@@ -26,6 +29,7 @@ class Bound:
     control: Control
     layout: Layout
     automata: Sequence[Automaton]
+    brief: Brief
 
     def writes(self, method: str) -> bool:
         return writes(self.control, method)
@@ -78,15 +82,25 @@ class Bound:
             raise self.fault("propose must give a list of strings")
         return [text.strip() for text in texts if text.strip()]
 
-    def verdict(self, text: str, worst_term: Callable[[], float]) -> Verdict:
+    def review(self, texts: Sequence[str]) -> list[Review]:
+        with attributed(self.control):
+            reviews = list(self.control.review(texts))
+        if len(reviews) != len(texts) or not all(isinstance(found, Review) for found in reviews):
+            raise self.fault("review must give a Review for each text")
+        return reviews
+
+    def verdict(self, text: str, worst_term: Callable[[], float], fault: str = "") -> Verdict:
         """An exact one, from the text as it is printed; or else by its worst term in the score."""
         control = self.control
         with attributed(control):
             checked = control.check(Tokens(text)) if self.writes("check") else None
             passes = (checked is None or checked) and all(a.accepts(text) for a in self.automata)
-        if not passes or not (control.partial or (checked is None and not self.automata)):
-            return Verdict(control.spec, bool(passes), exact=True)
-        if control.threshold is None or not any(map(self.writes, METHODS[:-1])):
+        if passes and fault:
+            return Verdict(control.spec, False, exact=False)
+        estimated = control.partial or self.writes("review")
+        if not passes or not (estimated or (checked is None and not self.automata)):
+            return Verdict(control.spec, bool(passes), exact=True, measured=control.measure(text))
+        if control.threshold is None or not any(map(self.writes, JUDGING)):
             return Verdict(control.spec, None, exact=False)
         return Verdict(control.spec, worst_term() >= control.threshold, exact=False)
 
@@ -94,9 +108,15 @@ class Bound:
         return ControlError(f"the {self.control.name} control's {what}.")
 
 
-def bind(controls: Sequence[Control], bundle: Bundle) -> tuple[Bundle, list[Bound]]:
-    """The model with the request's own words, and copies of its controls, set up on that."""
-    new, layouts = list[str](), dict[Control, Layout]()
+def bind(
+    request: Sequence[Control], bundle: Bundle, writer: str | None = None
+) -> tuple[Bundle, list[Bound]]:
+    """The model with the request's own words and writer, and its controls, set up on that.
+
+    `writer` is one that the user named, or NONE.
+    """
+    controls = [_within(request, i, bundle) for i in range(len(request))]
+    new = list[str]()
     for control in controls:
         if not any(writes(control, method) for method in METHODS):
             raise ControlError(
@@ -104,7 +124,9 @@ def bind(controls: Sequence[Control], bundle: Bundle) -> tuple[Bundle, list[Boun
             )
         with attributed(control):
             new += control.new_words()
-    view = bundle.for_request(new)
+    view, briefs = bundle.for_request(new), list(map(_brief, controls))
+    view.writer = _writer(writer, bundle, Brief.joined(briefs))
+    layouts = dict[Control, Layout]()
     for control in map(copy.copy, controls):
         with attributed(control):
             control.setup(view)
@@ -114,4 +136,25 @@ def bind(controls: Sequence[Control], bundle: Bundle) -> tuple[Bundle, list[Boun
             item for item in (*(layout.template or ()), *layout.phrases) if isinstance(item, str)
         ]
         view.wanted_words |= wanted.difference(*map(tokenize, given)).union(given)
-    return view, [Bound(control, layouts[control], automata_of(control)) for control in layouts]
+    pairs = zip(layouts, briefs, strict=True)
+    return view, [Bound(c, layouts[c], automata_of(c), brief) for c, brief in pairs]
+
+
+def _within(request: Sequence[Control], index: int, bundle: Bundle) -> Control:
+    with attributed(request[index]):
+        return request[index].within([*request[:index], *request[index + 1 :]], bundle)
+
+
+def _brief(control: Control) -> Brief:
+    with attributed(control):
+        brief = control.brief()
+    if not isinstance(brief, Brief):
+        raise ControlError(f"the {control.name} control's brief must return a Brief.")
+    return brief
+
+
+def _writer(named: str | None, bundle: Bundle, brief: Brief) -> str | None:
+    """By default, a request has a writer if it has a job for one, and its model is a download."""
+    if named is None:
+        return pretrained.WRITER if brief.job and bundle.denoiser.needs_download else None
+    return None if named == pretrained.NONE else named

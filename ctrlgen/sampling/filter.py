@@ -55,6 +55,8 @@ def filtered(
 ) -> Iterator[Sample]:
     """The first `n` draws of each request that pass, numbered from 0; fewer if too few pass."""
     together, placed = max(1, WINDOW // n), list(plans.items())
+    if any(plan.bundle.writer for plan in plans.values()):
+        together = 1  # a writer is slow, and a server may fail, so each result is given at once
     for first in range(0, len(plans), together):
         tallies = {r: _Tally(plan) for r, plan in placed[first : first + together]}
         samples = _rounds(tallies, n, seed, keep, make)

@@ -1,6 +1,6 @@
 """Proposing texts that controls give: one to start from, and whatever they `propose`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
 from ctrlgen.sampling.batch import Candidate
@@ -12,9 +12,8 @@ LONGEST = 2000  # characters. Cutting a longer proposal down to one sentence wou
 
 
 def given_texts(search: Search) -> Iterator[list[Candidate]]:
-    """First as they are. Then, unless a proposal passes as it is, edits of them."""
-    plan, most = search.plan, search.plan.settings.best_of
-    edits: list[Iterator[Candidate]] = []
+    """As they are. Those that break a constraint wait for `fitted_texts`."""
+    plan = search.plan
     if plan.start:
         start = _candidate(search, plan, plan.start, 0)
         if _is_accepted(start):
@@ -22,19 +21,28 @@ def given_texts(search: Search) -> Iterator[list[Candidate]]:
             search.is_over = search.best.satisfied  # it needs no edit, and comes back as typed
             if search.is_over:
                 return
-        edits.append(mended(search.pool.pop()) if search.pool else fitted(start))
+        search.edits.append(mended(search.pool.pop()) if search.pool else fitted(start))
 
-    seed = int(search.key(0).generator(1).integers(2**32))
-    proposed = (text for bound in plan.writing("propose") for text in bound.propose(most, seed))
-    if texts := [text for text in dict.fromkeys(proposed) if len(text) <= LONGEST]:
-        plan = plan.with_texts(texts)
-        drafts = [_candidate(search, plan, text, i) for i, text in enumerate(texts, len(edits))]
-        yield list(filter(_is_accepted, drafts))
-        edits += [fitted(draft) for draft in drafts if not _is_accepted(draft)]
+    most, seed = plan.settings.best_of, int(search.key(0).generator(1).integers(2**32))
+    yield offered(
+        search, [t for bound in plan.writing("propose") for t in bound.propose(most, seed)]
+    )
 
+
+def fitted_texts(search: Search) -> Iterator[list[Candidate]]:
+    """Unless a text has passed as it is, edits of those that were given or offered."""
     if not any(scored.satisfied for scored in search.pool):
-        in_turn = filter(None, chain.from_iterable(zip_longest(*edits)))
-        yield list(islice(in_turn, most))
+        in_turn = filter(None, chain.from_iterable(zip_longest(*search.edits)))
+        yield list(islice(in_turn, search.plan.settings.best_of))
+
+
+def offered(search: Search, texts: Sequence[str]) -> list[Candidate]:
+    """The texts that the constraints accept, as candidates. The rest are kept to be fitted."""
+    texts = [text for text in dict.fromkeys(texts) if len(text) <= LONGEST]
+    plan, first = search.plan.with_texts(texts), len(search.edits) + len(search.pool)
+    drafts = [_candidate(search, plan, text, i) for i, text in enumerate(texts, first)]
+    search.edits += [fitted(draft) for draft in drafts if not _is_accepted(draft)]
+    return list(filter(_is_accepted, drafts))
 
 
 def _candidate(search: Search, plan: Plan, text: str, number: int) -> Candidate:

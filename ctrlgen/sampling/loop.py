@@ -7,14 +7,15 @@ import torch
 
 from ctrlgen.sampling.draft import draft
 from ctrlgen.sampling.edits import repairs
-from ctrlgen.sampling.given import given_texts
+from ctrlgen.sampling.given import fitted_texts, given_texts
 from ctrlgen.sampling.noise import from_noise
 from ctrlgen.sampling.sample import Sample, StepCallback
 from ctrlgen.sampling.score import score
 from ctrlgen.sampling.search import Draw, Proposer, Search
 from ctrlgen.sampling.watch import watcher
+from ctrlgen.sampling.writer import by_writer
 
-PROPOSERS: Sequence[Proposer] = (given_texts, from_noise, repairs)
+PROPOSERS: Sequence[Proposer] = (given_texts, by_writer, fitted_texts, from_noise, repairs)
 
 
 @torch.no_grad()

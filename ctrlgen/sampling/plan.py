@@ -1,8 +1,10 @@
 """Plan: check a request, and settle all that can be settled before any word is drawn."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from functools import cached_property
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -18,6 +20,10 @@ from ctrlgen.sampling.settings import Settings, resolve
 from ctrlgen.text.layout import Gap, Template
 from ctrlgen.text.pieces import between_gaps, cut
 from ctrlgen.text.vocabulary import END, PAD, START
+from ctrlgen.writers.brief import Brief
+from ctrlgen.writers.load import load_writer
+from ctrlgen.writers.local import LocalWriter
+from ctrlgen.writers.writer import Writer
 
 MOST_AUTOMATA = 200  # each phrase, keyword and exact control has one or two
 FRAME = 3  # tokens that a sentence needs around those of the controls
@@ -45,6 +51,22 @@ class Plan:
     def has_template(self) -> bool:
         return any(bound.layout.template for bound in self.controls)
 
+    @cached_property
+    def brief(self) -> Brief:
+        return Brief.joined([bound.brief for bound in self.controls])
+
+    @property
+    def writer(self) -> Writer:
+        """Loaded on first use, where `bundle.writer` names one."""
+        return load_writer(cast(str, self.bundle.writer), self.bundle.device)
+
+    @property
+    def writer_weight(self) -> float:
+        """Of the writer's log-probability in the score: 0 where there is none to be had."""
+        if not (self.bundle.writer and isinstance(self.writer, LocalWriter)):
+            return 0
+        return math.prod(bound.control.weight for bound in self.controls if bound.brief.job)
+
     def writing(self, method: str) -> list[Bound]:
         """The controls that have their own version of this method."""
         return [bound for bound in self.controls if bound.writes(method)]
@@ -70,12 +92,18 @@ class Plan:
         return 2 + (room if whole else min(length, room))
 
 
-def make_plan(request: Control, bundle: Bundle, preset: str, overrides: Mapping[str, Any]) -> Plan:
-    parts = request.parts
-    bundle, controls = bind([parts[0].alone()] if len(parts) == 1 else parts, bundle)
+def make_plan(
+    request: Control,
+    bundle: Bundle,
+    preset: str,
+    overrides: Mapping[str, Any],
+    writer: str | None = None,
+) -> Plan:
+    bundle, controls = bind(request.parts, bundle, writer)
     _refuse_conflicts([bound.control for bound in controls])
     start = _start(controls, bundle.max_length)
-    settings = resolve(preset, overrides, bundle.denoiser, set(_kinds(controls)))
+    kinds = {*_kinds(controls), *["writer"] * bool(bundle.writer)}
+    settings = resolve(preset, overrides, bundle.denoiser, kinds)
 
     # A control with both a constraint and a gradient uses one of them, unless it is partial.
     guides = [

@@ -1,7 +1,7 @@
 """What generation returns."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from ctrlgen.models.state import Evaluations
@@ -12,6 +12,7 @@ class Verdict:
     spec: str  # the control, as `--control` would take it
     satisfied: bool | None  # None where nothing can tell
     exact: bool  # false where a classifier only estimates it
+    measured: int | None = None  # what a control of size counted
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Sample:
     seed: int
     draw: int  # its index before `strict`, `unique` or `novel` dropped any
     candidate: int  # which of that draw's candidates was kept
+    reason: str = ""  # why it has no text, if it has none
+    dropped: list[str] = field(default_factory=list)  # the source's details that it leaves out
 
     @property
     def satisfied(self) -> bool:

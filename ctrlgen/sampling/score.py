@@ -1,22 +1,24 @@
 """Score: how good a finished text is, by the model's own lights and its controls'.
 
     score = Σ_i fluency_i + Σ_controls weight · say · log p(control | text)
+            + log p_writer(text | brief), where there is a local writer
 
-It is compared per token, since a sum favours short text, and a failed check ranks below any pass.
-No judge is asked.
+It is compared per token, since a sum favours short text, unless a control or the writer prices
+what is left out. A fault or a failed check ranks below any pass. No judge is asked.
 """
 
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
 from ctrlgen.bundle import Bundle
+from ctrlgen.control import Review
 from ctrlgen.devices import fast_precision
 from ctrlgen.models.denoiser import Denoiser
 from ctrlgen.models.state import State
@@ -24,6 +26,7 @@ from ctrlgen.sampling.batch import Batch, Candidate, in_batches
 from ctrlgen.sampling.bound import Bound
 from ctrlgen.sampling.sample import Verdict
 from ctrlgen.text.vocabulary import MARKS, START
+from ctrlgen.writers.local import LocalWriter
 
 PASSES = 4  # each hides every fourth slot
 GRAMMAR = 2  # how steeply a word's weight rises with its frequency
@@ -37,6 +40,12 @@ class Scored(NamedTuple):
     terms: list[float]  # the score, slot by slot
     verdicts: dict[Bound, Verdict]
     meets_constraints: bool
+    reviews: dict[Bound, Review]
+
+    @property
+    def fault(self) -> str:
+        """Why it must not be printed, or ""."""
+        return next((review.fault for review in self.reviews.values() if review.fault), "")
 
     @property
     def failures(self) -> int:
@@ -48,14 +57,15 @@ class Scored(NamedTuple):
         return self.meets_constraints and not self.missed(self.verdicts)
 
     @property
-    def rank(self) -> tuple[bool, int, float]:
-        """Higher is better. In editing a given text, its control prices what is cut."""
-        tokens = 1 if self.candidate.plan.start else len(self.candidate.text) + 1
-        return self.meets_constraints, -self.failures, sum(self.terms) / tokens
+    def rank(self) -> tuple[bool, bool, int, float]:
+        """Higher is better."""
+        plan = self.candidate.plan
+        tokens = 1 if plan.start or plan.writer_weight else len(self.candidate.text) + 1
+        return self.meets_constraints, not self.fault, -self.failures, sum(self.terms) / tokens
 
     @property
     def good_enough(self) -> bool:
-        passes = self.meets_constraints and not self.failures
+        passes = self.meets_constraints and not (self.fault or self.failures)
         return passes and -sum(self.terms) < self.candidate.plan.settings.tolerance
 
     def missed(self, controls: Iterable[Bound]) -> list[Bound]:
@@ -81,27 +91,40 @@ def _score(batch: Batch) -> list[Scored]:
     texts = [candidate.printed for candidate in candidates]
 
     found = list(batch.terms(State.clean(denoiser, batch.ids, mask, batch.count)))
+    reviews: list[dict[Bound, Review]] = [{} for _ in candidates]
+    even = mask / mask.sum(1, keepdim=True)  # spreads a whole text's score over its canvas
     for plan, rows in batch.requests():
         found += [(b, rows, b.score(texts[rows]).to(total)) for b in plan.writing("score")]
+        for bound in plan.controls:
+            for row, review in zip(reviews[rows], bound.review(texts[rows]), strict=True):
+                row[bound] = review
+        if plan.writer_weight:
+            log_probs = cast(LocalWriter, plan.writer).log_probs(plan.brief, texts[rows])
+            total[rows] += plan.writer_weight * total.new_tensor(log_probs)[:, None] * even[rows]
     worst: list[dict[Bound, float]] = [defaultdict(float) for _ in candidates]
     for bound, rows, terms in found:
         for own, term in zip(worst[rows], terms.view(len(terms), -1).amin(1).tolist(), strict=True):
             own[bound] = min(own[bound], term)
-        if terms.ndim == 1:  # spread evenly over the canvas
-            terms = terms[:, None] * mask[rows] / mask[rows].sum(1, keepdim=True)
-        total[rows] += bound.score_weight * terms
-    return list(map(_scored, candidates, texts, total.tolist(), worst))
+        total[rows] += bound.score_weight * (
+            terms if terms.ndim == 2 else terms[:, None] * even[rows]
+        )
+    return list(map(_scored, candidates, texts, total.tolist(), worst, reviews))
 
 
 def _scored(
-    candidate: Candidate, text: str, terms: list[float], worst: dict[Bound, float]
+    candidate: Candidate,
+    text: str,
+    terms: list[float],
+    worst: dict[Bound, float],
+    reviews: dict[Bound, Review],
 ) -> Scored:
     plan = candidate.plan
     verdicts = {
-        bound: bound.verdict(text, partial(worst.__getitem__, bound)) for bound in plan.controls
+        bound: bound.verdict(text, partial(worst.__getitem__, bound), reviews[bound].fault)
+        for bound in plan.controls
     }
     accepted = not plan.pins_end or plan.language.accepts(text)
-    return Scored(candidate, text, terms, verdicts, accepted)
+    return Scored(candidate, text, terms, verdicts, accepted, reviews)
 
 
 def _given(batch: Batch) -> Tensor:

@@ -10,7 +10,7 @@ from ctrlgen.models.state import Evaluations
 from ctrlgen.sampling.batch import Candidate
 from ctrlgen.sampling.plan import Plan
 from ctrlgen.sampling.rng import Key
-from ctrlgen.sampling.sample import Sample
+from ctrlgen.sampling.sample import Sample, Verdict
 from ctrlgen.sampling.score import Scored
 from ctrlgen.text.tokens import tokenize
 
@@ -28,6 +28,7 @@ class Draw(NamedTuple):
 class Search:
     draw: Draw
     pool: list[Scored] = field(default_factory=list)
+    edits: list[Iterator[Candidate]] = field(default_factory=list)  # of each text still to fit
     calls: Evaluations = field(default_factory=Evaluations)
     is_over: bool = False  # set by a proposer whose text is not to be improved on
 
@@ -50,7 +51,7 @@ class Search:
         """The best; or a control's pick among the best."""
         ranked = sorted(self.pool, key=lambda scored: scored.rank, reverse=True)
         best = ranked[: math.ceil(len(ranked) * self.plan.settings.shortlist)]
-        best = [scored for scored in best if scored.failures == best[0].failures]
+        best = [scored for scored in best if scored.rank[:-1] == best[0].rank[:-1]]
         for bound in self.plan.writing("choose"):
             best = [scored for scored in best if scored.good_enough] or best
             with attributed(bound.control):
@@ -60,14 +61,19 @@ class Search:
         return best[0]
 
     def sample(self) -> Sample:
+        """With no text, if even the best candidate has a fault."""
         best, (_, seed, request, number) = self.best, self.draw
-        text, verdicts, candidate = (
-            best.text,
-            [*best.verdicts.values()],
-            best.candidate.key.candidate,
-        )
+        text, verdicts, reason = best.text, [*best.verdicts.values()], ""
+        dropped = [words for review in best.reviews.values() for words in review.dropped]
+        if best.fault:
+            text, dropped, reason = "", [], f"no candidate passed: the best one {best.fault}"
+            verdicts = [
+                Verdict(bound.control.spec, False if review.fault else None, exact=False)
+                for bound, review in best.reviews.items()
+            ]
+        origin = seed, number, best.candidate.key.candidate
         return Sample(
-            request, number, text, tokenize(text), verdicts, self.calls, seed, number, candidate
+            request, number, text, tokenize(text), verdicts, self.calls, *origin, reason, dropped
         )
 
 

@@ -66,6 +66,7 @@ NEEDS: dict[str, Values] = {
     # Controls of finished texts act only by choosing among drafts and edits.
     "judged": {"best_of": 8, "repair": 4, "edits": 3},
     "start": {"best_of": 16, "repair": 2, "edits": 4},
+    "writer": {"best_of": 16},  # on a processor, 16 drafts take little longer than 8
 }
 MORE = 1.5  # times the default's budget, under `best`
 PAPER: Values = {
@@ -93,7 +94,7 @@ PAPER: Values = {
 def _fast(values: Values, kinds: Set[str]) -> Values:
     """One short draft. No selection follows, so it takes fewer risks."""
     most = {"steps": 12, "repair": 0, "guidance_slack": 0, "variety": 0.5, "temperature": 0.5}
-    best_of = values["best_of"] // 2 if {"judged", "start"} & kinds else 1
+    best_of = values["best_of"] // 2 if {"judged", "start", "writer"} & kinds else 1
     return {name: min(values[name], most[name]) for name in most} | {"best_of": best_of}
 
 
@@ -142,7 +143,7 @@ def resolve(
 def _refuse_what_the_model_cannot(s: Settings, denoiser: "Denoiser", kinds: Set[str]) -> None:
     if s.canvas and s.canvas >= (slots := denoiser.config.slots):
         raise InputError(f"a canvas of {s.canvas} is too wide: this model has {slots - 1}.")
-    edits = {"start", "propose"} & kinds or s.repair
+    edits = {"start", "propose", "writer"} & kinds or s.repair
     hides_words = edits or s.decoder == "reveal" or s.block_size
     if not denoiser.per_slot_noise and (hides_words or s.canvas or not s.full_canvas):
         raise InputError(

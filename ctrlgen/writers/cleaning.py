@@ -2,7 +2,7 @@
 
 import re
 
-from ctrlgen.writers.request import ESCAPE, WriterRequest
+from ctrlgen.writers.brief import ESCAPE, Brief
 
 _REASONING_START = re.compile(r"\s*(?:<think(?:ing)?>|\[THINK\]|<\|channel\|>analysis)")
 _REASONING_END = re.compile(r"</think(?:ing)?>|\[/THINK\]|<\|channel\|>final<\|message\|>")
@@ -29,22 +29,22 @@ _LAST_SENTENCE_END = re.compile(r"(?s).*(?:[a-z]{4}\.|[!?])[\"”’)]?(?=\s+[A-
 _WRAPPERS = ('""', "“”", "''", "‘’", "«»", "**", "``")
 
 
-def clean_reply(reply: str, request: WriterRequest, *, cut_off: bool = False) -> str:
+def clean_reply(reply: str, brief: Brief, *, cut_off: bool = False) -> str:
     """The text in `reply`, or "" if it has none that is finished and free of placeholders."""
-    given = request.given
+    given = brief.given
     text = _without_reasoning(reply, given).replace(ESCAPE, "").replace("\r\n", "\n").strip()
     if (preamble := _PREAMBLE.match(text)) and preamble[0].strip() not in given:
         text = text[preamble.end() :]
     text = re.sub(r"\A```\w*\n|\n```\Z", "", text)
-    kept = _REMARK.split(text)[0] if request.multiline else _first_line(text)
+    kept = _REMARK.split(text)[0] if brief.multiline else _first_line(text)
     if cut_off and kept == text:
         finished = _LAST_SENTENCE_END.match(text)
         kept = finished[0] if finished else ""
-    if not request.multiline:
+    if not brief.multiline:
         kept = " ".join(part.strip() for part in kept.splitlines() if part.strip())
-        if (bullet := _BULLET.match(kept)) and not request.source.startswith(bullet[0]):
+        if (bullet := _BULLET.match(kept)) and not brief.source.startswith(bullet[0]):
             kept = kept[bullet.end() :]
-    text = _unwrapped(_COUNT.sub("", kept.strip()).strip(), request.source.strip())
+    text = _unwrapped(_COUNT.sub("", kept.strip()).strip(), brief.source.strip())
     invented = [found for found in _PLACEHOLDER.findall(text) if found not in given]
     refused = (refusal := _REFUSAL.match(text)) and refusal[0] not in given
     return "" if invented or refused or not any(map(str.isalnum, text)) else text

@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 import torch
 
 from ctrlgen.errors import InputError
-from ctrlgen.writers.meaning.facts import field_words
 from ctrlgen.writers.pretrained import ENTAILMENT, load_pretrained
-from ctrlgen.writers.request import WriterRequest
 from ctrlgen.writers.writer import WriterError
 
 LONGEST = 512  # tokens of a pair
-PAIRS_AT_ONCE = 16
+PAIRS_AT_ONCE, PAIRS_KEPT = 16, 4096
+LIKELY = 0.5  # the probability from which a relation is taken to hold
 
 
 class Inference(NamedTuple):
@@ -33,12 +32,13 @@ class Entailment:
         if set(labels) != set(Inference._fields):
             raise WriterError(f"{name} lacks the labels {', '.join(Inference._fields)}.")
         self._columns = [labels[label] for label in Inference._fields]
+        self._known: dict[tuple[str, str], Inference] = {}
 
     @torch.no_grad()
     def infer(self, pairs: Sequence[tuple[str, str]]) -> list[Inference]:
         """For each (premise, hypothesis)."""
-        distinct = sorted(set(pairs), key=lambda pair: (len(pair[0]) + len(pair[1]), pair))
-        found: dict[tuple[str, str], Inference] = {}
+        found = self._known = self._known if len(self._known) < PAIRS_KEPT else {}
+        distinct = sorted(set(pairs) - found.keys(), key=lambda pair: (len("".join(pair)), pair))
         for at in range(0, len(distinct), PAIRS_AT_ONCE):
             batch, device = distinct[at : at + PAIRS_AT_ONCE], self.network.device
             inputs = self.tokenizer(
@@ -53,28 +53,6 @@ class Entailment:
                 rows = self.network(**inputs.to(device)).logits.softmax(1)[:, self._columns]
             found |= zip(batch, map(Inference._make, rows.tolist()), strict=True)
         return [found[pair] for pair in pairs]
-
-    def support(self, request: WriterRequest, texts: Sequence[str]) -> list[float]:
-        """The probability that each text keeps the meaning, as the request's job defines that.
-
-        A shortening follows from its source, and a description from its facts. A paraphrase and
-        its source each follow from the other. A change of tone often does not follow, so it must
-        only not contradict. A change that is meant to reverse the source cannot be checked here.
-        """
-        if request.job == "prompt":
-            raise ValueError("a prompt has no source to follow from")
-        source = facts_premise(request.facts) if request.job == "facts" else request.source
-        forward = self.infer([(source, text) for text in texts])
-        if request.job == "change":
-            return [1 - found.contradiction for found in forward]
-        if request.job != "paraphrase":
-            return [found.entailment for found in forward]
-        backward = self.infer([(text, source) for text in texts])
-        return [min(a.entailment, b.entailment) for a, b in zip(forward, backward, strict=True)]
-
-
-def facts_premise(facts: Sequence[tuple[str, str]]) -> str:
-    return " ".join(f"Its {field_words(field)} is {value}." for field, value in facts)
 
 
 @lru_cache(maxsize=1)

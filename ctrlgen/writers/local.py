@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import takewhile
 from typing import Any, Self
 
@@ -11,10 +11,10 @@ from torch import Tensor
 
 from ctrlgen.devices import has_fast_bfloat16
 from ctrlgen.errors import InputError
+from ctrlgen.writers.brief import Brief, escape_markers, messages
 from ctrlgen.writers.cleaning import clean_reply
 from ctrlgen.writers.int8 import can_quantise, quantise
 from ctrlgen.writers.pretrained import load_pretrained
-from ctrlgen.writers.request import WriterRequest, escape_markers, messages
 from ctrlgen.writers.rows import Rows, empty_rows
 from ctrlgen.writers.writer import Writer, WriterError
 
@@ -37,6 +37,8 @@ class LocalWriter(Writer):
             raise WriterError(f"{name} has no token that ends an answer.")
         # Keys and values: 60 MB for the default writer's examples of one job.
         self._read_examples = lru_cache(maxsize=5)(empty_rows(network).read)
+        self._scores = lru_cache(maxsize=32)(lambda brief: dict[str, float]())
+        self._spellings: dict[str, list[int]] = {}
         self.start = lru_cache(maxsize=4)(self._start)
 
     @classmethod
@@ -61,50 +63,58 @@ class LocalWriter(Writer):
     def decode(self, pieces: Sequence[int]) -> str:
         return self.tokenizer.decode(list(pieces), clean_up_tokenization_spaces=False)
 
-    @cached_property
-    def piece_texts(self) -> list[str]:
-        """What each piece adds to a text, with its space: "" for a marker or part of a letter."""
-        # Decoded alone, a SentencePiece token would lose its space.
-        lead, count = self.encode("a"), len(self.tokenizer)
-        skip = len(self.decode(lead))
-        texts = [self.decode([*lead, piece])[skip:] for piece in range(count)]
-        texts = ["" if i in self._markers or "\ufffd" in t else t for i, t in enumerate(texts)]
-        width = self.network.config.get_text_config().vocab_size
-        return (texts + [""] * (width - count))[:width]
+    def spell(self, words: Sequence[str]) -> list[list[int]]:
+        """The pieces of each word, with any space that it opens with."""
+        if new := [word for word in dict.fromkeys(words) if word not in self._spellings]:
+            # After a line break, no tokenizer adds a space of its own or merges across.
+            lead, markers = self.encode("\n"), self._markers.values()
+            texts = [
+                f"\n{word if word.strip().isalpha() else escape_markers(word, markers)}"
+                for word in new
+            ]
+            found = self.tokenizer(texts, add_special_tokens=False)["input_ids"]
+            self._spellings |= {w: ids[len(lead) :] for w, ids in zip(new, found, strict=True)}
+        return [self._spellings[word] for word in words]
 
-    def log_probs(self, request: WriterRequest, texts: Sequence[str]) -> list[float]:
-        """log p(text, and then the end of the answer | request), in nats."""
-        start, found = self.start(request), dict[str, float]()
-        pieces = {text: self.encode(text) for text in sorted(set(texts))}  # shared openings adjoin
+    def log_probs(self, brief: Brief, texts: Sequence[str]) -> list[float]:
+        """log p(text, and then the end of the answer | brief), in nats."""
+        found = self._scores(brief)
+        # Sorted, so that texts with one opening share a batch.
+        pieces = {text: self.encode(text) for text in sorted(set(texts) - found.keys())}
         size = max(1, PIECES_AT_ONCE // max([1, *map(len, pieces.values())]))
         distinct = list(pieces)
         for at in range(0, len(distinct), size):
             batch = distinct[at : at + size]
-            rows = start.extend([0] * len(batch), [pieces[text] for text in batch])
-            ending = rows.next_log_probs[:, self.end_pieces].logsumexp(1)
-            found |= zip(batch, (rows.log_probs + ending).tolist(), strict=True)
+            rows = self.start(brief).extend([0] * len(batch), [pieces[text] for text in batch])
+            found |= zip(batch, self._ended(rows), strict=True)
         return [found[text] for text in texts]
 
-    def drafts(self, request: WriterRequest, seeds: Sequence[int]) -> list[str]:
+    def drafts(self, brief: Brief, seeds: Sequence[int]) -> list[str]:
         batches = (seeds[at : at + DRAFTS_AT_ONCE] for at in range(0, len(seeds), DRAFTS_AT_ONCE))
         return [
-            clean_reply(self.decode(reply), request, cut_off=len(reply) == request.max_pieces)
+            clean_reply(self.decode(reply), brief, cut_off=len(reply) == brief.max_pieces)
             for batch in batches
-            for reply in self._sample(request, batch)
+            for reply in self._sample(brief, batch)
         ]
 
-    def _sample(self, request: WriterRequest, seeds: Sequence[int]) -> list[list[int]]:
+    def _ended(self, rows: Rows) -> list[float]:
+        """Each row's log-probability as a whole answer."""
+        return (rows.log_probs + rows.next_log_probs[:, self.end_pieces].logsumexp(1)).tolist()
+
+    def _sample(self, brief: Brief, seeds: Sequence[int]) -> list[list[int]]:
         streams = [torch.Generator().manual_seed(seed) for seed in seeds]
         replies: list[list[int]] = [[] for _ in seeds]
-        rows, row_of = self.start(request), dict.fromkeys(range(len(seeds)), 0)
+        rows, row_of = self.start(brief), dict.fromkeys(range(len(seeds)), 0)
         while True:
             unfinished = {}
             for i, row in row_of.items():
-                piece = self._draw(rows.next_log_probs[row], request.temperature, streams[i])
+                piece = self._draw(rows.next_log_probs[row], brief.temperature, streams[i])
                 if piece not in self.end_pieces:
                     replies[i].append(piece)
-                    if len(replies[i]) < request.max_pieces:
+                    if len(replies[i]) < brief.max_pieces:
                         unfinished[i] = row
+                elif self.encode(text := self.decode(replies[i])) == replies[i]:
+                    self._scores(brief)[text] = self._ended(rows)[row]  # which saves a second pass
             if not unfinished:
                 return replies
             rows = rows.extend(list(unfinished.values()), [replies[i][-1:] for i in unfinished])
@@ -115,26 +125,27 @@ class LocalWriter(Writer):
         logits[[piece for piece in self._markers if piece not in self.end_pieces]] = -math.inf
         if logits.isnan().any():
             raise WriterError(f"{self.name} overflows on this device. Pass --device cpu.")
-        logits = (logits / temperature).masked_fill(logits < logits.max() + math.log(MIN_P), -1e9)
-        return int(torch.multinomial(logits.softmax(0), 1, generator=stream))
+        likely = (logits >= logits.max() + math.log(MIN_P)).nonzero()[:, 0]
+        shares = (logits[likely] / temperature).softmax(0)
+        return int(likely[torch.multinomial(shares, 1, generator=stream)])
 
-    def _start(self, request: WriterRequest) -> Rows:
-        """`start(request)`: one row that has read the request, and is about to answer it."""
-        prompt, emptied = self._prompt(request), self._prompt(request.emptied())
+    def _start(self, brief: Brief) -> Rows:
+        """`start(brief)`: one row that has read the brief, and is about to answer it."""
+        prompt, emptied = self._prompt(brief), self._prompt(brief.emptied())
         limit = getattr(self.network.config.get_text_config(), "max_position_embeddings", math.inf)
-        if len(prompt) + request.max_pieces > limit:
+        if len(prompt) + brief.max_pieces > limit:
             raise InputError(
-                f"the request and its answer take {len(prompt) + request.max_pieces:,} tokens, and "
+                f"the request and its answer take {len(prompt) + brief.max_pieces:,} tokens, and "
                 f"{self.name} reads at most {limit:,}. Shorten the request."
             )
         pairs = zip(prompt[:-1], emptied, strict=False)
         shared = tuple(a for a, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
         return self._read_examples(shared).read(prompt[len(shared) :])
 
-    def _prompt(self, request: WriterRequest) -> list[int]:
+    def _prompt(self, brief: Brief) -> list[int]:
         from jinja2 import TemplateError
 
-        system, first, *rest = chat = messages(request, self._markers.values())
+        system, first, *rest = chat = messages(brief, self._markers.values())
         # Some templates refuse a system message.
         merged = [{**first, "content": f"{system['content']}\n\n{first['content']}"}, *rest]
         for turns in (chat, merged):

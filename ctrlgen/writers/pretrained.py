@@ -10,6 +10,7 @@ from ctrlgen.files import hub
 from ctrlgen.files.atomic import home_path
 from ctrlgen.writers.writer import WriterError
 
+NONE = "none"  # in place of a writer's name
 WRITER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 ENTAILMENT = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 # The commit that each default stands for, and the size of its download in megabytes.
@@ -31,16 +32,21 @@ FILES = (
 OFFLINE = "Pass --writer none to do without it, or --writer FOLDER to use a local writer."
 
 
+def parse_model(name: str) -> tuple[str, str | None]:
+    """The repository and the revision in a name that is not a folder's."""
+    if not (parsed := hub.parse_id(name)):
+        raise WriterError(
+            f"{quoted(name)} is not a folder, a Hugging Face id (OWNER/NAME), a server "
+            "(http://HOST/v1#MODEL) or none."
+        )
+    return parsed
+
+
 def find_model(name: str) -> Path:
     """The model's folder. A model on Hugging Face is downloaded, unless it is in the cache."""
     if name and (folder := home_path(name)).is_dir():
         return folder
-    if not (parsed := hub.parse_id(name)):
-        raise WriterError(
-            f"{quoted(name)} is not a folder, a Hugging Face id (OWNER/NAME) or a server "
-            "(http://HOST/v1#MODEL)."
-        )
-    repository, revision = parsed
+    repository, revision = parse_model(name)
     commit, megabytes = PINNED.get(repository, (None, None))
     return hub.fetch(repository, revision or commit, FILES, megabytes=megabytes, advice=OFFLINE)
 

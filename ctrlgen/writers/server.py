@@ -13,8 +13,8 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, Field, ValidationError
 
 from ctrlgen.errors import InputError
+from ctrlgen.writers.brief import Brief, messages
 from ctrlgen.writers.cleaning import clean_reply
-from ctrlgen.writers.request import WriterRequest, messages
 from ctrlgen.writers.writer import Writer, WriterError
 
 KEY = "CTRLGEN_WRITER_KEY"
@@ -42,7 +42,7 @@ class ServerWriter(Writer):
         """`name` is URL#MODEL. Nothing is sent before the first draft is asked for."""
         import openai
 
-        self.url, self.model = _parse(name)
+        self.url, self.model = parse_server(name)
         self.name, self._key = name, os.environ.get(KEY, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError(f"{KEY} holds a character that no key has. Set it again.")
@@ -60,39 +60,39 @@ class ServerWriter(Writer):
         self._refused = frozenset[str]()  # parameters that this server does not take
         self._extra_pieces = 0
 
-    def drafts(self, request: WriterRequest, seeds: Sequence[int]) -> list[str]:
+    def drafts(self, brief: Brief, seeds: Sequence[int]) -> list[str]:
         if not seeds:
             return []
         # The first goes alone, so that a server that is down or refuses is not asked many times.
-        choices = [self._choice(request, seeds[0])]
+        choices = [self._choice(brief, seeds[0])]
         with ThreadPoolExecutor(AT_ONCE) as pool:
-            choices += pool.map(lambda seed: self._choice(request, seed), seeds[1:])
+            choices += pool.map(lambda seed: self._choice(brief, seed), seeds[1:])
         if not any((choice.message.content or "").strip() for choice in choices):
             reason = choices[0].finish_reason or "none given"
             raise WriterError(f"{self.name} sent only empty replies (finish reason: {reason}).")
-        return [_text(choice, request) for choice in choices]
+        return [_text(choice, brief) for choice in choices]
 
-    def _choice(self, request: WriterRequest, seed: int) -> _Choice:
+    def _choice(self, brief: Brief, seed: int) -> _Choice:
         """One reply. If it holds no text it is asked for again, with more room if it ran out."""
-        choice = self._complete(request, seed, self._refused)
-        if _text(choice, request):
+        choice = self._complete(brief, seed, self._refused)
+        if _text(choice, brief):
             return choice
         if choice.finish_reason == "length":
             self._extra_pieces = REASONING_PIECES
-        return self._complete(request, seed + 1, self._refused)
+        return self._complete(brief, seed + 1, self._refused)
 
-    def _complete(self, request: WriterRequest, seed: int, refused: frozenset[str]) -> _Choice:
+    def _complete(self, brief: Brief, seed: int, refused: frozenset[str]) -> _Choice:
         """A parameter that the server refuses by name is left out, from now on if that helps."""
         import openai
 
         limit = "max_completion_tokens" if "max_tokens" in refused else "max_tokens"
         wanted = {
-            limit: request.max_pieces + self._extra_pieces,
-            "temperature": request.temperature,
+            limit: brief.max_pieces + self._extra_pieces,
+            "temperature": brief.temperature,
             "seed": seed % 2**31,  # some servers read it as a 32-bit number
         }
         options = {name: value for name, value in wanted.items() if name not in refused}
-        body = {"model": self.model, "messages": messages(request), **options}
+        body = {"model": self.model, "messages": messages(brief), **options}
         try:
             # As text, since the client's own types accept a reply of any shape.
             reply = self._client.post("/chat/completions", body=body, cast_to=str)
@@ -101,7 +101,7 @@ class ServerWriter(Writer):
         except openai.APIStatusError as error:
             named = {name for name in options if name in error.response.text}
             if error.status_code in (400, 422) and named - {"max_completion_tokens"}:
-                return self._complete(request, seed, refused | named)
+                return self._complete(brief, seed, refused | named)
             problem = self._explain(error.status_code, error.response.text)
         except openai.APITimeoutError:
             problem = f"did not answer in {TIMEOUT:g} seconds, {RETRIES + 1} times."
@@ -136,12 +136,12 @@ class ServerWriter(Writer):
             request.headers["authorization"] = f"Bearer {self._key}"
 
 
-def _text(choice: _Choice, request: WriterRequest) -> str:
+def _text(choice: _Choice, brief: Brief) -> str:
     cut_off = choice.finish_reason in ("length", "content_filter")
-    return clean_reply(choice.message.content or "", request, cut_off=cut_off)
+    return clean_reply(choice.message.content or "", brief, cut_off=cut_off)
 
 
-def _parse(name: str) -> tuple[str, str]:
+def parse_server(name: str) -> tuple[str, str]:
     url, _, model = name.partition("#")
     usage = "write a server as URL#MODEL, as in http://localhost:11434/v1#llama3.2."
     try:

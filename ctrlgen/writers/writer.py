@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from ctrlgen.errors import CtrlgenError
-from ctrlgen.writers.request import WriterRequest
+from ctrlgen.writers.brief import Brief
 
 
 class WriterError(CtrlgenError):
@@ -17,7 +17,7 @@ class Writer(ABC):
     name: str
 
     @abstractmethod
-    def drafts(self, request: WriterRequest, seeds: Sequence[int]) -> list[str]:
+    def drafts(self, brief: Brief, seeds: Sequence[int]) -> list[str]:
         """One cleaned draft for each seed, or "" where the reply held no finished text.
 
         A seed is from 0 to 2**63 - 1. Drafts may repeat, and need not meet the requirements.

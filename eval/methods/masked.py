@@ -61,7 +61,9 @@ def _terminal(pattern: str) -> str:
 
 @cache
 def _pieces(writer: LocalWriter) -> LLTokenizer:
-    return from_tokenizer(writer.tokenizer, len(writer.piece_texts), writer.end_pieces)
+    return from_tokenizer(
+        writer.tokenizer, writer.network.config.get_text_config().vocab_size, writer.end_pieces
+    )
 
 
 MASKED = retrying("masked", masked_drafts)

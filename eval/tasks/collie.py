@@ -25,7 +25,7 @@ from ctrlgen.eval.harness.task import Task
 from ctrlgen.eval.tasks.benchmark import benchmark, exactly
 from ctrlgen.eval.tasks.patterns import any_of, holding
 from ctrlgen.text.tokens import detokenize
-from ctrlgen.writers.request import WriterRequest
+from ctrlgen.writers.brief import Brief
 
 TITLES = {
     "sent01": "exactly n characters",
@@ -83,7 +83,7 @@ def target(task: str, asked: Any) -> Target:
         case _, given:
             controls, matches = [Sentence(given), HasWords(given)], [holding([w]) for w in given]
             wish = f"Use the words: {', '.join(given)}."
-    request = WriterRequest("prompt", "A sentence", requirements=(wish,), max_pieces=128)
+    request = Brief("prompt", "A sentence", requirements=(wish,), max_pieces=128)
     instruction = Instruction(request, [f"[A-Z].*{STOP}", *matches])
     return Target(exactly(partial(met, task, asked)), controls=controls, instruction=instruction)
 

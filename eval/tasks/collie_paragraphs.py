@@ -15,7 +15,7 @@ from ctrlgen.eval.harness.task import Task
 from ctrlgen.eval.tasks.benchmark import benchmark, exactly
 from ctrlgen.eval.tasks.collie import folded, words
 from ctrlgen.text.tokens import detokenize
-from ctrlgen.writers.request import WriterRequest
+from ctrlgen.writers.brief import Brief
 
 TITLES = {
     "para01": "every sentence opens with a given word",
@@ -73,9 +73,7 @@ def target(task: str, asked: Any) -> Target:
     return Target(
         exactly(partial(met, task, asked)),
         controls=[f"prompt={PROMPT}", f"sentences={n}", *specs],
-        instruction=Instruction(
-            WriterRequest("prompt", PROMPT, requirements=wishes, max_pieces=320)
-        ),
+        instruction=Instruction(Brief("prompt", PROMPT, requirements=wishes, max_pieces=320)),
     )
 
 

@@ -16,7 +16,7 @@ from ctrlgen.eval.measure import Outputs
 from ctrlgen.eval.tasks.benchmark import HUMAN, are_references, benchmark, exactly
 from ctrlgen.eval.tasks.patterns import holding
 from ctrlgen.text.tokens import tokenize
-from ctrlgen.writers.request import WriterRequest
+from ctrlgen.writers.brief import Brief
 
 NOTE = (
     "Met means every concept, by lemma. GeLaTo's GPT-2 large was tuned on CommonGen's own "
@@ -26,7 +26,7 @@ NOTE = (
 
 def target(concepts: Sequence[str], references: Sequence[str] = ()) -> Target:
     wish = f"Use the words: {', '.join(concepts)}."
-    request = WriterRequest("prompt", "A sentence about an everyday scene", requirements=(wish,))
+    request = Brief("prompt", "A sentence about an everyday scene", requirements=(wish,))
     return Target(
         exactly(lambda text: coverage(concepts, text) == 1),
         controls=[Keywords(concepts)],

@@ -14,7 +14,7 @@ from ctrlgen.eval.measure import Metric, Outputs
 from ctrlgen.eval.readings import reading
 from ctrlgen.eval.tasks import syntax
 from ctrlgen.eval.tasks.benchmark import benchmark
-from ctrlgen.writers.request import WriterRequest
+from ctrlgen.writers.brief import Brief
 
 OVERLAPS = {"BLEU-4": bleu, "ROUGE-L": rouge_l, "CIDEr": cider, "BERTScore": bert_score}
 SCORER = "BLEU-4, ROUGE-L and CIDEr follow aNLG's own scorer: split on spaces, case kept."
@@ -53,7 +53,7 @@ def _gaps(start: int, stop: int | None) -> list[Target]:
     found = []
     for target in targets("dev")[start:stop]:
         wish = f"The one sentence that is missing from this story: {target.context}"
-        asked = Instruction(WriterRequest("prompt", wish))
+        asked = Instruction(Brief("prompt", wish))
         found.append(target._replace(goals=[], controls=target.specs, instruction=asked))
     return found
 

@@ -8,7 +8,7 @@ from ctrlgen.controls import Chars, Exclude, Facts, Include, Keywords, Wordlist,
 from ctrlgen.eval.goals import CheckedGoal, Instruction, Target
 from ctrlgen.eval.tasks.patterns import any_of, holding
 from ctrlgen.sampling.registry import parse_control
-from ctrlgen.writers.request import Job, WriterRequest
+from ctrlgen.writers.brief import Brief, Job
 
 
 def typed(request: Sequence[Control | str], **fields: Any) -> Target:
@@ -21,7 +21,7 @@ def typed(request: Sequence[Control | str], **fields: Any) -> Target:
         else:
             exact.append(parse_control(item) if isinstance(item, str) else item)
     wording = [*map(_worded, exact)]
-    asked = WriterRequest(
+    asked = Brief(
         _job(meaning, exact),
         meaning.get("prompt", ""),
         meaning.get("rewrite", ""),

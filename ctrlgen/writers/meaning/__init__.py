@@ -7,5 +7,6 @@ one word is the opposite of another. The entailment model checks those.
 from ctrlgen.writers.meaning.difference import Difference
 from ctrlgen.writers.meaning.facts import facts_faults
 from ctrlgen.writers.meaning.rewrite import dropped, is_reworded, rewrite_faults
+from ctrlgen.writers.meaning.words import new_words
 
-__all__ = ["Difference", "dropped", "facts_faults", "is_reworded", "rewrite_faults"]
+__all__ = ["Difference", "dropped", "facts_faults", "is_reworded", "new_words", "rewrite_faults"]

@@ -12,6 +12,7 @@ Kind = Literal[
     "negation",
     "condition",
     "warning",
+    "hedge",
     "pronoun",
     "value",
     "claim",

@@ -1,16 +1,18 @@
 """Whether a text states every given fact, and nothing else."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 
+from ctrlgen.text.words import words_and_marks
 from ctrlgen.writers.meaning.clauses import clauses
 from ctrlgen.writers.meaning.details import detail_differences
 from ctrlgen.writers.meaning.difference import Difference
 from ctrlgen.writers.meaning.words import (
+    FUNCTION_WORDS,
     content,
     folded,
     lemma,
-    new_words,
     plain,
     word_set,
     words_of,
@@ -31,7 +33,8 @@ _JOINING = word_set(
     """available base bear belong build call come consist contain cost design equip feature find
     fit get give go hold include know last lie locate long make measure meet name offer price
     produce provide run sell serve set situate size stand take total use weigh wide tall high old
-    work write live die lead play found own part place piece item product model version option"""
+    work write live die lead play found own part place piece item product model version option
+    life pair pack capability function ca wo"""
 )
 _DENIAL = r"\b(?:not|no|never|non|without|lacks?|lacking)\b"
 
@@ -52,32 +55,52 @@ def facts_faults(
     facts = [(field_words(field), value.strip()) for field, value in facts]
     source = "\n".join(f"{field}: {value}" for field, value in facts)
     faults = [*_value_faults(facts, text)]
-    faults += [d for d in detail_differences(source, text, given) if d.change != "dropped"]
+    # A field's name may hold its value's unit, as "weight (g)" does.
+    units = "\n".join(f"{value} {word}" for field, value in facts for word in words_of(field))
+    details = detail_differences(source, text, f"{given}\n{units}")
+    faults += [found for found in details if found.change != "dropped"]
     reported = {
         word for fault in faults if fault.change == "invented" for word in words_of(fault.words)
     }
-    if any(value.casefold() in NO for _, value in facts):
-        given += " free lack"
-    known = words_of(f"{source} {given}")
+    may_use = vocabulary_of(facts, given)
     for word in dict.fromkeys(words_of(text)):
-        if _is_praise(word) and word not in known:
-            faults.append(Difference("invented", "praise", word))
-            reported.add(word)
-    for word in new_words(text, f"{source} {given}"):
-        derived = any(len(other) > 3 and other[:5] == word[: min(5, len(other))] for other in known)
-        if not (derived or word in reported or word in _JOINING or lemma(word) in _JOINING):
-            faults.append(Difference("invented", "claim", word))
+        if not (may_use(word) or word in reported):
+            faults.append(Difference("invented", "praise" if is_praise(word) else "claim", word))
     return list(dict.fromkeys(faults))
 
 
-def _is_praise(word: str) -> bool:
+def vocabulary_of(facts: Sequence[tuple[str, str]], given: str = "") -> Callable[[str], bool]:
+    """Whether a lower-case word or mark claims nothing beyond these facts and what is `given`."""
+    denies = any(value.casefold() in NO for _, value in facts)
+    typed = " ".join([*(f"{field} {value}" for field, value in facts), given, "free lack" * denies])
+    known = {*words_of(typed), *words_and_marks(typed)}
+    lemmas = {lemma(word) for word in known} | _JOINING
+    stems = {word[:5] for word in known if len(word) > 3}  # "weight" allows "weighing"
+
+    def may_use(word: str) -> bool:
+        if word in known or is_praise(word):
+            return word in known
+        if not word.isalpha():  # a mark or a clitic, but no number that the facts lack
+            return not any(map(str.isdigit, word))
+        derived = word[:5] in stems or (len(word) > 4 and word[:4] in stems)
+        return derived or word in FUNCTION_WORDS or word in _JOINING or lemma(word) in lemmas
+
+    return may_use
+
+
+def is_yes_or_no(value: str) -> bool:
+    return value.casefold() in YES | NO
+
+
+@lru_cache(maxsize=100_000)
+def is_praise(word: str) -> bool:
     return bool({word, lemma(word), word.removesuffix("ly")} & PRAISE)
 
 
 def _value_faults(facts: Sequence[tuple[str, str]], text: str) -> Iterator[Difference]:
     denied = _denied(text)
     for field, value in facts:
-        if value.casefold() in YES | NO:
+        if is_yes_or_no(value):
             subject = content(field)
             if not subject <= content(text):
                 yield Difference("dropped", "value", f"{field}: {value}")

@@ -81,11 +81,12 @@ _NUMBER = re.compile(
       (?P<plus>\+)?
       (?:[ -]?(?P<unit>{"|".join(_UNITS.values()).replace(" ", "[ ]")})(?![^\W_]))?
     )
-    (?:\ (?:or|and)\ (?:(?P<or_less>less|fewer|under|below|younger)
+    (?:(?:\ old)?\ (?:or|and)\ (?:(?P<or_less>less|fewer|under|below|younger)
                        |(?P<or_more>more|over|above|older|up))\b(?!\ (?:than|the|to|\d)))?
     """.replace(_UPPER, _UPPER.replace(" ", "[ ]")).replace(_LOWER, _LOWER.replace(" ", "[ ]")),
     re.VERBOSE | re.IGNORECASE,
 )
+_SPAN = re.compile(r"within|over .*(?:day|week|month|year)s$", re.IGNORECASE | re.MULTILINE)
 _RANGE = re.compile(r" ?- ?| (?:to|and|or) ")
 
 
@@ -102,8 +103,9 @@ class Number:
         """Whether this says what `source` does. An age may gain or lose "years"."""
         units, bounds = {self.unit, source.unit}, {self.bound, source.bound}
         same_unit = len(units) == 1 or units in ({"", "year"}, {"degree", "celsius"})
-        within = bounds == {"", "upper"} and "within" in f"{self.words} {source.words}".lower()
-        return self.value == source.value and same_unit and (len(bounds) == 1 or within)
+        # "Within 3 days" and "over ten years" often mean just "in".
+        spans = "" in bounds and _SPAN.search(f"{self.words}\n{source.words}")
+        return self.value == source.value and same_unit and (len(bounds) == 1 or bool(spans))
 
 
 def numbers_in(text: str) -> list[Number]:

@@ -13,6 +13,14 @@ from ctrlgen.writers.meaning.difference import Difference
 from ctrlgen.writers.meaning.words import content, folded
 
 _ONLY = re.compile(r"\b(?:only|just|solely|exclusively|limited|restricted|unless|must|requir\w+)\b")
+_HEDGE = re.compile(
+    r"\b(?:(?:un)?likely|probably|possibly|perhaps|maybe|might|allegedly|reportedly"
+    r"|(?:expected|thought|believed) to|may(?= (?:be|cause|contain|have|take|lead)\b))\b"
+)
+_UNCERTAIN = re.compile(
+    rf"{_HEDGE.pattern}|\?|\b(?:may|can|could|should|would|not|about|around|roughly|please"
+    r"|(?:expect|estimat|possib|probab|risk|chance|potential|set|due|predict|anticipat|project)\w*)\b"
+)
 _RELATIVE = re.compile(r"\b\w+(?<!note) (?:that|who|which) (?:is|are|was|were|ha\w+|\w+s?)\b.*")
 
 
@@ -59,6 +67,13 @@ def invented_conditions(source: str, text: str) -> Iterator[Difference]:
     old, new = clauses(source), clauses(text)
     for clause in _unmatched(new, old, lambda c: c.condition, _can_be_condition):
         yield Difference("invented", "condition", clause.words)
+
+
+def lost_hedges(text: str, held: Sequence[Claim]) -> Iterator[Difference]:
+    """A claim that was only likely or possible must not become certain."""
+    hedges = (_HEDGE.search(folded(clause.words)) for claim in held for clause in claim)
+    if not _UNCERTAIN.search(folded(text)):
+        yield from (Difference("dropped", "hedge", hedge[0]) for hedge in hedges if hedge)
 
 
 def warning_differences(source: str, text: str) -> Iterator[Difference]:

@@ -11,6 +11,7 @@ from ctrlgen.writers.meaning.details import detail_differences
 from ctrlgen.writers.meaning.difference import Difference
 from ctrlgen.writers.meaning.words import folded, lemma, new_words, words_of
 
+Licence = Literal["paraphrase", "shorten", "change", "turn"]  # what a rewrite may do
 MOST_ALIKE = 0.85  # the share of their words, in order, that a paraphrase and its source may share
 _PERSON = {"my": 1, "our": 1, "your": 2, "his": 3, "her": 4, "their": 5}
 
@@ -18,7 +19,7 @@ _PERSON = {"my": 1, "our": 1, "your": 2, "his": 3, "her": 4, "their": 5}
 def rewrite_faults(
     source: str,
     text: str,
-    job: Literal["paraphrase", "shorten", "change"],
+    job: Licence,
     *,
     given: str = "",
     allow_new_words: bool = True,
@@ -28,21 +29,24 @@ def rewrite_faults(
     No job may change or invent a name, number or date, or drop a warning. A paraphrase may lose
     nothing. A shortening may leave out details and whole claims, but a claim that it keeps has its
     negations and conditions. A requested change may alter a negation outside a warning, and add
-    an "if you could".
+    an "if you could". A turn is a change that may also put a `given` detail in the place of one.
 
     `given` is what else the user asked to have in the text. With no entailment model to check
     them, pass `allow_new_words=False`, and every other new content word is a fault.
     """
+    changes = job in ("change", "turn")
     held = qualifiers.kept_claims(source, text) if job == "shorten" else claims(source)
-    firm = [clause for claim in held for clause in claim if job != "change" or clause.warning]
+    firm = [clause for claim in held for clause in claim if not changes or clause.warning]
     details = detail_differences(source, text, given)
+    may_drop = job == "shorten" or (job == "turn" and details != detail_differences(source, text))
     negations = qualifiers.negation_differences(source, text, firm)
     faults = [
-        *(found for found in details if job != "shorten" or found.change != "dropped"),
-        *(found for found in negations if job != "change" or found.change == "dropped"),
+        *(found for found in details if not may_drop or found.change != "dropped"),
+        *(found for found in negations if not changes or found.change == "dropped"),
         *qualifiers.warning_differences(source, text),
         *qualifiers.condition_differences(source, text, held),
-        *(qualifiers.invented_conditions(source, text) if job != "change" else ()),
+        *(() if changes else qualifiers.invented_conditions(source, text)),
+        *(() if changes else qualifiers.lost_hedges(text, held)),
         *_changed_owners(source, text),
     ]
     if not allow_new_words:

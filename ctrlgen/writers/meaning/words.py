@@ -64,7 +64,7 @@ def sentences(text: str) -> list[str]:
     return [part.strip() for part in _SENTENCE_END.split(plain(text)) if part.strip()]
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=100_000)
 def readings(word: str) -> dict[str, tuple[str, ...]]:
     """A lower-case word's lemmas for each part of speech. Empty if the dictionary lacks it."""
     import lemminflect  # slow to import
@@ -72,6 +72,7 @@ def readings(word: str) -> dict[str, tuple[str, ...]]:
     return lemminflect.getAllLemmas(word)
 
 
+@lru_cache(maxsize=100_000)
 def lemma(word: str) -> str:
     """One form that the word's inflections share."""
     found = [form for forms in readings(word).values() for form in forms]

@@ -1,0 +1,160 @@
+"""A request's automata over words, as a guide to a model that writes pieces of words.
+
+With u a distribution over words, β_k(s) is the chance that k random words take an automaton from
+state s to acceptance. The automata are tied together only by the length that is left:
+
+    outlook(s) = Σ_k p(k more words) Π_automata β_k(s).
+
+A piece's outlook is the mean over the words that it may begin or continue. (GeLaTo, arXiv
+2304.07438, has a hidden Markov model in u's place.) Here u is half the corpus's frequencies and
+half those of the writer's free drafts, so a word that the writer would use anyway is not hurried.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logsumexp
+
+from ctrlgen.automata.language import Language
+from ctrlgen.automata.lattice import NEVER
+from ctrlgen.models.state import OPEN
+from ctrlgen.text.pieces import joined
+from ctrlgen.text.vocabulary import MARKS
+
+FORESIGHT = 0.5  # the outlook's exponent: below 1, since the writer was told the constraints too
+STOP = 0.12  # the chance that a text ends after any one word
+UNUSUAL_END = 1e-4  # the weight of ending on a word where the drafts end on a full stop
+
+
+class Place(NamedTuple):
+    """How far a text has come."""
+
+    symbols: tuple[int, ...]  # of its finished words
+    entries: np.ndarray  # those that the unfinished word may be
+    depth: int = 0  # the pieces of that word so far
+    hinted: float = 0.0  # the sum of the finished words' hints
+
+
+class Lookahead:
+    """An entry is a symbol, or a run of tied ones, spelt with or without the space before it."""
+
+    def __init__(
+        self,
+        language: Language,
+        drafts: Sequence[str],
+        spell: Callable[[Sequence[str]], list[list[int]]],
+        hints: np.ndarray,
+    ) -> None:
+        """The alphabet must hold the `drafts`. `hints` are (slots, vocabulary), START included."""
+        self.alphabet, self.lattice, self.hints = language.alphabet, language.lattice, hints
+        spelt = [self.alphabet.spell(draft) for draft in drafts]
+        usual, last = _word_shares(language, spelt)
+        self.runs = self._runs()
+        self.first = np.array([run[0] for run in self.runs])
+        self.read = np.array(self.alphabet.read(self.first.tolist()))
+        self.shares, ends = usual[self.first], [run[-1] for run in self.runs]
+        self.ending = np.log((last[ends] / usual[ends]).clip(max=1))
+        self.tied = [i for i, run in enumerate(self.runs) if len(run) > 1]
+
+        bare = [joined(map(self.alphabet.__getitem__, run)) for run in self.runs]
+        spaced = [self.alphabet[r[0]].before + t for r, t in zip(self.runs, bare, strict=True)]
+        self.spelt = _as_columns(spell(spaced + bare))
+
+        masses = [
+            np.bincount(self.lattice.classes[:-1], u, self.lattice.count) for u in (usual, last)
+        ]
+        with np.errstate(divide="ignore"):
+            rows = np.log(masses)[[0] * (language.room - 1) + [1]]
+        self.beta = self.lattice.messages([OPEN] * language.room, rows)[::-1]
+        self.start = self._opening(())
+        self._chances = lru_cache(64)(self._log_chances)
+
+    def outlook(self, place: Place, pieces: int) -> np.ndarray:
+        """For each piece that could come next, with the hints of the text so far."""
+        outlook = np.full(pieces, -np.inf)
+        for origin in filter(None, (self._closed(place) if place.depth else None, place)):
+            possible, chances = self._onward(origin)
+            outlook[possible] = chances + origin.hinted
+        return outlook
+
+    def advance(self, place: Place, piece: int) -> Place:
+        """A piece continues the word if it can, and else begins the next."""
+        if place.depth and piece not in self._onward(place)[0]:
+            place = self._closed(place) or place
+        entries = place.entries[self.spelt[place.depth, place.entries] == piece]
+        return place._replace(entries=entries, depth=place.depth + 1)
+
+    def finished(self, place: Place) -> Place | None:
+        """With its last word ended, if the automata accept the text then."""
+        closed = self._closed(place) if place.depth else None
+        return closed if closed and self.lattice.accepts(closed.symbols) else None
+
+    def _closed(self, place: Place) -> Place | None:
+        """With the unfinished word ended here, if it is a word and leads on."""
+        whole = place.entries[self.spelt[place.depth, place.entries] < 0] % len(self.runs)
+        chances = self._chances(place.symbols)[whole]
+        if not len(whole) or chances.max() == -np.inf:
+            return None
+        # The same letters may be a word of the vocabulary and a typed piece. The typed one is last.
+        entry = whole[chances > chances.max() - 1e-6][-1]
+        hint = self.hints[len(place.symbols) + 1, self.read[entry]]
+        return self._opening(place.symbols + self.runs[entry], place.hinted + hint)
+
+    def _opening(self, symbols: tuple[int, ...], hinted: float = 0.0) -> Place:
+        is_bare = not symbols or self.alphabet[symbols[-1]].after is not None
+        return Place(symbols, np.arange(len(self.runs)) + is_bare * len(self.runs), 0, hinted)
+
+    def _onward(self, place: Place) -> tuple[np.ndarray, np.ndarray]:
+        """The pieces that take the unfinished word toward an accepted text, and their outlooks."""
+        entries = place.entries[self.spelt[place.depth, place.entries] >= 0]
+        pieces, runs = self.spelt[place.depth, entries], entries % len(self.runs)
+        hopes = np.bincount(pieces, self.shares[runs] * np.exp(self._chances(place.symbols)[runs]))
+        possible = hopes.nonzero()[0]
+        return possible, np.log(hopes[possible] / np.bincount(pieces, self.shares[runs])[possible])
+
+    def _log_chances(self, symbols: tuple[int, ...]) -> np.ndarray:
+        """For each run, the tempered outlook once it follows `symbols`, plus its hint."""
+        lattice = self.lattice
+        tied = [lattice.states_after(symbols + self.runs[i]) for i in self.tied]
+        states = np.column_stack([lattice.onward(lattice.states_after(symbols)), *tied])
+        columns = lattice.classes[self.first]
+        columns[self.tied] = lattice.count + np.arange(len(tied))
+        by_length = self.beta[:, states].sum(1) + np.log(STOP)
+        by_length += np.log(1 - STOP) * np.arange(len(by_length))[:, None]
+        later = logsumexp(by_length[1:], 0)
+        outlook = np.logaddexp(later[columns], by_length[0, columns] + self.ending)
+        hints = self.hints[min(len(symbols) + 1, len(self.hints) - 1), self.read]
+        return np.where(outlook > NEVER / 2, (FORESIGHT * outlook + hints).clip(min=-500), -np.inf)
+
+    def _runs(self) -> list[tuple[int, ...]]:
+        words, banned = len(self.alphabet.vocabulary), self.lattice.banned
+        runs: list[tuple[int, ...]] = [(word,) for word in range(len(MARKS), words)]
+        for piece in (piece for piece in self.alphabet.typed if not piece.continues):
+            run = [piece]
+            while run[-1].tied_to:
+                run.append(run[-1].tied_to)
+            runs.append(tuple(self.alphabet.symbols(run)))
+        return [run for run in runs if not banned[run[0]]]
+
+
+def _word_shares(language: Language, drafts: list[list[int]]) -> tuple[np.ndarray, np.ndarray]:
+    """u, over the symbols, and the same for a text's last slot."""
+    alphabet = language.alphabet
+    corpus = np.pad(np.exp(language.log_unigram.astype(float)), (0, len(alphabet.typed)))
+    own = np.bincount([symbol for draft in drafts for symbol in draft], minlength=len(alphabet))
+    own = own + 0.1 * (np.arange(len(alphabet)) >= len(alphabet.vocabulary))
+    usual = (corpus + own / max(own.sum(), 1)) / 2 + 1e-12
+    stops = np.array([False] * len(MARKS) + [p.text in (".", "!", "?") for p in alphabet.pieces()])
+    stopped = np.mean([stops[draft[-1]] for draft in drafts]) if drafts else 1.0
+    last = usual * (stops * stopped / usual[stops].sum() + max(1 - stopped, UNUSUAL_END))
+    return usual, last
+
+
+def _as_columns(spellings: list[list[int]]) -> np.ndarray:
+    """Each entry's pieces in a column, which ends in at least one -1."""
+    lengths = np.fromiter(map(len, spellings), int)
+    table = np.full((len(spellings), lengths.max() + 1), -1)
+    table[np.arange(table.shape[1]) < lengths[:, None]] = [p for one in spellings for p in one]
+    return np.ascontiguousarray(table.T)

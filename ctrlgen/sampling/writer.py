@@ -1,0 +1,50 @@
+"""Proposing by the writer: its free drafts, and then what it decodes under the constraints."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+
+from ctrlgen.sampling.batch import Candidate
+from ctrlgen.sampling.beam import decoded
+from ctrlgen.sampling.given import offered
+from ctrlgen.sampling.plan import Plan
+from ctrlgen.sampling.score import Scored
+from ctrlgen.sampling.search import Search
+from ctrlgen.writers.local import LocalWriter
+
+# The best of many drafts is often the same text. So consecutive samples share their drafts, and
+# take the best, the second best and so on.
+SHARING = 5
+ENOUGH = 3  # free drafts that pass, to choose among. With fewer, the writer decodes as well
+
+
+def by_writer(search: Search) -> Iterator[list[Candidate]]:
+    plan, (group, place) = search.plan, divmod(search.draw.number, SHARING)
+    if not plan.bundle.writer:
+        return
+    seed = int(search.key(0)._replace(draw=group).generator(2).integers(2**32))
+    yield offered(search, _drafts(plan, seed))
+    if len(_passing(search)) < ENOUGH and (plan.language.rules or plan.guides):
+        yield offered(search, _decoded(plan, seed))
+    if passing := _passing(search):
+        search.pool[:], search.is_over = [passing[place % len(passing)]], True
+
+
+def _passing(search: Search) -> list[Scored]:
+    """Best first."""
+    distinct = {scored.text: scored for scored in search.pool if scored.satisfied}
+    return sorted(distinct.values(), key=lambda scored: scored.rank, reverse=True)
+
+
+@lru_cache(maxsize=32)
+def _drafts(plan: Plan, seed: int) -> list[str]:
+    seeds = np.random.default_rng(seed).integers(2**31, size=plan.settings.best_of).tolist()
+    return [draft for draft in plan.writer.drafts(plan.brief, seeds) if draft]
+
+
+@lru_cache(maxsize=32)
+def _decoded(plan: Plan, seed: int) -> list[str]:
+    if not isinstance(plan.writer, LocalWriter):  # a server gives no logits
+        return []
+    return decoded(plan.writer, plan, _drafts(plan, seed), plan.settings.best_of, seed)

@@ -1,0 +1,107 @@
+"""What a writer is asked for, and the chat that asks. The wording is in `instructions.toml`."""
+
+import re
+import tomllib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.resources import files
+from typing import Any, Literal
+
+Job = Literal["prompt", "facts", "paraphrase", "shorten", "edit", "change", "turn"]
+Message = dict[str, str]
+
+# Put inside a chat marker that a user typed, this invisible character makes it ordinary text.
+ESCAPE = "\N{ZERO WIDTH SPACE}"
+# The markers of the common chat formats. A server does not tell us its model's own.
+_MARKER = (
+    r"<[|｜]|\[/?(?:INST|SYSTEM_PROMPT|TOOL_[A-Z]+)\]|<</?SYS>>"
+    r"|</?(?:s|bos|eos|think|tool_\w{1,20}|(?:start|end)_of_\w{1,20})>"
+)
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What a control tells the writer. Every field may be left out.
+
+    The briefs of a request's controls are joined into one.
+    """
+
+    job: Job | None = None  # chooses the instruction and the examples. With one, a writer is needed
+    prompt: str = ""  # what to write; or beside a `source` or `facts`, how
+    source: str = ""
+    facts: tuple[tuple[str, str], ...] = ()
+    requirements: tuple[str, ...] = ()  # sentences, such as "At most 60 characters."
+    words: tuple[str, ...] = ()  # that the text is asked to hold, and that are so not invented
+    multiline: bool = False  # whether a draft may have several lines
+    max_pieces: int = 80  # of the writer's tokens, after which a draft is cut off
+
+    @classmethod
+    def requiring(cls, sentence: str, words: Iterable[str] = ()) -> "Brief":
+        return cls(requirements=(sentence,), words=tuple(words))
+
+    @classmethod
+    def joined(cls, briefs: Sequence["Brief"]) -> "Brief":
+        """Any other job comes before "prompt", which then says how that job is to be done."""
+        jobs = sorted((brief.job for brief in briefs if brief.job), key="prompt".__eq__)
+        return cls(
+            job=jobs[0] if jobs else None,
+            prompt=" ".join(brief.prompt for brief in briefs if brief.prompt),
+            source=" ".join(brief.source for brief in briefs if brief.source),
+            facts=sum((brief.facts for brief in briefs), ()),
+            requirements=sum((brief.requirements for brief in briefs), ()),
+            words=sum((brief.words for brief in briefs), ()),
+            multiline=any(brief.multiline for brief in briefs),
+            max_pieces=max((brief.max_pieces for brief in briefs), default=cls.max_pieces),
+        )
+
+    @property
+    def given(self) -> str:
+        """Everything that the user typed."""
+        facts = (f"{field}: {value}" for field, value in self.facts)
+        return "\n".join([self.source, self.prompt, *facts, *self.requirements])
+
+    @property
+    def temperature(self) -> float:
+        return _instructions()[self.job or "prompt"]["temperature"]
+
+    def emptied(self) -> "Brief":
+        """A brief whose chat opens as this one's does, up to the user's own text."""
+        return replace(self, prompt="", source="", facts=(), requirements=(), words=())
+
+
+def messages(brief: Brief, markers: Iterable[str] = ()) -> list[Message]:
+    """The job's instruction, its worked examples as past turns, and then the request."""
+    job = _instructions()[brief.job or "prompt"]
+    chat = [{"role": "system", "content": job["instruction"]}]
+    for example in job["examples"]:
+        fields = {name: value for name, value in example.items() if name != "answer"}
+        fields["facts"] = tuple(fields.get("facts", {}).items())
+        chat.append({"role": "user", "content": _turn(Brief(brief.job, **fields))})
+        chat.append({"role": "assistant", "content": example["answer"]})
+    return [*chat, {"role": "user", "content": escape_markers(_turn(brief), markers)}]
+
+
+def escape_markers(text: str, markers: Iterable[str] = ()) -> str:
+    """`text` with the common chat markers, and these, broken so that no tokenizer finds them."""
+    pattern = "|".join([_MARKER, *(re.escape(marker) for marker in markers if marker in text)])
+    return re.sub(f"(?s)(?=(?:{pattern}))(.)", rf"\1{ESCAPE}", text)
+
+
+def _turn(brief: Brief) -> str:
+    """The lines of the job's template, less those whose field is empty."""
+    fields = {
+        "prompt": brief.prompt.strip() or ("" if brief.job else "A sentence"),
+        "source": brief.source.strip(),
+        "facts": "; ".join(f"{field}: {value}" for field, value in brief.facts),
+        "requirements": " ".join(brief.requirements),
+    }
+    empty = [f"{{{name}}}" for name, value in fields.items() if not value]
+    template = _instructions()[brief.job or "prompt"]["template"]
+    lines = [line for line in template if not any(name in line for name in empty)]
+    return "\n".join(line.format_map(fields) for line in lines)
+
+
+@cache
+def _instructions() -> dict[str, Any]:
+    return tomllib.loads(files(__package__).joinpath("instructions.toml").read_text("utf-8"))

@@ -1,0 +1,156 @@
+"""A writer in the loop: `prompt`, and decoding under the constraints."""
+
+import json
+
+import pytest
+import tiny_writer
+import toy
+from stand_in_server import reply
+
+from ctrlgen import Brief, DiffusionLM, InputError, check_control
+from ctrlgen.controls import Prompt
+from ctrlgen.sampling.beam import decoded
+from ctrlgen.writers.pretrained import WRITER
+
+
+@pytest.fixture(scope="module")
+def local(adapted, tmp_path_factory):
+    return DiffusionLM(adapted.bundle, tiny_writer.save_writer(tmp_path_factory.mktemp("writer")))
+
+
+def served(lm, server, *drafts):
+    server.script += [reply(draft) for draft in drafts] * 50
+    return DiffusionLM(lm.bundle, server.name)
+
+
+def test_a_draft_that_meets_the_constraints_is_the_answer_as_written(adapted, server):
+    lm = served(adapted, server, 'Headline: "Axolotls Sing at Last"')
+    (sample,) = lm.generate(["prompt=About axolotls", "chars=-30"], seed=0)
+    assert sample.text == "Axolotls Sing at Last" and sample.satisfied
+    assert [(v.satisfied, v.measured) for v in sample.controls] == [(None, None), (True, 21)]
+
+
+def test_the_writer_is_told_the_prompt_and_the_other_controls(adapted, server):
+    specs = ["prompt=About tea", "words=3-5", "include=tea|cup", "exclude=cold", "word=-1:pot"]
+    served(adapted, server, "tea in a pot").generate(specs, seed=0, best_of=1)
+    assert server.seen[0][2]["messages"][-1]["content"] == (
+        "Write: About tea\nRequirements: 3 to 5 words. "
+        'Include "tea" or "cup". Do not use: cold. End with "pot".'
+    )
+
+
+def test_a_servers_draft_is_edited_until_it_meets_the_constraints(adapted, server):
+    lm = served(adapted, server, "the old axolotl sings at school.")
+    (sample,) = lm.generate(["prompt=x", "words=5", "exclude=old"], seed=0, best_of=4, repair=0)
+    assert sample.satisfied and len(sample.text.split()) == 5 and "axolotl" in sample.text
+
+
+def test_samples_share_their_drafts_and_differ(adapted, server):
+    drafts = ["the cat sings.", "the dogs sing.", "the old cat sings badly."]
+    samples = served(adapted, server, *drafts).generate("prompt=x", n=3, seed=0, best_of=3)
+    assert sorted(sample.text for sample in samples) == sorted(drafts) and len(server.seen) == 3
+
+
+@pytest.mark.parametrize(
+    "specs",
+    [
+        ["chars=23"],
+        ["words=5", "word=2:$5"],
+        ["keywords=dog,school", "chars=-40"],
+        ["include=Halo Mini", "exclude=the"],
+        ["infill=The axolotl ___ at school."],
+    ],
+)
+def test_a_local_writer_decodes_only_what_the_constraints_accept(local, specs):
+    plan = local.plan(["prompt=About cats", *specs])
+    texts = decoded(plan.writer, plan, ["the cat sings."], 6, seed=0)
+    assert len(texts) >= 3 and all(map(plan.language.accepts, texts))
+    assert texts == decoded(plan.writer, plan, ["the cat sings."], 6, seed=0)
+
+
+def test_it_may_decode_a_word_that_only_its_drafts_have(local):
+    plan = local.plan(["prompt=x", r"regex=z[a-z]x[a-z]q"])
+    assert set(decoded(plan.writer, plan, ["the zyxwq sings."], 4, seed=0)) == {"zyxwq"}
+
+
+def test_its_decoding_follows_the_hints_of_a_tag_list(local):
+    plan = local.plan(["prompt=x", "pos@20=DET,NOUN,VERB,PUNCT"])
+    texts = decoded(plan.writer, plan, [], 6, seed=0)
+    assert {toy.TAG[text.split()[1]] for text in texts} == {"NOUN"}
+
+
+def test_a_local_writers_log_probability_ranks_the_drafts(local, monkeypatch):
+    drafts = ["the cat sings.", "cat the the sings", "the dogs sing."]
+    writer = local.plan("prompt=x").writer
+    monkeypatch.setattr(writer, "drafts", lambda *_: drafts)
+    for liked in drafts:
+        scores = lambda _, texts, liked=liked: [-500.0 * (t != liked) for t in texts]  # noqa: E731
+        monkeypatch.setattr(writer, "log_probs", scores)
+        assert local.generate("prompt=x", seed=0)[0].text == liked
+
+
+def test_a_sample_does_not_depend_on_the_others(local):
+    specs = ["prompt=x", "words=4"]
+    alone = local.generate(specs, seed=3, best_of=3)[0].text
+    assert next(local.stream([specs, "prompt=y"], 2, 3, best_of=3)).text == alone
+
+
+def test_prompt_keeps_the_contract(local):
+    assert check_control(Prompt("About cats"), local) is None
+
+
+def test_a_named_writer_serves_a_request_with_no_prompt(adapted, server):
+    (sample,) = served(adapted, server, "Two dogs bark.").generate("keywords=dog", seed=0)
+    assert sample.text == "Two dogs bark."
+
+
+def test_the_default_writer_serves_only_meaning_on_a_model_that_is_a_download(adapted, monkeypatch):
+    assert adapted.plan("rewrite=the cat sings.").bundle.writer is None
+    monkeypatch.setattr(type(adapted.bundle.denoiser), "needs_download", True)
+    for spec in ("prompt=x", "rewrite=the cat sings.", "facts=name[Tom]"):
+        assert adapted.plan(spec).bundle.writer == WRITER
+    assert adapted.plan(["keywords=cat", "chars=-40"]).bundle.writer is None
+    assert DiffusionLM(adapted.bundle, "None").plan("rewrite=a cat.").bundle.writer is None
+
+
+@pytest.mark.parametrize(
+    ("spec", "complaint"),
+    [("prompt=x", "--writer"), ("prompt= ", "say what"), ("prompt=" + "a " * 1001, "1,000 words")],
+    ids=["no writer", "blank", "long"],
+)
+def test_what_cannot_be_done_is_refused(lm, spec, complaint):
+    with pytest.raises(InputError, match=complaint):
+        lm.plan(spec)
+
+
+def test_a_job_comes_before_the_prompt_that_says_how():
+    joined = Brief.joined([Brief("prompt", "Kindly"), Brief("change", source="Go."), Brief()])
+    assert (joined.job, joined.prompt, joined.source) == ("change", "Kindly", "Go.")
+
+
+def generate(cli, folder, server, *args):
+    return cli("generate", "--model", folder, "--writer", server.name, "--best-of", 1, *args)
+
+
+def test_a_prompt_quotes_a_rows_cells_as_text(cli, adapted_folder, server, tmp_path):
+    (rows := tmp_path / "rows.csv").write_text("Name,sentence\n{sentence} \\1,Mugs\n")
+    spec = "prompt=Sell {name}: {Sentence} {other}"
+    status, out, err = generate(
+        cli, adapted_folder, server, "--requests", rows, "--control", spec, "--json", "--strict"
+    )
+    assert status == 0 and "in the prompt: Name, sentence" in err
+    assert (
+        server.seen[0][2]["messages"][-1]["content"] == "Write: Sell {sentence} \\1: Mugs {other}"
+    )
+    assert json.loads(out)["controls"][0]["satisfied"] is None
+
+
+def test_a_server_that_fails_loses_no_finished_row(cli, adapted_folder, server, tmp_path):
+    (rows := tmp_path / "rows.csv").write_text("prompt\nOne\nTwo\n")
+    args = "--requests", rows, "--out", (out := tmp_path / "out.txt")
+    server.script += [reply("First."), (400, "broken")]
+    status, _, err = generate(cli, adapted_folder, server, *args)
+    assert status == 2 and "400" in err
+    server.script += [reply("Second.")]
+    assert generate(cli, adapted_folder, server, *args)[0] == 0
+    assert out.read_text() == "First.\nSecond.\n"
