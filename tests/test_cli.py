@@ -28,8 +28,8 @@ def test_json_lines(generate):
     second = json.loads(out.splitlines()[1])
     assert (second["request"], second["index"], len(second["tokens"])) == (0, 1, 5)
     assert second["controls"] == [
-        {"spec": "length=5", "satisfied": True, "exact": True},
-        {"spec": "pos=NUM,...", "satisfied": True, "exact": False},
+        {"spec": "length=5", "satisfied": True, "exact": True, "measured": 5},
+        {"spec": "pos=NUM,...", "satisfied": True, "exact": False, "measured": None},
     ]
     assert set(second["evaluations"]) == {"denoiser", "classifier"}
 
@@ -117,7 +117,7 @@ def test_controls_are_listed_by_purpose_with_examples_that_run(cli, request, mod
     specs = [shlex.split(line)[1] for line in out.splitlines() if line.startswith("  --control")]
     examples = {spec.partition("=")[0]: spec for spec in specs}
     missing = {*control_names()} - {*examples}
-    assert missing == (set() if model == "toy_folder" else {"facts", "semantic"})
+    assert missing == ({"prompt"} if model == "toy_folder" else {"prompt", "semantic"})
     del examples["classifier"]  # which is a download
     samples = DiffusionLM.from_pretrained(folder).stream(examples.values(), seed=0, preset="fast")
     assert len([sample for sample in samples if sample.text]) == len(examples)

@@ -63,7 +63,7 @@ def test_the_facts_page_runs(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     page = [ROOT / "docs" / "facts.md"]
     Path("venues.csv").write_text(*blocks("csv", page), "utf-8")
-    (args,) = commands("text", page)
+    args = commands("text", page)[-1]  # the others need the writer
     assert cli(*args, "--seed=0")[0] == 0
     _, first, second = csv.reader(Path("blurbs.csv").read_text("utf-8-sig").splitlines())
     assert first[0] == "007" and "Blue Heron" in first[2] and "Rosa's Kitchen" in second[2]

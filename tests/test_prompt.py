@@ -69,8 +69,9 @@ def test_a_local_writer_decodes_only_what_the_constraints_accept(local, specs):
 
 
 def test_it_may_decode_a_word_that_only_its_drafts_have(local):
-    plan = local.plan(["prompt=x", r"regex=z[a-z]x[a-z]q"])
-    assert set(decoded(plan.writer, plan, ["the zyxwq sings."], 4, seed=0)) == {"zyxwq"}
+    plan = local.plan(["prompt=x", r"regex=(cat|z[a-z]x[a-z]q)"])
+    assert "zyxwq" not in plan.bundle.vocabulary
+    assert "zyxwq" in decoded(plan.writer, plan, ["the zyxwq sings."], 4, seed=0)
 
 
 def test_its_decoding_follows_the_hints_of_a_tag_list(local):
