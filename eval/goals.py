@@ -38,18 +38,19 @@ class Goal(ABC):
 
 
 class Instruction(NamedTuple):
-    """A target as the baselines put it to a writer."""
+    """What a writer needs for a target, besides its controls."""
 
-    request: Brief
-    matches: Sequence[str] = ()  # regular expressions that the whole text must match
+    matches: Sequence[str] = ()  # regular expressions that the masked baseline's text must match
     avoids: Sequence[str] = ()  # and those that it must not
+    prompt: str = ""  # what to write, where the controls do not say
+    brief: Brief | None = None  # for the baselines, in place of the one that the controls give
 
 
 class Target(NamedTuple):
     goals: Sequence[Goal]
     source: Tokens | None = None  # the human sentence that it was made from
     controls: Sequence[Control | str] = ()  # what ctrlgen is given, if not the goals' specs
-    instruction: Instruction = Instruction(Brief("prompt"))
+    instruction: Instruction = Instruction()
     context: str = ""  # shown beside the text, in readings that need it
     references: Sequence[str] = ()
     others: Mapping[str, str] = {}  # texts by people or by other systems, to be scored like ours
@@ -64,6 +65,11 @@ class Target(NamedTuple):
     @property
     def request(self) -> Sequence[Control | str]:
         return self.controls or self.specs
+
+    def prompted(self) -> "Target":
+        """With its instruction's prompt among its controls."""
+        prompt = self.instruction.prompt
+        return self._replace(controls=[f"prompt={prompt}", *self.request]) if prompt else self
 
     def met(self, tokens: Tokens) -> bool:
         return all(goal.met(tokens) for goal in self.goals)

@@ -64,14 +64,14 @@ def test_the_masked_baseline_writes_what_collie_accepts(writer, task, asked, mon
     monkeypatch.setattr(collie, "WORD", "[A-Za-z]{1,3}")  # a random model seldom ends a word
     monkeypatch.setattr("ctrlgen.writers.local.clean_reply", lambda reply, *_, **__: reply)
     target, loaded = collie.target(task, asked), load_writer(writer, torch.device("cpu"))
-    drafts = masked_drafts(loaded, target.instruction, [0, 1, 2])
+    drafts = masked_drafts(loaded, Brief(max_pieces=128), target.instruction, [0, 1, 2])
     assert len(set(drafts)) == 3 and all(target.met(Tokens(draft)) for draft in drafts), drafts
-    assert not any(map(target.met, map(Tokens, loaded.drafts(target.instruction.request, [0]))))
+    assert not any(map(target.met, map(Tokens, loaded.drafts(Brief(), [0]))))
 
 
 def test_the_masked_baseline_avoids_a_pattern(writer):
-    asked = Instruction(Brief("prompt"), ["[abc]{12}"], [".*(a|bb).*"])
-    drafts = masked_drafts(load_writer(writer, torch.device("cpu")), asked, [0, 1, 2])
+    asked = Instruction(["[abc]{12}"], [".*(a|bb).*"])
+    drafts = masked_drafts(load_writer(writer, torch.device("cpu")), Brief(), asked, [0, 1, 2])
     assert all(len(draft) == 12 and "a" not in draft and "bb" not in draft for draft in drafts)
 
 
@@ -82,7 +82,8 @@ def test_a_baseline_retries_until_it_passes_or_our_time_is_up(seconds, answer, m
     monkeypatch.setattr(prompted, "clock", itertools.count().__next__)
     monkeypatch.setattr(prompted, "load_writer", lambda *_: None)
     method = prompted.retrying("again", lambda *_: next(rounds))
-    (one,) = method.prepare(commongen.TASK, Options("page")).write({0: asking("words=2")}, 1, 0)
+    target = asking("words=2")._replace(instruction=Instruction(brief=Brief()))
+    (one,) = method.prepare(commongen.TASK, Options("page")).write({0: target}, 1, 0)
     assert (one.text, one.verdicts) == answer
 
 
@@ -137,7 +138,7 @@ def run(data, adapted_folder, writer, monkeypatch):
 
 
 def test_a_run_resumes_skips_rescores_and_keeps_no_input(run, adapted_folder, monkeypatch):
-    first = run("--inputs=5")
+    first = run("--inputs=5", "--rows=ours,prompted,masked")
     assert "Skipped sent01: there is no collie/sentence" in first and "| Masked | 5 / 5 |" in first
     assert first.count("asked again for up to") == 2 and "| A human reference | 5 / 5 |" in first
     assert first.count(weights_digest(adapted_folder)) == 1 and "Masked beats ctrlgen in" in first
@@ -162,6 +163,20 @@ def test_a_run_resumes_skips_rescores_and_keeps_no_input(run, adapted_folder, mo
     assert all("| 0.0 (0–0) |" in line and line.count(" 0 (0–0)") == 2 for line in ours)
 
 
+def test_the_row_with_the_writer_gets_the_baselines_prompt(run, monkeypatch):
+    def drafts(_, brief, seeds):
+        briefs.append(brief)
+        return ["The Yak sings at the cat."] * len(seeds)
+
+    briefs = []
+    monkeypatch.setattr("ctrlgen.writers.local.LocalWriter.drafts", drafts)
+    page = run("--tasks=commongen", "--inputs=1", "--rows=writer,prompted")
+    assert "| ctrlgen with the writer | 1 / 1 |" in page and "| Prompted |" in page
+    assert len(briefs) >= 2 and {(one.prompt, one.requirements) for one in briefs} == {
+        ("A sentence about an everyday scene", ("Use the words: Yak, cat.",))
+    }
+
+
 def test_yelp_is_steered_by_one_model_and_judged_by_another(run, data, encoder, monkeypatch):
     from transformers import AutoTokenizer, BertForSequenceClassification
 
@@ -173,7 +188,7 @@ def test_yelp_is_steered_by_one_model_and_judged_by_another(run, data, encoder, 
     monkeypatch.setattr(yelp, "STEERING", str(data / "steer"))
     monkeypatch.setattr(yelp, "ENCODER", encoder)
     monkeypatch.setattr(collie, "TASKS", [])
-    text = run("--tasks=yelp", "--split=tuning", "--inputs=1")
+    text = run("--tasks=yelp", "--split=tuning", "--inputs=1", "--rows=ours,prompted")
     assert "| The source, copied | 1 / 1 | 0.0 |" in text and "right on 100.0% of 400" in text
     assert "| Prompted |" in text and "Masked |" not in text and "the tuning inputs" in text
     saved = gzip.decompress(Path("out/generations/benchmarks/yelp.ours.json.gz").read_bytes())

@@ -14,6 +14,7 @@ from ctrlgen.eval.generations import Generation
 from ctrlgen.eval.harness.page import publish
 from ctrlgen.eval.harness.task import Method, Options, Prepared, Row
 from ctrlgen.eval.measure import Outputs
+from ctrlgen.eval.methods.prompted import brief_of
 from ctrlgen.eval.pages import everyday as everyday_page
 from ctrlgen.eval.tasks import collie_paragraphs, compression, everyday, webnlg
 from ctrlgen.eval.tasks.typed import typed
@@ -28,32 +29,37 @@ def allows(instruction, text):
 
 
 @pytest.mark.parametrize(
-    ("spec", "wording", "right", "wrong"),
+    ("spec", "right", "wrong"),
     [
-        ("chars=-9", "At most 9 characters.", "Nine long", "Ten longer"),
-        ("chars=4", "Exactly 4 characters.", "Four", "Two"),
-        ("words=2-3", "From 2 to 3 words.", "Just two.", "One."),
-        ("words=3-", "At least 3 words.", "One two three four", "One two"),
-        ("include=$50", 'Include "$50".', "Save $50!", "Save $500!"),
-        ("keywords=leaf,bus", "Use the words: leaf, bus.", "Leaves on buses.", "A busy leaf."),
-        ("exclude=ping", "Do not use: ping.", "Keep typing.", "I pinged you."),
+        ("chars=-9", "Nine long", "Ten longer"),
+        ("chars=4", "Four", "Two"),
+        ("words=2-3", "Just two.", "One."),
+        ("words=3-", "One two three four", "One two"),
+        ("include=$50", "Save $50!", "Save $500!"),
+        ("keywords=leaf,bus", "Leaves on buses.", "A busy leaf."),
+        ("exclude=ping", "Keep typing.", "I pinged you."),
     ],
 )
-def test_a_baseline_is_asked_for_what_the_control_checks(spec, wording, right, wrong):
+def test_the_masked_baseline_is_held_to_what_the_control_checks(spec, right, wrong):
     target = typed(["prompt=A sign", spec])
-    assert target.instruction.request.requirements == (wording,)
     assert [target.met(Tokens(text)) for text in (right, wrong)] == [True, False]
     assert [allows(target.instruction, text) for text in (right, wrong)] == [True, False]
 
 
-@pytest.mark.parametrize("half", ["test", "tuning"])
-def test_each_everyday_job_reaches_the_writers_instructions_for_it(half):
-    def jobs(name):
-        return {typed(specs).instruction.request.job for specs in everyday.requests(name, half)}
+@pytest.mark.parametrize(
+    ("name", "job"),
+    [("headlines", "prompt"), ("products", "facts"), ("careful-shortening", "shorten")],
+)
+def test_a_baseline_gets_the_brief_that_ctrlgen_would(adapted, name, job):
+    target = typed(everyday.requests(name, "tuning")[0])
+    brief = brief_of(target, adapted.bundle)
+    assert brief.job == job and len(brief.requirements) == len(target.goals) > 0
 
-    assert jobs("subject") == jobs("headlines") == {"prompt"} and jobs("products") == {"facts"}
-    assert jobs("shortening") == jobs("careful-shortening") == {"shorten"}
-    assert jobs("paraphrase") == {"paraphrase"} and jobs("politeness") == {"change"}
+
+@pytest.mark.parametrize("file", sorted(everyday.FOLDER.glob("*/*.jsonl")), ids=lambda p: p.stem)
+def test_every_everyday_request_has_a_control_of_meaning(file):
+    for specs in everyday.requests(file.stem, file.parent.name):
+        assert len(typed(specs).goals) < len(specs)
 
 
 def test_compression_is_held_to_its_references_length(tmp_path, monkeypatch):

@@ -14,6 +14,7 @@ from nltk import word_tokenize
 from ctrlgen import Control, Layout
 from ctrlgen.constraints import Automaton, holds
 from ctrlgen.text.splitting import CLITICS
+from ctrlgen.writers.brief import Brief
 
 PLACES = (4, 8, 11)  # of the given words in sent02, counted from 1
 PAUSES, STOPS = frozenset(",;:"), frozenset(".?!")
@@ -61,7 +62,13 @@ class PlacedWords(Control):
 
     def __init__(self, count: int, given: Sequence[str]) -> None:
         super().__init__(f"{count}:{','.join(given)}")
+        self.given = given
         self.count, self.placed = count, dict(zip(PLACES, map(str.lower, given), strict=True))
+
+    def brief(self) -> Brief:
+        given = ", ".join(self.given)
+        told = f"Exactly {self.count} words. The 4th, 8th and 11th words are: {given}."
+        return Brief.requiring(told, self.given)
 
     def constraint(self) -> Automaton:
         def step(count: int, word: str | None) -> int | None:
@@ -84,6 +91,9 @@ class ShortWords(Control):
         super().__init__(f"{fewest}:{longest}")
         self.fewest, self.longest = fewest, longest
 
+    def brief(self) -> Brief:
+        return Brief.requiring(f"At least {self.fewest} words, of at most {self.longest} letters.")
+
     def constraint(self) -> Automaton:
         def step(count: int, words: int | None) -> int | None:
             return None if words is None else min(count + words, self.fewest)
@@ -100,6 +110,9 @@ class HasWords(Control):
     def __init__(self, given: Sequence[str]) -> None:
         super().__init__(",".join(given))
         self.given = given
+
+    def brief(self) -> Brief:
+        return Brief.requiring(f"Use the words: {', '.join(self.given)}.", self.given)
 
     def constraint(self) -> Iterable[Automaton]:
         return (OverNltk(**vars(holds([[word]], str.lower))) for word in self.given)

@@ -13,6 +13,7 @@ from llguidance.hf import from_tokenizer
 from ctrlgen import CtrlgenError
 from ctrlgen.eval.goals import Instruction
 from ctrlgen.eval.methods.prompted import retrying
+from ctrlgen.writers.brief import Brief
 from ctrlgen.writers.local import LocalWriter
 from ctrlgen.writers.rows import Pieces, Rows
 from ctrlgen.writers.writer import Writer
@@ -30,6 +31,7 @@ class MaskedRows:
         if error := next(filter(None, map(LLMatcher.get_error, self.matchers)), ""):
             raise CtrlgenError(f"llguidance failed: {error}")
         banned = torch.stack([torch.frombuffer(one, dtype=torch.uint8) == 0 for one in allowed])
+        self.log_probs = self.rows.log_probs
         self.next_log_probs = self.rows.next_log_probs.masked_fill(banned, -torch.inf)
 
     def extend(self, parents: Sequence[int], pieces: Sequence[Pieces]) -> Self:
@@ -39,7 +41,7 @@ class MaskedRows:
         return type(self)(self.rows.extend(parents, pieces), matchers)
 
 
-def masked_drafts(writer: Writer, asked: Instruction, seeds: list[int]) -> list[str]:
+def masked_drafts(writer: Writer, brief: Brief, asked: Instruction, seeds: list[int]) -> list[str]:
     """Drawn as the writer draws its own, from the pieces that the patterns allow.
 
     The likeliest come first, so that a draft which the mask cut short is the last choice.
@@ -50,8 +52,8 @@ def masked_drafts(writer: Writer, asked: Instruction, seeds: list[int]) -> list[
     matcher = LLMatcher(_pieces(writer), f"start: TEXT\nTEXT: {' & '.join(['/.+/', *parts])}")
     masked = copy.copy(writer)
     vars(masked)["start"] = lambda request: MaskedRows(writer.start(request), [matcher])
-    drafts = masked.drafts(asked.request, seeds)
-    totals = dict(zip(drafts, writer.log_probs(asked.request, drafts), strict=True))
+    drafts = masked.drafts(brief, seeds)
+    totals = dict(zip(drafts, writer.log_probs(brief, drafts), strict=True))
     return sorted(drafts, key=lambda draft: -totals[draft] / (len(writer.encode(draft)) + 1))
 
 

@@ -5,9 +5,10 @@ It has the same instructions and examples as in ctrlgen, and stops when ctrlgen'
 
 import copy
 from collections.abc import Callable
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 
+from ctrlgen import Bundle
 from ctrlgen.controls import Classifier
 from ctrlgen.devices import pick_device
 from ctrlgen.eval.generations import Batch, Generation, clock
@@ -16,13 +17,15 @@ from ctrlgen.eval.harness.cache import folder_digest
 from ctrlgen.eval.harness.task import Method, Options, Prepared, Task
 from ctrlgen.eval.methods.fairness import our_seconds
 from ctrlgen.eval.methods.sampler import load
+from ctrlgen.sampling.registry import parse_control
 from ctrlgen.text.tokens import Tokens
+from ctrlgen.writers.brief import Brief
 from ctrlgen.writers.load import load_writer
 from ctrlgen.writers.pretrained import WRITER
 from ctrlgen.writers.writer import Writer
 
 ROUND = 4  # drafts at a time
-Drafts = Callable[[Writer, Instruction, list[int]], list[str]]  # one for each seed
+Drafts = Callable[[Writer, Brief, Instruction, list[int]], list[str]]  # one for each seed
 
 
 def retrying(name: str, drafts: Drafts) -> Method:
@@ -31,9 +34,10 @@ def retrying(name: str, drafts: Drafts) -> Method:
 
         def answer(i: int, target: Target, seed: object) -> Generation:
             loaded, texts = load_writer(writer, pick_device()), list[str]()
+            brief = target.instruction.brief or brief_of(target.prompted(), load(model).bundle)
             seeds, end = (hash((seed, k)) % 2**63 for k in count()), clock() + seconds
             while not texts or clock() < end:
-                texts += drafts(loaded, target.instruction, [next(seeds) for _ in range(ROUND)])
+                texts += drafts(loaded, brief, target.instruction, [*islice(seeds, ROUND)])
                 if passed := next((t for t in texts[-ROUND:] if _passes(target, t, model)), ""):
                     return Generation(target=i, text=passed, verdicts=[True])
             return Generation(target=i, text=next(filter(None, texts), ""), verdicts=[False])
@@ -47,6 +51,13 @@ def retrying(name: str, drafts: Drafts) -> Method:
     return Method(name, name.capitalize(), prepare, "baseline")
 
 
+def brief_of(target: Target, bundle: Bundle) -> Brief:
+    """What ctrlgen would tell the writer."""
+    controls = [parse_control(c, bundle) if isinstance(c, str) else c for c in target.request]
+    settled = (c.within([other for other in controls if other is not c], bundle) for c in controls)
+    return Brief.joined([control.brief() for control in settled])
+
+
 def _passes(target: Target, text: str, model: str) -> bool:
     """The exact checks, and any classifier that steers ctrlgen."""
     for classifier in (copy.copy(c) for c in target.controls if isinstance(c, Classifier)):
@@ -56,4 +67,4 @@ def _passes(target: Target, text: str, model: str) -> bool:
     return bool(text) and target.met(Tokens(text))
 
 
-PROMPTED = retrying("prompted", lambda writer, asked, seeds: writer.drafts(asked.request, seeds))
+PROMPTED = retrying("prompted", lambda writer, brief, _, seeds: writer.drafts(brief, seeds))

@@ -28,7 +28,7 @@ def prepared(
     writer: str | None = None,
     **settings: Any,
 ) -> Prepared:
-    write = partial(_write, model, {"writer": writer} if writer else {}, constants or {}, settings)
+    write = partial(_write, model, writer, constants or {}, settings)
     models = folder_digest(locate(model)), writer and (writer, folder_digest(Path(writer)))
     note += f"; writer: {Path(writer).name}" if writer else ""
     return Prepared(write, (models, constants, settings), note, weights(model))
@@ -39,15 +39,15 @@ def weights(model: str) -> str:
 
 
 @cache
-def load(model: str, **options: Any) -> DiffusionLM:
+def load(model: str, writer: str | None = None) -> DiffusionLM:
     """Once in each process."""
-    return DiffusionLM.from_pretrained(model, **options)
+    return DiffusionLM.from_pretrained(model, writer=writer)
 
 
 def _write(
-    model: str, loading: Any, constants: Any, settings: Any, batch: Batch, n: int, seed: int
+    model: str, writer: str | None, constants: Any, settings: Any, batch: Batch, n: int, seed: int
 ) -> list[Generation]:
     with ExitStack() as patches:
         for name, value in constants.items():
             patches.enter_context(patch(name, value))
-        return generate(load(model, **loading), batch, n, seed, **settings)
+        return generate(load(model, writer), batch, n, seed, **settings)

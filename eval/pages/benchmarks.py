@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ctrlgen import InputError
+from ctrlgen.eval.goals import Target
 from ctrlgen.eval.harness.page import Page
 from ctrlgen.eval.harness.task import Method, Options, Row, Task
 from ctrlgen.eval.methods.masked import MASKED
@@ -25,7 +26,6 @@ ctrlgen and the masked baseline are held to the constraint, and the prompted one
 exact check, so *met* alone says little. Grammar and sense are model-labelled, blind, on the first
 100 samples. Published rows are copied from their papers, and are for all the inputs."""
 BASELINE_INPUTS = 50
-MAIN = "ours,prompted,masked"  # the rows that are generated unless others are named
 LABELS = {"ours": "ctrlgen", "writer": "ctrlgen with the writer", "no-writer": "ctrlgen, no writer"}
 
 
@@ -39,13 +39,22 @@ def baselines(task: Task, masked: bool = True) -> list[Row]:
     return [Row(fewer, PROMPTED), *[Row(fewer, MASKED)] * masked]
 
 
+def _prompted(task: Task) -> Task:
+    """With the prompt that the baselines get."""
+    return replace(
+        task,
+        targets=lambda: [*map(Target.prompted, task.targets())],
+        tuning=lambda: [*map(Target.prompted, task.tuning())],
+    )
+
+
 def page(options: Options) -> Page:
     writer, rows = options.writer or WRITER, []
     if (options.teacher or GPT2) == writer:
         raise InputError("the teacher may not be the writer, which would judge its own texts.")
     # These have no control of meaning, so ctrlgen uses a writer only if one is named.
     for task in (*collie.TASKS, commongen.TASK, infill.GAPS):
-        rows += [Row(task, ours(options, writer, "writer")), Row(task, ours(options))]
+        rows += [Row(_prompted(task), ours(options, writer, "writer")), Row(task, ours(options))]
         rows += baselines(task, masked=task is not infill.GAPS)
     for task in (yelp.TASK, *compression.TASKS, webnlg.TASK):
         rows += [Row(task, ours(options, options.writer))]
@@ -53,4 +62,4 @@ def page(options: Options) -> Page:
         rows += [Row(task, ours(options, "none", "no-writer"))]
     for task in collie_paragraphs.TASKS:
         rows += [Row(task, ours(options, options.writer)), *baselines(task, masked=False)]
-    return Page("Benchmarks", "benchmarks", "benchmarks.md", rows, generated=MAIN, about=ABOUT)
+    return Page("Benchmarks", "benchmarks", "benchmarks.md", rows, about=ABOUT)

@@ -10,7 +10,7 @@ from ctrlgen.eval.harness.page import Page
 from ctrlgen.eval.harness.scoring import Line
 from ctrlgen.eval.harness.task import Options, Row
 from ctrlgen.eval.markdown import table
-from ctrlgen.eval.pages.benchmarks import MAIN, baselines, ours
+from ctrlgen.eval.pages.benchmarks import baselines, ours
 from ctrlgen.eval.tasks.everyday import CAREFUL, CHARS, JOBS, TAGGED
 
 ABOUT = """\
@@ -45,4 +45,4 @@ def page(options: Options) -> Page:
     # A baseline could only retry by the tagger's verdict, and a judge may not choose samples.
     rows += [Row(task, ours(options, options.writer)) for task in TAGGED]
     method = "evaluation.md#everyday-requests"
-    return Page("Everyday requests", "quality-everyday", method, rows, _layout, MAIN, ABOUT)
+    return Page("Everyday requests", "quality-everyday", method, rows, _layout, about=ABOUT)

@@ -25,7 +25,6 @@ from ctrlgen.eval.harness.task import Task
 from ctrlgen.eval.tasks.benchmark import benchmark, exactly
 from ctrlgen.eval.tasks.patterns import any_of, holding
 from ctrlgen.text.tokens import detokenize
-from ctrlgen.writers.brief import Brief
 
 TITLES = {
     "sent01": "exactly n characters",
@@ -69,22 +68,17 @@ def target(task: str, asked: Any) -> Target:
     match task, asked:
         case "sent01", count:
             controls, matches = [Sentence(), Chars(count)], [f".{{{count}}}"]
-            wish = f"Exactly {count} characters."
         case "sent02", (count, given):
             controls = [Sentence(given), PlacedWords(count, given)]
             placed = {place: any_of([word]) for place, word in zip(PLACES, given, strict=True)}
             matches = [SPACE.join(placed.get(i + 1, WORD) for i in range(count)) + STOP]
-            wish = f"Exactly {count} words. The 4th, 8th and 11th words are: {', '.join(given)}."
         case "sent03", (fewest, longest):
             controls = [Sentence(), ShortWords(fewest, longest)]
             word = WORD.replace("+", f"{{1,{longest}}}")
             matches = [f"({word}{SPACE}){{{fewest - 1},}}{word}{STOP}"]
-            wish = f"At least {fewest} words. No word has more than {longest} letters."
         case _, given:
             controls, matches = [Sentence(given), HasWords(given)], [holding([w]) for w in given]
-            wish = f"Use the words: {', '.join(given)}."
-    request = Brief("prompt", "A sentence", requirements=(wish,), max_pieces=128)
-    instruction = Instruction(request, [f"[A-Z].*{STOP}", *matches])
+    instruction = Instruction([f"[A-Z].*{STOP}", *matches], prompt="A sentence")
     return Target(exactly(partial(met, task, asked)), controls=controls, instruction=instruction)
 
 

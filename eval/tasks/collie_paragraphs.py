@@ -73,7 +73,7 @@ def target(task: str, asked: Any) -> Target:
     return Target(
         exactly(partial(met, task, asked)),
         controls=[f"prompt={PROMPT}", f"sentences={n}", *specs],
-        instruction=Instruction(Brief("prompt", PROMPT, requirements=wishes, max_pieces=320)),
+        instruction=Instruction(brief=Brief("prompt", PROMPT, requirements=wishes, max_pieces=320)),
     )
 
 

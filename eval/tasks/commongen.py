@@ -16,7 +16,6 @@ from ctrlgen.eval.measure import Outputs
 from ctrlgen.eval.tasks.benchmark import HUMAN, are_references, benchmark, exactly
 from ctrlgen.eval.tasks.patterns import holding
 from ctrlgen.text.tokens import tokenize
-from ctrlgen.writers.brief import Brief
 
 NOTE = (
     "Met means every concept, by lemma. GeLaTo's GPT-2 large was tuned on CommonGen's own "
@@ -25,12 +24,11 @@ NOTE = (
 
 
 def target(concepts: Sequence[str], references: Sequence[str] = ()) -> Target:
-    wish = f"Use the words: {', '.join(concepts)}."
-    request = Brief("prompt", "A sentence about an everyday scene", requirements=(wish,))
+    matches = [holding(caseless_forms(word)) for word in concepts]
     return Target(
         exactly(lambda text: coverage(concepts, text) == 1),
         controls=[Keywords(concepts)],
-        instruction=Instruction(request, [holding(caseless_forms(word)) for word in concepts]),
+        instruction=Instruction(matches, prompt="A sentence about an everyday scene"),
         references=references,
         others={HUMAN: references[0]} if references else {},
         data=concepts,

@@ -53,7 +53,7 @@ def _gaps(start: int, stop: int | None) -> list[Target]:
     found = []
     for target in targets("dev")[start:stop]:
         wish = f"The one sentence that is missing from this story: {target.context}"
-        asked = Instruction(Brief("prompt", wish))
+        asked = Instruction(brief=Brief("prompt", wish))
         found.append(target._replace(goals=[], controls=target.specs, instruction=asked))
     return found
 

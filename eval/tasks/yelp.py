@@ -13,11 +13,10 @@ from ctrlgen.eval.benchmarks import linear_judge
 from ctrlgen.eval.benchmarks.overlap import bleu
 from ctrlgen.eval.data import data_file
 from ctrlgen.eval.figures import Figures
-from ctrlgen.eval.goals import Instruction, Target
+from ctrlgen.eval.goals import Target
 from ctrlgen.eval.measure import Outputs
 from ctrlgen.eval.tasks.benchmark import HUMAN, are_references, benchmark
 from ctrlgen.text.tokens import detokenize, tokenize
-from ctrlgen.writers.brief import Brief
 
 STEERING = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 ENCODER = "sentence-transformers/all-mpnet-base-v2"  # the judge's
@@ -37,7 +36,6 @@ def target(line: str, positive: bool) -> Target:
     return Target(
         [],
         controls=[Rewrite(source), Classifier(STEERING, wanted)],
-        instruction=Instruction(Brief("change", f"Make this review {wanted}", source)),
         context=source,
         others={COPIED: line},
         data=positive,
