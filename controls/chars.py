@@ -8,7 +8,7 @@ class Chars(CountControl):
     """The number of characters, spaces included: exactly, or as a range such as 40-60 or -90."""
 
     example = "60"
-    unit = "characters"
+    unit, per_word = "characters", 6.0
 
     def measure(self, text: str) -> int:
         return len(text)

@@ -1,11 +1,15 @@
-"""What `words` and `chars` share: a number, or a range that may be open at one end."""
+"""What the controls that count have in common: a number, or a range that may be open at one end."""
 
+import math
 import re
 from numbers import Integral
 from types import EllipsisType
 from typing import Self
 
 from ctrlgen import Brief, Control, InputError
+from ctrlgen.control import Composition
+from ctrlgen.controls.sharing import allowance
+from ctrlgen.passages.outline import Outline, Part, Range
 
 _NUMBER = r"(\d{1,9})(?:[.,]0+(?<!000))?"  # a spreadsheet may have made 12 into 12.0
 _RANGE = re.compile(rf"(?:{_NUMBER})?\s*(-|–|\.\.|to)?\s*(?:{_NUMBER})?", re.IGNORECASE)
@@ -26,6 +30,7 @@ def in_words(least: int, most: int | None) -> str:
 class CountControl(Control):
     purpose = "Size"
     unit: str  # what it counts, in the plural
+    per_word = 1.0  # about how many of what it counts go to a word
 
     def __init__(self, least: int | None, most: int | EllipsisType | None = ...) -> None:
         """Exactly `least`, or from `least` to `most`. None leaves that end open."""
@@ -54,6 +59,21 @@ class CountControl(Control):
 
     def measure(self, text: str) -> int:
         raise NotImplementedError
+
+    @property
+    def range(self) -> Range:
+        return Range(self.least, self.most or math.inf)
+
+    def holds(self, text: str) -> bool:
+        return self.least <= self.measure(text) <= self.range.most
+
+    def outline(self) -> Outline:
+        return Outline(words=Range(self.least / self.per_word, self.range.most / self.per_word))
+
+    def share(self, part: Part) -> Control:
+        least, most = allowance(self, part)
+        share = type(self)(least if least > 1 or not most else None, most)
+        return share * self.weight if most or least > 1 else Composition()
 
     def one_more(self, count: int) -> int | None:
         """With no upper bound, counting can stop at the lower one."""

@@ -11,9 +11,12 @@ from torch import Tensor
 
 from ctrlgen import Brief, Layout, State
 from ctrlgen.constraints import Automaton
+from ctrlgen.control import Composition, Control
 from ctrlgen.controls.finding import finders
 from ctrlgen.controls.lists import BARS
 from ctrlgen.controls.phrase import PhraseControl
+from ctrlgen.controls.sharing import is_due, is_elsewhere
+from ctrlgen.passages.outline import Part
 
 
 class Include(PhraseControl):
@@ -48,3 +51,8 @@ class Include(PhraseControl):
 
     def log_prob(self, state: State) -> Tensor:
         return self.log_starts(state).logsumexp(1).clamp(max=0)
+
+    def share(self, part: Part) -> Control:
+        peers = [control for control in part.request if isinstance(control, Include)]
+        is_wanted = is_due(peers.index(self), len(peers), part) and not is_elsewhere(self, part)
+        return self if is_wanted else Composition()

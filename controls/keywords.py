@@ -4,9 +4,12 @@ from collections.abc import Iterable, Sequence
 
 from ctrlgen import Brief, Layout
 from ctrlgen.constraints import Automaton
+from ctrlgen.control import Composition, Control
 from ctrlgen.controls.finding import finders
 from ctrlgen.controls.inflection import forms
 from ctrlgen.controls.phrase import ListControl
+from ctrlgen.controls.sharing import is_due, is_elsewhere
+from ctrlgen.passages.outline import Part
 from ctrlgen.text.tokens import tokenize
 
 
@@ -42,3 +45,8 @@ class Keywords(ListControl):
             phrases=dict.fromkeys(self.items),
             room=sum(len(tokenize(item)) + 1 for item in self.items),
         )
+
+    def share(self, part: Part) -> Control:
+        due = [item for i, item in enumerate(self.items) if is_due(i, len(self.items), part)]
+        missing = [item for item in due if not is_elsewhere(Keywords([item]), part)]
+        return Keywords(missing) * self.weight if missing else Composition()

@@ -22,6 +22,8 @@ from torch import Tensor
 from ctrlgen import Brief, Bundle, Control, InputError, Layout, State
 from ctrlgen.constraints import Automaton, token_count
 from ctrlgen.controls.count import in_words
+from ctrlgen.controls.sharing import allowance
+from ctrlgen.passages.outline import Outline, Part, Range
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.text.vocabulary import END, MARKS, PAD
 
@@ -71,6 +73,17 @@ class Length(Control):
 
     def layout(self) -> Layout:
         return Layout(self.shortest, self.longest)
+
+    @property
+    def range(self) -> Range:
+        return Range(self.shortest, self.longest)
+
+    def outline(self) -> Outline:
+        return Outline(words=self.range)
+
+    def share(self, part: Part) -> Control:
+        least, most = allowance(self, part)
+        return Length(least, most) * self.weight
 
     def log_prob(self, state: State) -> Tensor:
         ended = (state.words == END).any(1)

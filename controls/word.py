@@ -8,8 +8,10 @@ from typing import NamedTuple, Self
 
 from ctrlgen import Brief, Control, InputError, Layout
 from ctrlgen.constraints import Automaton, Printed
+from ctrlgen.control import Composition
 from ctrlgen.controls.typed import Spelling, as_typed, matched, unjoined
 from ctrlgen.controls.words import LETTER, MARK, SPACE, kind_of
+from ctrlgen.passages.outline import Part, covers
 from ctrlgen.text.tokens import tokenize
 
 FURTHEST_BACK = 10  # each word counted from the end doubles the automaton
@@ -88,3 +90,8 @@ class Word(Control):
 
         start = begun(frozenset([0] if forward else []))
         return Printed(start, step, final, cache(lambda c: (kind_of(c), matched(c, spellings))))
+
+    def share(self, part: Part) -> Control | None:
+        if abs(self.position) > 1:
+            return None
+        return self if covers(self.position, part.index, len(part.stretches)) else Composition()

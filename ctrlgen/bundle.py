@@ -79,7 +79,8 @@ class Bundle:
     def for_request(self, new: Sequence[str], wanted: Iterable[str] = ()) -> Self:
         """A light view, whose vocabulary has the `new` words too."""
         missing = tuple(word for word in dict.fromkeys(new) if word not in self.vocabulary)
-        view = replace(self, base=self, named_words=frozenset(new), wanted_words=frozenset(wanted))
+        named, required = self.named_words.union(new), self.wanted_words.union(wanted)
+        view = replace(self, base=self.base or self, named_words=named, wanted_words=required)
         if missing:
             # The rows of a job often bring the same words, and can then share a batch.
             if not self._last or self._last[1].new_words != missing:

@@ -23,16 +23,23 @@ class Automaton:
     final: Callable[[Any], bool] = lambda state: True
     # All that `step` needs to know of a token. The fewer kinds, the faster the sampler.
     kind: Callable[[str], Hashable] = str
+    # Where the steps are only near the rule, and so only guide the sampler: the rule itself.
+    judge: Callable[[str], bool] | None = None
 
     def symbols(self, text: str) -> Iterable[str]:
         return tokenize(text)
 
-    def accepts(self, text: str) -> bool:
-        state = self.start
+    def read(self, text: str, state: Hashable) -> Hashable | None:
+        """The state that this text leads to."""
         for symbol in self.symbols(text):
             if (state := self.step(state, self.kind(symbol))) is None:
-                return False
-        return self.final(state)
+                return None
+        return state
+
+    def accepts(self, text: str) -> bool:
+        if self.judge:
+            return self.judge(text)
+        return (state := self.read(text, self.start)) is not None and self.final(state)
 
 
 class Printed(Automaton):

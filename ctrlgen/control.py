@@ -12,6 +12,8 @@ from ctrlgen.bundle import Bundle
 from ctrlgen.constraints import Automaton
 from ctrlgen.errors import ControlError, CtrlgenError, InputError, quoted
 from ctrlgen.models.state import State
+from ctrlgen.passages.outline import Outline, Part
+from ctrlgen.sampling.sample import Verdict
 from ctrlgen.text.layout import Layout
 from ctrlgen.text.tokens import text_of
 from ctrlgen.writers.brief import Brief
@@ -130,6 +132,22 @@ class Control:
     def measure(self, text: str) -> int | None:
         """The count to show beside its verdict, if it counts something."""
         return None
+
+    def outline(self) -> Outline:
+        """What it says of the text's size, sentences or lines. Runs before `setup`."""
+        return Outline()
+
+    def share(self, part: Part) -> "Control | None":
+        """What it asks of one part of a passage. `Composition()` asks nothing.
+
+        With None, its automata go on from the text so far, its `check` is asked at the end, and a
+        control with neither is asked of every part.
+        """
+        return None
+
+    def verdict(self, text: str) -> Verdict:
+        """Its verdict, in place of the one that follows from the first five methods."""
+        raise NotImplementedError
 
     def marks(self) -> Mapping[int, str]:
         """What a trace shows above each token, by its position from 1."""

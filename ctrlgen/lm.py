@@ -15,10 +15,11 @@ from ctrlgen.control import Composition, Control
 from ctrlgen.devices import has_fast_int8, pick_device
 from ctrlgen.errors import InputError
 from ctrlgen.files.defaults import DefaultModel
+from ctrlgen.passages.plan import plan_request
+from ctrlgen.passages.write import sample
 from ctrlgen.sampling.appraisal import appraise
 from ctrlgen.sampling.filter import Filter, filtered, shortfall
-from ctrlgen.sampling.loop import sample
-from ctrlgen.sampling.plan import Plan, make_plan
+from ctrlgen.sampling.plan import Plan
 from ctrlgen.sampling.processes import sample_together, shared_seed
 from ctrlgen.sampling.registry import parse_control
 from ctrlgen.sampling.sample import Sample, Score, StepCallback
@@ -132,7 +133,7 @@ class DiffusionLM:
         `stream` takes the result in place of the request, with these settings.
         """
         bundle = self._bundle_for(items := _items(request))
-        return make_plan(_compose(items, bundle), bundle, preset, overrides, self.writer)
+        return plan_request(_compose(items, bundle), bundle, preset, overrides, self.writer)
 
 
 def fresh_seed() -> int:

@@ -56,7 +56,7 @@ def test_a_miss_is_noted_and_is_a_shortfall_under_strict(generate):
         (["--control", "colour=red"], "unknown control 'colour'. Choose from: chars"),
         (["--control", "pos=DET,NUMB"], "Did you mean NUM"),
         (["--control", "pos=INTJ"], "no word of this model's corpus is INTJ"),
-        (["--control", "length=500"], "writes at most 14 tokens. Ask for less"),
+        (["--control", "length=5000"], "a text has at most 500 words"),
         (["--control", "pos=DET,NOUN", "--control", "length=9"], "contradicts"),
         (["--control", "semantic=place:hoem"], "Did you mean home"),
         (["--control", "semantic=plaice:home"], "Did you mean place"),
@@ -117,7 +117,8 @@ def test_controls_are_listed_by_purpose_with_examples_that_run(cli, request, mod
     specs = [shlex.split(line)[1] for line in out.splitlines() if line.startswith("  --control")]
     examples = {spec.partition("=")[0]: spec for spec in specs}
     missing = {*control_names()} - {*examples}
-    assert missing == ({"prompt"} if model == "toy_folder" else {"prompt", "semantic"})
+    lacks_words = {"acrostic", "rhyme"}
+    assert missing == {"prompt", *lacks_words, *["semantic"] * (model != "toy_folder")}
     del examples["classifier"]  # which is a download
     samples = DiffusionLM.from_pretrained(folder).stream(examples.values(), seed=0, preset="fast")
     assert len([sample for sample in samples if sample.text]) == len(examples)

@@ -63,7 +63,10 @@ JUDGES = {
 
 
 def test_every_registered_control_is_covered_here_or_needs_the_users_own_input():
-    assert control_names() == sorted([*BUILT_IN, "classifier", "facts", "rewrite", "wordlist"])
+    in_parts = ["lines", "sentences", "acrostic", "grade", "meter", "rhyme", "syllables"]
+    assert control_names() == sorted(
+        [*BUILT_IN, *in_parts, "classifier", "facts", "prompt", "rewrite", "wordlist"]
+    )
 
 
 @pytest.mark.parametrize("name", BUILT_IN)

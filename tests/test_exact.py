@@ -196,7 +196,7 @@ def test_a_contradiction_names_the_guilty_and_spares_the_rest(lm, guilty):
     assert set(re.findall("'(.*?)'", str(error.value))) == set(guilty)
 
 
-@pytest.mark.parametrize("spec", ["words=15", "chars=400", "regex=[0-9]{4}", "word=20:cat"])
+@pytest.mark.parametrize("spec", ["regex=[0-9]{4}", "regex=.{400}", "word=20:cat"])
 def test_what_the_model_cannot_write_is_refused(lm, spec):
     with pytest.raises(InputError, match=re.escape(f"'{spec}' cannot be met")):
         lm.plan([spec, "exclude=dog"])

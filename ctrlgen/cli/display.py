@@ -34,11 +34,14 @@ class Display:
         self._followed: tuple[int, int, int] | None = None
         self._seen: set[tuple[int, int, int]] = set()
         self._drawn = 0.0
+        self._so_far = Text()  # of a passage
+        self._growing: tuple[int, int] | None = None
+        self._lines = 0  # of the last sample that was printed
 
     def __enter__(self) -> Self:
         # A new Live each time, since a restarted one erases the line that was printed meanwhile.
         self._screen = Live(
-            Group(self._bar, self._forming),
+            Group(self._bar, self._so_far, self._forming),
             console=self._bar.console,
             auto_refresh=False,
             transient=True,
@@ -54,10 +57,13 @@ class Display:
 
     def advance(self, samples: int = 1) -> None:
         self._bar.advance(self._task, samples)
+        self._so_far.plain, self._growing = "", None
 
     def step(self, step: Step) -> None:
         """Show one candidate forming, and move to another when its batch is over."""
         key = (step.request, step.draw, step.candidate)
+        if step.stage == "passage":
+            return self._grow(step)
         if key in self._seen:  # a whole step passed without the followed candidate
             self._followed = key
         if key == self._followed:
@@ -72,17 +78,28 @@ class Display:
         self._screen.refresh()
         self._drawn = time.monotonic()
 
+    def _grow(self, step: Step) -> None:
+        """One passage is shown, until the next sample is printed."""
+        self._growing = self._growing or (step.request, step.draw)
+        if self._growing == (step.request, step.draw):
+            self._so_far.plain = "\n".join(map(printable, step.before.splitlines()))
+            self._screen.refresh()
+
     def line(self, line: str) -> None:
         with self._bar_hidden():
             print(line, flush=True)
 
     def sample(self, sample: Sample, source: str | None = None) -> None:
         """Print its text. A terminal also gets its verdicts, and its changes to `source`."""
+        last, self._lines = self._lines, len(sample.text.splitlines())
+        if last and max(last, self._lines) > 1:
+            self.line("")
         if not (self.live and sys.stdout.isatty()):
             return self.line(sample.text)
         with self._bar_hidden():
             if sample.controls:
-                print(_ticks(sample), end=" ", file=sys.stderr, flush=True)
+                end = "\n" if self._lines > 1 else " "
+                print(_ticks(sample), end=end, file=sys.stderr, flush=True)
             if source is None:
                 return print(sample.text, flush=True)
             before, after = marked_changes(source, sample.text)

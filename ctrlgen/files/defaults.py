@@ -21,7 +21,8 @@ class DefaultModel:
         self._announced = {DEFAULT}
 
     def for_controls(self, specs: Iterable[str]) -> str:
-        names = {spec.partition("=")[0].partition("@")[0].strip().lower() for spec in specs}
+        heads = (spec.partition("=")[0].partition("@")[0] for spec in specs)
+        names = {head.rpartition(":")[2].strip().lower() for head in heads}
         needs = {model: name for name in sorted(names) if (model := only_model_with(name))}
         if len(needs) != 1:  # where they disagree, planning will name the control that fails
             return DEFAULT

@@ -10,7 +10,15 @@ from ctrlgen.errors import CtrlgenError
 from ctrlgen.files.defaults import only_model_with
 from ctrlgen.sampling.registry import control_class, control_names
 
-PURPOSES = ("Size", "Words", "Letters", "Your own text", "Meaning", "Syntax")  # then any others
+PURPOSES = (
+    "Size",
+    "Words",
+    "Letters",
+    "Verse and reading level",
+    "Your own text",
+    "Meaning",
+    "Syntax",
+)  # then any others
 FILE_EXAMPLES = {"wordlist": str(files("ctrlgen") / "cli" / "easy-words.txt")}
 
 

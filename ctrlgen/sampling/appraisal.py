@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import torch
@@ -15,7 +14,7 @@ from ctrlgen.control import Control, attributed
 from ctrlgen.errors import InputError, quoted
 from ctrlgen.models.state import State
 from ctrlgen.sampling.bound import Bound, bind
-from ctrlgen.sampling.sample import Score
+from ctrlgen.sampling.sample import Score, Verdict
 from ctrlgen.sampling.score import fluency
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.text.vocabulary import END, PAD, START
@@ -32,13 +31,21 @@ def appraise(
     for text in texts:
         if not (tokens := tokenize(text)):
             raise InputError("a text is empty, and has no fluency. Leave it out.")
-        own = bundle.for_request([*sorted(view.named_words), *tokens], view.wanted_words)
-        verdicts = [
-            b.verdict(text, partial(_worst_term, b, text, own), b.review([text])[0].fault)
-            for b in controls
-        ]
-        terms = _fluency(tokens, own)
+        verdicts = [judged(bound, text, view) for bound in controls]
+        terms = _fluency(tokens, _reading(text, view))
         yield Score(text, float(np.mean(terms)), verdicts, tokens, terms[:-1])
+
+
+@torch.no_grad()
+def judged(bound: Bound, text: str, view: Bundle) -> Verdict:
+    """A control's verdict on any text. `view` is the bundle that it was bound to."""
+    fault = bound.review([text])[0].fault
+    return bound.verdict(text, lambda: _worst_term(bound, text, _reading(text, view)), fault)
+
+
+def _reading(text: str, view: Bundle) -> Bundle:
+    words = [*sorted(view.named_words), *tokenize(text)]
+    return (view.base or view).for_request(words, view.wanted_words)
 
 
 def _fluency(tokens: Sequence[str], bundle: Bundle) -> list[float]:

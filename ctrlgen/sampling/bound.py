@@ -93,6 +93,8 @@ class Bound:
         """An exact one, from the text as it is printed; or else by its worst term in the score."""
         control = self.control
         with attributed(control):
+            if self.writes("verdict"):
+                return control.verdict(text)
             checked = control.check(Tokens(text)) if self.writes("check") else None
             passes = (checked is None or checked) and all(a.accepts(text) for a in self.automata)
         if passes and fault:

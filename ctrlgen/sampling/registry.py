@@ -10,8 +10,9 @@ from pathlib import Path
 from types import ModuleType
 
 from ctrlgen.bundle import Bundle
-from ctrlgen.control import Control
+from ctrlgen.control import Control, attributed
 from ctrlgen.errors import ControlError, CtrlgenError, InputError, quoted, unknown
+from ctrlgen.passages.scopes import scoped
 
 GROUP = "ctrlgen.controls"
 TRAINED_GROUP = "ctrlgen.trained_controls"  # classes that run a bundle's own named controls
@@ -79,12 +80,13 @@ def control_class(name: str, bundle: Bundle | None = None) -> type[Control]:
 
 
 def parse_control(spec: str, bundle: Bundle | None = None) -> Control:
-    """A control from NAME=VALUE or NAME@WEIGHT=VALUE."""
+    """A control from NAME=VALUE or NAME@WEIGHT=VALUE, with any SCOPE: before it."""
     if len(spec) > MAX_SPEC:
         raise InputError(
             f"{quoted(spec)} is too long: a control has at most {MAX_SPEC:,} characters."
         )
     head, equals, value = spec.partition("=")
+    scope, colon, head = head.rpartition(":")
     name, at, weight = (part.strip().lower() for part in head.partition("@"))
     if not equals:
         raise InputError(f"{quoted(spec)} has no value. Write NAME=VALUE, as in length=20.")
@@ -102,4 +104,5 @@ def parse_control(spec: str, bundle: Bundle | None = None) -> Control:
     except Exception as error:
         raise ControlError(f"the {name} control failed on {quoted(value)}: {error!r}") from error
     control.name, control.value = name, control.value or value.strip()
-    return control * factor
+    with attributed(spec):
+        return scoped(scope.strip().lower(), control * factor) if colon else control * factor

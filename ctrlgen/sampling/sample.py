@@ -66,11 +66,12 @@ class Step:
     request: int
     draw: int
     candidate: int
-    stage: str  # "draft" or "repair"
+    stage: str  # "draft" or "repair"; or "passage", where `words` are all its parts so far
     words: list[str]  # the likeliest word or mark
     confidence: list[float]  # its probability
     noise: list[float]  # from 0 (settled) to 1
     scores: list[tuple[str, float]]  # each control's spec and log-probability
+    before: str = ""  # in a passage, the parts that are already written
 
 
 StepCallback = Callable[[Step], None]

@@ -1,0 +1,1 @@
+"""Texts of several sentences or lines, written one part after another."""

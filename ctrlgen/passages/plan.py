@@ -1,0 +1,136 @@
+"""Planning a passage: whether a request is one, and an ordinary plan for each of its parts."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from ctrlgen.bundle import Bundle
+from ctrlgen.control import Composition, Control, attributed
+from ctrlgen.errors import ControlError, InputError
+from ctrlgen.passages.carried import Resumed, share_of
+from ctrlgen.passages.outline import Outline, Part, Stretch
+from ctrlgen.passages.sizing import Sizing
+from ctrlgen.passages.units import NewLine, NewSentence
+from ctrlgen.sampling.bound import Bound, bind
+from ctrlgen.sampling.plan import Plan, make_plan
+from ctrlgen.text.vocabulary import MARKS
+from ctrlgen.writers.pretrained import NONE
+
+REHEARSALS = 3  # before a request is refused
+
+
+@dataclass(frozen=True)
+class Whole:
+    """The request, set up on the model."""
+
+    bundle: Bundle
+    controls: Sequence[Bound]
+    sizing: Sizing
+    planner: Callable[[Control], Plan]
+
+    def part(self, stretches: Sequence[Stretch], earlier: Sequence[str]) -> Part:
+        request, unit = [bound.control for bound in self.controls], self.sizing.unit
+        return Part(unit, stretches, tuple(earlier), request, self.bundle, lambda: self._writable)
+
+    @cached_property
+    def _writable(self) -> Sequence[str]:
+        opening = self.part([Stretch("", 1), Stretch(" ", 1)], [])
+        carried = (Resumed(b, opening) for b in self.controls if not b.writes("share"))
+        plan = self.planner(Composition(carried))
+        words, banned = plan.bundle.vocabulary.words, plan.language.lattice.banned[len(MARKS) :]
+        return [
+            w
+            for w, ban in zip(words, banned, strict=False)
+            if not ban and w in self.bundle.vocabulary
+        ]
+
+    def plan(self, part: Part) -> tuple[Plan, list[Bound | None]]:
+        """And for each of that plan's controls, the one of the request that it comes from."""
+        shares: list[tuple[Control, Bound | None]] = []
+        for bound in self.controls:
+            with attributed(bound.control):
+                share = share_of(bound, part)
+            if not isinstance(share, Control):
+                raise bound.fault("share must return a Control")
+            shares += [(control, bound) for control in share.parts]
+        if not part.stretch.source:
+            new = NewLine if part.unit == "line" else NewSentence
+            shares.append((new(part), None))
+        plan = self.planner(Composition(control for control, _ in shares))
+        return plan, [origin for _, origin in shares]
+
+
+@dataclass(frozen=True, eq=False)
+class Passage(Plan):
+    """A request that is written in parts. The fields that it inherits are those of one part."""
+
+    whole: Whole
+
+    @property
+    def control(self) -> Control:
+        return Composition(bound.control for bound in self.whole.controls)
+
+
+def plan_request(
+    request: Control, bundle: Bundle, preset: str, overrides: Mapping[str, Any], writer: str | None
+) -> Plan:
+    """A `Passage` if the request speaks of parts, or needs more than one canvas."""
+    planner = partial(make_plan, bundle=bundle, preset=preset, overrides=overrides, writer=writer)
+    outlines = {control: _outline(control) for control in request.parts}
+    is_long = any(outline.words.least > bundle.max_length for outline in outlines.values())
+    if not (is_long or any(outline.unit or outline.part_words for outline in outlines.values())):
+        return planner(request)
+    sizing = Sizing.of(outlines, bundle)
+    view, controls = bind(request.parts, bundle, writer)
+    if not (is_long or sizing.unit == "line") and any(map(_takes_one_canvas, controls)):
+        return planner(request)
+    for bound in controls:
+        if _takes_one_canvas(bound) and not bound.writes("share"):
+            raise InputError(
+                f"{bound.control.name} reads one line of at most {bundle.max_length} tokens. "
+                f"Ask it of each {sizing.unit}, or of one, as in each:{bound.control.name}=…"
+            )
+    whole = Whole(view, controls, sizing, partial(planner, writer=view.writer or NONE))
+    first = _rehearsed(whole)
+    inherited = {field.name: getattr(first, field.name) for field in fields(Plan)}
+    start = next((bound.layout.start for bound in controls if bound.layout.start), None)
+    return replace(Passage(**inherited, whole=whole), start=start)
+
+
+def _outline(control: Control) -> Outline:
+    with attributed(control):
+        outline = control.outline()
+    if not isinstance(outline, Outline):
+        raise ControlError(f"the {control.name} control's outline must return an Outline.")
+    return outline
+
+
+def _takes_one_canvas(bound: Bound) -> bool:
+    """Whether it gives a whole text, or steers particular slots of one."""
+    steers_slots = bound.writes("log_prob") and bound.writes("layout") and not bound.automata
+    gives_text = bound.layout.template or bound.layout.start or bound.writes("propose")
+    return bool(steers_slots or gives_text or bound.control.partial)
+
+
+def _rehearsed(whole: Whole) -> Plan:
+    """Plan every part, with any accepted text in the place of each, and give the first plan."""
+    errors = []
+    for seed in range(REHEARSALS):
+        stretches = whole.sizing.stretches(np.random.default_rng(seed))
+        texts, plans = list[str](), list[Plan]()
+        try:
+            for stretch in stretches:
+                if stretch.is_fixed:
+                    texts.append(stretch.source)
+                    continue
+                plan, _ = whole.plan(whole.part(stretches, texts))
+                plans = plans or [plan]
+                texts.append(plan.print(plan.language.witness or ()))
+            return plans[0]
+        except InputError as error:
+            place = f"{whole.sizing.unit} {len(texts) + 1} of {len(stretches)}"
+            errors.append(InputError(f"in {place}, {error}"))
+    raise errors[0]

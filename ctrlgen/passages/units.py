@@ -1,0 +1,98 @@
+"""The controls that make a part one sentence, or one line, and a new one."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from ctrlgen.constraints import Automaton
+from ctrlgen.control import Control
+from ctrlgen.passages.automata import STOPS
+from ctrlgen.passages.outline import Part
+from ctrlgen.text.sentences import split_sentences
+from ctrlgen.text.tokens import capitalised, text_of, tokenize
+from ctrlgen.text.words import words_and_marks
+
+CLOSING = frozenset("\"')]")
+# These would open a quotation or an aside that another part has to close, or hide a sentence's end.
+UNRULY = frozenset([*'"()[]{}', "..", "...", "…"])
+# A line does not end in one of these, unless the request gives it.
+DANGLING = frozenset(
+    re.findall(
+        r"\w+", "a an the and or but nor of to with from at as than if my your its our their"
+    )
+)
+COMMONEST = 200  # a model writes capitals if one of its so many commonest words has one
+
+
+class NewPart(Control):
+    """It opens with a word, in capitals if the model writes them, and repeats no earlier part."""
+
+    def __init__(self, part: Part) -> None:
+        super().__init__("1")
+        self.name, self.part, self.whole = f"{part.unit}s", part, part.bundle
+        self.given = sorted(set(tokenize(" ".join(self.whole.wanted_words))))
+        self.has_capitals = any(map(str.istitle, self.whole.vocabulary.words[:COMMONEST]))
+
+    def new_words(self) -> Iterable[str]:
+        """The same for every part, so that parts share batches. A required word may come first."""
+        openers = map(capitalised, self.given) if self.has_capitals else ()
+        return [*sorted(self.whole.named_words), *(word for word in openers if word.isalpha())]
+
+    def check(self, tokens: Sequence[str]) -> bool:
+        return _wording(text_of(tokens)) not in map(_wording, self.part.earlier)
+
+    def sort(self, token: str) -> str:
+        """All that the automata need to know of a token."""
+        is_given = token in self.given
+        if token in UNRULY and not is_given:
+            return "unruly"
+        if token in STOPS or token in CLOSING:
+            return "stop" if token in STOPS else "closing" if token != '"' else "quote"
+        if not token[0].isalnum():
+            return "sign" if is_given and token not in ",;:" else "mark"
+        return "word" if self.has_capitals and token.islower() and token[0].isalpha() else "opener"
+
+
+class NewSentence(NewPart):
+    def constraint(self) -> Automaton:
+        def step(place: str, sort: str) -> str | None:
+            if place == "start":
+                return "inside" if sort in ("opener", "sign", "quote") else None
+            if place == "ended":
+                return place if sort in ("closing", "quote") else None
+            return None if sort == "unruly" else "ended" if sort == "stop" else place
+
+        return Automaton("start", step, "ended".__eq__, self.sort, self._stands_alone)
+
+    def _stands_alone(self, text: str) -> bool:
+        """Whether the splitter finds this very sentence between its neighbours."""
+        around = [*self.part.earlier[-1:], text, *["Then more."] * bool(self.part.later)]
+        is_ended = text.rstrip("\"')]”’")[-1:] in STOPS
+        opens = not self.has_capitals or not text.partition(" ")[0].islower() or text[0].isdigit()
+        return is_ended and opens and split_sentences(" ".join(around)) == around
+
+
+class NewLine(NewPart):
+    def constraint(self) -> Automaton:
+        def kind(token: str) -> tuple[str, bool]:
+            return self.sort(token), self._dangles(token)
+
+        def step(place: str, token: tuple[str, bool]) -> str | None:
+            sort, dangles = token
+            if sort == "unruly" or (place == "start" and sort not in ("opener", "sign", "quote")):
+                return None
+            if sort in ("opener", "word"):
+                return "open" if dangles else "whole"
+            return "open" if place == "start" else place
+
+        return Automaton("start", step, "whole".__eq__, kind, self._is_line)
+
+    def _dangles(self, word: str) -> bool:
+        return word.lower() in DANGLING and word not in self.given
+
+    def _is_line(self, text: str) -> bool:
+        words = _wording(text)
+        return len(text.splitlines()) == 1 and bool(words) and not self._dangles(words[-1])
+
+
+def _wording(text: str) -> list[str]:
+    return [word for word in words_and_marks(text) if word[0].isalnum()]
