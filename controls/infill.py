@@ -8,18 +8,20 @@ the others (minimum Bayes risk):
 """
 
 import math
-import re
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import compress, pairwise
 from typing import Any
 
 from ctrlgen import Brief, Bundle, Control, Gap, InputError, Layout
+from ctrlgen.control import Composition
+from ctrlgen.controls.gaps import GAP, SENTENCE_END, is_between_sentences, stretches_of
+from ctrlgen.controls.regex import Regex
+from ctrlgen.passages.outline import Outline, Part, Range
 from ctrlgen.text.tokens import tokenize
 
 SHORT_GAP_DECAY = 0.7  # how much rarer each further token makes a short gap
 SENTENCE, SPREAD = 9, 0.25  # a gap between sentences: its median tokens, and their log's deviation
-_SENTENCE_END = re.compile(r"[.!?][\"'”’)]*\s*$")
 
 
 class Infill(Control):
@@ -30,7 +32,7 @@ class Infill(Control):
 
     def __init__(self, text: str) -> None:
         super().__init__(text.strip())
-        self.pieces = re.split(r"_{3,}", self.value)
+        self.pieces = GAP.split(self.value)
         if len(self.pieces) == 1:
             raise InputError("the text has no gap. Mark each one with three underscores: ___.")
         for left, right in pairwise(self.pieces):
@@ -40,7 +42,7 @@ class Infill(Control):
                     "between them, or leave the half word out."
                 )
         self.given = [tokenize(piece) for piece in self.pieces]
-        self.whole = [_between_sentences(*pair) for pair in pairwise(self.pieces)]
+        self.whole = [is_between_sentences(*pair) for pair in pairwise(self.pieces)]
         self.template = tuple(item for piece in self.pieces for item in (Gap(), piece))[1:]
 
     def brief(self) -> Brief:
@@ -62,6 +64,16 @@ class Infill(Control):
         # The corpus's likeliest length after a long opening would leave only a full stop.
         return Layout(template=self.template, room=sum(map(len, self.given)) + 1)
 
+    def outline(self) -> Outline:
+        tokens = sum(map(len, self.given)) + len(self.given) - 1
+        return Outline(words=Range(tokens), cut=partial(stretches_of, self.value))
+
+    def share(self, part: Part) -> Control:
+        if not (source := part.stretch.source):
+            return Composition()
+        is_open = part.unit == "sentence" and source.endswith("___")
+        return Composition([Infill(source), *[Regex(r"(?s).*\w\w[.!?]")] * is_open])
+
     def _favour_sentences(self, length: int) -> float:
         """About a sentence a gap, however long the corpus's texts are."""
         gap = (length - sum(map(len, self.given))) / (len(self.given) - 1)
@@ -78,7 +90,7 @@ class Infill(Control):
         """Between two sentences, a gap that ends its own comes before one that trails off."""
         written = [self.gaps(candidate) or [] for candidate in candidates]
         ended = [
-            all(_SENTENCE_END.search("".join(gap)) for gap in compress(gaps, self.whole))
+            all(SENTENCE_END.search("".join(gap)) for gap in compress(gaps, self.whole))
             for gaps in written
         ]
         places = [i for i, ends in enumerate(ended) if ends or not any(ended)]
@@ -97,10 +109,6 @@ class Infill(Control):
             at = start + len(piece)
         fits = at < end and tokens[: len(first)] == first and tokens[end:] == last
         return [*gaps, tokens[at:end]] if fits else None
-
-
-def _between_sentences(left: str, right: str) -> bool:
-    return bool(_SENTENCE_END.search(left)) and right.lstrip(" \"'“‘(")[:1].isupper()
 
 
 def consensus(texts: Sequence[Sequence[str]]) -> int:

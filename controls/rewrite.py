@@ -19,6 +19,9 @@ from ctrlgen.constraints import Automaton
 from ctrlgen.controls.closeness import closeness
 from ctrlgen.controls.count import CountControl
 from ctrlgen.controls.length import Length
+from ctrlgen.passages.cutting import spans_of, stretches_at
+from ctrlgen.passages.outline import Outline, Part, Range
+from ctrlgen.text.pieces import cut
 from ctrlgen.text.tokens import capitalised, tokenize
 from ctrlgen.writers.fidelity import Fidelity, Rewording
 
@@ -34,6 +37,7 @@ class Rewrite(Control):
     say = 2.5
     threshold: float | None = -math.inf  # its review decides
     rewording = Rewording("paraphrase", "")
+    has_company = False  # in a passage: whether the request has controls that this part lacks
 
     def __init__(self, text: str) -> None:
         super().__init__(text.strip())
@@ -47,7 +51,7 @@ class Rewrite(Control):
         own.rewording = Rewording.of(
             self.value,
             asked,
-            alone=not others,
+            alone=not (others or self.has_company),
             turns=any(other.purpose == "Meaning" for other in others),
             too_long=any(size.is_exceeded_by(self.value) for size in sizes),
         )
@@ -55,6 +59,17 @@ class Rewrite(Control):
 
     def brief(self) -> Brief:
         return Brief(self.rewording.job, source=self.value)
+
+    def outline(self) -> Outline:
+        return Outline(
+            words=Range(len(cut(self.value))),
+            cut=lambda unit: stretches_at(self.value, spans_of(self.value, unit)),
+        )
+
+    def share(self, part: Part) -> Control:
+        share = Rewrite(part.stretch.source) * self.weight
+        share.has_company = len(part.request) > 1
+        return share
 
     def new_words(self) -> Iterable[str]:
         """Any of its words may come to open the text."""

@@ -20,7 +20,7 @@ class Sentences(CountControl):
         return Outline("sentence", parts=self.range)
 
     def share(self, part: Part) -> Control:
-        return super().share(part) if part.stretch.source else Composition()
+        return Sentences(1) if part.stretch.source else Composition()
 
     def constraint(self) -> Automaton:
         """For a text that is written on one canvas: a word after a stop opens a sentence."""

@@ -15,8 +15,8 @@ from ctrlgen.control import Composition, Control
 from ctrlgen.devices import has_fast_int8, pick_device
 from ctrlgen.errors import InputError
 from ctrlgen.files.defaults import DefaultModel
+from ctrlgen.passages.loop import sample
 from ctrlgen.passages.plan import plan_request
-from ctrlgen.passages.write import sample
 from ctrlgen.sampling.appraisal import appraise
 from ctrlgen.sampling.filter import Filter, filtered, shortfall
 from ctrlgen.sampling.plan import Plan

@@ -170,3 +170,50 @@ def test_a_terminal_shows_the_text_as_it_grows(cli, toy_folder, terminal):
     _, out, err = cli("generate", "--model", toy_folder, "-n", 1, "--control", "sentences=3")
     first, second, _ = sentences(out.strip())
     assert re.search(rf"{first}\s*\n", err) and f"{first} {second}" in err
+
+
+STORY = "the cat sleeps.  the old dog sings at home.\n\nthree birds sing badly. the shy cat sings."
+
+
+def test_a_long_infill_keeps_the_text_and_its_spaces(lm):
+    template = f"{STORY} two ___ sleep. Dr. Zed  left. ___\tIt ended."
+    for text in written(lm, f"infill={template}", "include=school"):
+        match = re.fullmatch(re.escape(template).replace("___", "(.+)"), text)
+        assert match and match[2].endswith(".") and "school" in text
+
+
+@pytest.mark.parametrize("opening", [STORY, f"{STORY} two old", "the cat sleeps."])
+def test_a_text_is_continued_to_a_size(lm, opening):
+    for text in written(lm, f"infill={opening} ___", "words=40"):
+        assert text.startswith(f"{opening} ") and len(text.split()) == 40 and text.endswith(".")
+
+
+def test_a_gap_between_sentences_takes_as_many_as_are_asked_for(lm):
+    for text in written(lm, "infill=It rained. ___ We left.", "sentences=5"):
+        assert sentences(text)[::4] == ["It rained.", "We left."] and len(sentences(text)) == 5
+
+
+def test_a_long_rewrite_changes_only_the_sentences_that_need_it(lm):
+    (sample,) = lm.generate([f"rewrite={STORY}", "exclude=old"], seed=0)
+    before, _, after = STORY.partition("the old dog sings at home.")
+    assert sample.text.startswith(before) and sample.text.endswith(after)
+    assert sample.satisfied and "old" not in sample.text and "home" in sample.text
+
+
+def test_a_long_rewrite_shares_a_cut_among_its_sentences(lm):
+    (text,) = written(lm, f"rewrite={STORY}", "words=-15", n=1, preset="default")
+    assert len(text.split()) <= 15 and text.count(".") == 4 and "\n\n" in text
+
+
+@pytest.mark.parametrize(
+    "specs, message",
+    [
+        ([f"rewrite={'the cat sleeps. ' * 167}"], "at most 500 words"),
+        ([f"rewrite={STORY}", "sentences=2"], "has 4 sentences, and the controls ask for fewer"),
+        ([f"infill={STORY} ___", "exclude=cat"], "'exclude=cat': the text before it breaks"),
+        ([f"infill={STORY} ___", "words=10"], "cannot add up"),
+    ],
+)
+def test_a_long_text_that_cannot_be_served_is_refused(lm, specs, message):
+    with pytest.raises(InputError, match=message):
+        lm.plan(specs)

@@ -155,3 +155,28 @@ def test_a_server_that_fails_loses_no_finished_row(cli, adapted_folder, server, 
     server.script += [reply("Second.")]
     assert generate(cli, adapted_folder, server, *args)[0] == 0
     assert out.read_text() == "First.\nSecond.\n"
+
+
+def test_a_server_is_shown_the_passage_so_far(adapted, server):
+    lm = served(adapted, server, "the cat sings.", "the dogs sleep.")
+    (sample,) = lm.generate(["prompt=Pets", "sentences=2", "last:words=3"], seed=0, best_of=1)
+    assert sample.text == "the cat sings. the dogs sleep." and sample.satisfied
+    assert server.seen[1][2]["messages"][-1]["content"] == (
+        "Write: Pets\nSentences: 2\nSentence 2: Exactly 3 words.\n"
+        "The lines so far:\nthe cat sings.\nReply with the next line alone."
+    )
+
+
+def test_a_local_writer_goes_on_from_the_lines_so_far(local):
+    writer = local.plan("prompt=x").writer
+    first, second = Brief("verse", lines=2), Brief("verse", lines=2, before=("the cat",))
+    pieces = writer.encode("the cat\nsat")
+    whole = writer.start(first).extend([0], [pieces])
+    expected = whole.log_probs + whole.next_log_probs[:, writer.end_pieces].logsumexp(1)
+    parts = writer.log_probs(first, ["the cat"]) + writer.log_probs(second, ["sat"])
+    assert sum(parts) == pytest.approx(float(expected), abs=0.3)
+
+
+def test_a_local_writer_writes_a_passage_under_its_constraints(local):
+    (sample,) = local.generate(["prompt=x", "lines=2", "each:words=3"], seed=0, best_of=2)
+    assert [len(line.split()) for line in sample.text.split("\n")] == [3, 3]

@@ -178,3 +178,9 @@ def test_the_python_forms():
 def test_what_cannot_be_met_is_refused(e2e, specs, message):
     with pytest.raises(InputError, match=message):
         e2e.plan(specs)
+
+
+def test_a_missing_line_rhymes_with_the_users_own(e2e):
+    for text in written(e2e, "infill=We found a pub\n___\nWe had some rice", "rhyme=ABB"):
+        first, second, third = text.split("\n")
+        assert (first, third) == ("We found a pub", "We had some rice") and rhymes(second, third)

@@ -106,13 +106,17 @@ def test_requirements_are_stated_only_if_there_are_any(job):
     fields = {"prompt": "p", "source": "s", "facts": (("f", "v"),)}
     plain = messages(Brief(job, **fields))[-1]["content"]
     asked = messages(Brief(job, **fields, requirements=("A.", "B.")))[-1]["content"]
-    assert "Requirements" not in plain and "Requirements: A. B." in asked
+    label = {"prose": "Sentence 1", "verse": "Line 1"}.get(job, "Requirements")
+    assert label not in plain and f"{label}: A. B." in asked
 
 
 @pytest.mark.parametrize(("job", "example"), [pair for pair in EXAMPLES if pair[0] != "prompt"])
 def test_each_worked_example_obeys_the_rules(job, example):
     if job == "facts":
         assert facts_faults(list(example["facts"].items()), example["answer"]) == []
+    elif job in ("prose", "verse"):
+        lines, before = example["answer"].splitlines(), example.get("before", [])
+        assert len(lines) == example["lines"] and lines[: len(before)] == before
     else:
         licence = "paraphrase" if job == "edit" else job
         assert rewrite_faults(example["source"], example["answer"], licence) == []

@@ -37,13 +37,17 @@ class Stretch(NamedTuple):
     """The place of one part in a passage."""
 
     separator: str  # what is printed before it
-    words: float  # about how many are to be written there
+    words: float  # about how many are to be written there. With 0 and no source, it is optional
     source: str = ""  # the user's own text there
     kept: str = ""  # as much of that as must come back
 
     @property
     def is_fixed(self) -> bool:
         return bool(self.source) and self.source == self.kept
+
+    @property
+    def is_rewritten(self) -> bool:
+        return bool(self.source) and not self.kept
 
 
 class Outline(NamedTuple):
@@ -54,8 +58,7 @@ class Outline(NamedTuple):
     words: Range = Range()  # an estimate, by which the number of parts is chosen
     part_words: Sequence[tuple[int, Range]] = ()  # the same, for the parts at these positions
     usual: float | None = None  # the words that a part is best given
-    # Cuts the user's own text, by this unit, into stretches of at most so many tokens.
-    cut: Callable[[Unit, int], Sequence[Stretch]] | None = None
+    cut: Callable[[Unit], Iterable[Stretch]] | None = None  # the user's own text, by this unit
 
 
 @dataclass(frozen=True)

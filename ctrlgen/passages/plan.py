@@ -13,7 +13,7 @@ from ctrlgen.errors import ControlError, InputError
 from ctrlgen.passages.carried import Resumed, share_of
 from ctrlgen.passages.outline import Outline, Part, Stretch
 from ctrlgen.passages.sizing import Sizing
-from ctrlgen.passages.units import NewLine, NewSentence
+from ctrlgen.passages.units import NewLine, NewPart, NewSentence
 from ctrlgen.sampling.bound import Bound, bind
 from ctrlgen.sampling.plan import Plan, make_plan
 from ctrlgen.text.vocabulary import MARKS
@@ -56,8 +56,8 @@ class Whole:
             if not isinstance(share, Control):
                 raise bound.fault("share must return a Control")
             shares += [(control, bound) for control in share.parts]
-        if not part.stretch.source:
-            new = NewLine if part.unit == "line" else NewSentence
+        if not part.stretch.is_rewritten:
+            new = NewPart if part.stretch.kept else NewLine if part.unit == "line" else NewSentence
             shares.append((new(part), None))
         plan = self.planner(Composition(control for control, _ in shares))
         return plan, [origin for _, origin in shares]
@@ -85,14 +85,14 @@ def plan_request(
         return planner(request)
     sizing = Sizing.of(outlines, bundle)
     view, controls = bind(request.parts, bundle, writer)
-    if not (is_long or sizing.unit == "line") and any(map(_takes_one_canvas, controls)):
+    unshared = [b for b in controls if _takes_one_canvas(b) and not b.writes("share")]
+    if sizing.unit == "sentence" and not is_long and (unshared or not sizing.has_free_stretch):
         return planner(request)
-    for bound in controls:
-        if _takes_one_canvas(bound) and not bound.writes("share"):
-            raise InputError(
-                f"{bound.control.name} reads one line of at most {bundle.max_length} tokens. "
-                f"Ask it of each {sizing.unit}, or of one, as in each:{bound.control.name}=…"
-            )
+    for bound in unshared:
+        raise InputError(
+            f"{bound.control.name} reads one line of at most {bundle.max_length} tokens. "
+            f"Ask it of each {sizing.unit}, or of one, as in each:{bound.control.name}=…"
+        )
     whole = Whole(view, controls, sizing, partial(planner, writer=view.writer or NONE))
     first = _rehearsed(whole)
     inherited = {field.name: getattr(first, field.name) for field in fields(Plan)}
@@ -112,7 +112,7 @@ def _takes_one_canvas(bound: Bound) -> bool:
     """Whether it gives a whole text, or steers particular slots of one."""
     steers_slots = bound.writes("log_prob") and bound.writes("layout") and not bound.automata
     gives_text = bound.layout.template or bound.layout.start or bound.writes("propose")
-    return bool(steers_slots or gives_text or bound.control.partial)
+    return bool(steers_slots or gives_text or bound.control.partial or bound.writes("review"))
 
 
 def _rehearsed(whole: Whole) -> Plan:

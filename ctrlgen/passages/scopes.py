@@ -61,12 +61,14 @@ class Scope(Control):
     def share(self, part: Part) -> Control:
         if not covers(self.position, part.index, len(part.stretches)):
             return Composition()
-        # A stretch of the user's own text may be, or may become, several sentences.
+        # The user's own sentence may become several.
         return self if part.stretch.source and part.unit == "sentence" else self.inner
 
     def within(self, others: Sequence[Control], bundle: Bundle) -> Control:
         scope = copy.copy(self)
-        scope.unit = next(filter(None, (c.outline().unit for c in (self, *others))), self.unit)
+        outlines = [control.outline() for control in (self, *others)]
+        usual: Unit | None = "sentence" if any(outline.cut for outline in outlines) else None
+        scope.unit = self.unit or next((o.unit for o in outlines if o.unit), usual)
         return scope
 
     def brief(self) -> Brief:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import cycle, islice, starmap
 from typing import Self
 
 import numpy as np
@@ -26,7 +27,7 @@ class Sizing:
     words: Range
     part_words: Sequence[tuple[int, Range]]
     usual: float
-    own: Sequence[Stretch]  # the user's own text, if the parts are cut from one
+    own: Sequence[Stretch]  # the user's own text. Each stretch with no source may become several
 
     @classmethod
     def of(cls, outlines: Mapping[Control, Outline], bundle: Bundle) -> Self:
@@ -36,33 +37,47 @@ class Sizing:
         shares = bundle.corpus.length_shares(bundle.max_length)
         usual = min(USUAL[unit], float(shares @ np.arange(len(shares))) - 1)
         cuts = [outline.cut for outline in found if outline.cut]
+        own = list(cuts[0](unit)) if cuts else [Stretch("", 1)]
         return cls(
             unit,
-            Range.common([Range(1, MOST_PARTS), *(outline.parts for outline in found)]),
+            Range.common(
+                [Range(1, max(MOST_PARTS, len(own))), *(outline.parts for outline in found)]
+            ),
             Range.common(outline.words for outline in found if not outline.cut),
             [item for outline in found for item in outline.part_words],
             next((outline.usual for outline in found if outline.usual), max(usual, 1)),
-            cuts[0](unit, bundle.max_length) if cuts else (),
+            own,
         )
 
+    @property
+    def has_free_stretch(self) -> bool:
+        return not all(stretch.source for stretch in self.own)
+
     def stretches(self, rng: np.random.Generator) -> Sequence[Stretch]:
-        """The parts are as alike in size as their own controls allow."""
-        if self.own:
-            return self.own
-        ranges = self._ranges(int(rng.choice(self._counts())))
+        """The free ones are as alike in size as their own controls allow."""
+        stretches = self._spread(int(rng.choice(self._counts())))
+        ranges = self._ranges(stretches)
         total = self.words.nearest(sum(own.nearest(self.usual) for own in ranges))
-        levels = np.arange(1, MOST_WORDS, 0.25)
-        sizes = levels[:, None].clip(*np.transpose(ranges))
+        sizes = np.arange(1, MOST_WORDS, 0.25)[:, None].clip(*np.transpose(ranges))
         best = sizes[np.abs(sizes.sum(1) - total).argmin()].tolist()
-        return [Stretch(SEPARATORS[self.unit] * (i > 0), size) for i, size in enumerate(best)]
+        return [
+            s if s.source else s._replace(words=n) for s, n in zip(stretches, best, strict=True)
+        ]
 
     def _counts(self) -> list[int]:
         """Those that leave the parts nearest their usual size. An open range gets its least."""
-        least, most = map(int, self.parts)
+        needed = sum(bool(stretch.source or stretch.words) for stretch in self.own)
+        possible = Range(needed, math.inf if self.has_free_stretch else needed)
+        least, most = map(int, Range.common([self.parts, possible]))
+        if least > most:
+            raise InputError(
+                f"your text has {needed} {self.unit}s, and the controls ask for "
+                f"{'more' if least > needed else 'fewer'}. It is written a {self.unit} at a time."
+            )
         most = most if most < MOST_PARTS or self.words.least else least
 
         def strain(count: int) -> tuple[float, float]:
-            ranges = self._ranges(count)
+            ranges = self._ranges(self._spread(count))
             shortest, longest = map(sum, zip(*ranges, strict=True))
             usual = sum(own.nearest(self.usual) for own in ranges)
             lacking = max(shortest - self.words.most, self.words.least - longest, 0)
@@ -72,16 +87,31 @@ class Sizing:
         best = [count for count in strains if strains[count] == min(strains.values())]
         return best if most < MOST_PARTS or self.words.most < math.inf else best[:1]
 
-    def _ranges(self, count: int) -> list[Range]:
-        return [
-            Range.common([Range(1), *(r for at, r in self.part_words if covers(at, i, count))])
-            for i in range(count)
-        ]
+    def _spread(self, count: int) -> list[Stretch]:
+        """So many stretches. Those beyond the text's own are shared among its free ones."""
+        times = [int(bool(stretch.source or stretch.words)) for stretch in self.own]
+        free = [i for i, stretch in enumerate(self.own) if not stretch.source]
+        for i in islice(cycle(reversed(free)), count - sum(times)):
+            times[i] += 1
+        more = Stretch(SEPARATORS[self.unit], 1)
+        return [more if i else s for s, n in zip(self.own, times, strict=True) for i in range(n)]
+
+    def _ranges(self, stretches: Sequence[Stretch]) -> list[Range]:
+        """Of each one's words."""
+
+        def of(index: int, stretch: Stretch) -> Range:
+            if stretch.source:
+                return Range(*[len(stretch.kept.split()) + stretch.words] * 2)
+            asked = (own for at, own in self.part_words if covers(at, index, len(stretches)))
+            return Range.common([Range(1), *asked])
+
+        return list(starmap(of, enumerate(stretches)))
 
 
 def _refuse_contradictions(outlines: Mapping[Control, Outline]) -> None:
     for one, mine in outlines.items():
-        if mine.words.least > MOST_WORDS or mine.parts.least > MOST_PARTS:
+        words = len(one.value.split()) if mine.cut else mine.words.least
+        if words > MOST_WORDS or mine.parts.least > MOST_PARTS:
             raise InputError(
                 f"{quoted(one.spec)} is too long: a text has at most {MOST_WORDS} words, "
                 f"in at most {MOST_PARTS} sentences or lines."

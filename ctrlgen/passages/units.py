@@ -10,6 +10,7 @@ from ctrlgen.passages.outline import Part
 from ctrlgen.text.sentences import split_sentences
 from ctrlgen.text.tokens import capitalised, text_of, tokenize
 from ctrlgen.text.words import words_and_marks
+from ctrlgen.writers.brief import Brief
 
 CLOSING = frozenset("\"')]")
 # These would open a quotation or an aside that another part has to close, or hide a sentence's end.
@@ -20,6 +21,7 @@ DANGLING = frozenset(
         r"\w+", "a an the and or but nor of to with from at as than if my your its our their"
     )
 )
+MORE = "Then more."  # stands for any sentence to come
 COMMONEST = 200  # a model writes capitals if one of its so many commonest words has one
 
 
@@ -36,6 +38,16 @@ class NewPart(Control):
         """The same for every part, so that parts share batches. A required word may come first."""
         openers = map(capitalised, self.given) if self.has_capitals else ()
         return [*sorted(self.whole.named_words), *(word for word in openers if word.isalpha())]
+
+    def brief(self) -> Brief:
+        """The writer is told of the user's own text that follows, so that it can lead up to it."""
+        part, following = self.part, [s.source for s in self.part.later[:1] if s.is_fixed]
+        return Brief(
+            "verse" if part.unit == "line" else "prose",
+            requirements=tuple(f'It comes just before "{text}"' for text in following),
+            lines=len(part.stretches),
+            before=tuple(" ".join(text.split()) for text in part.earlier),
+        )
 
     def check(self, tokens: Sequence[str]) -> bool:
         return _wording(text_of(tokens)) not in map(_wording, self.part.earlier)
@@ -65,10 +77,11 @@ class NewSentence(NewPart):
 
     def _stands_alone(self, text: str) -> bool:
         """Whether the splitter finds this very sentence between its neighbours."""
-        around = [*self.part.earlier[-1:], text, *["Then more."] * bool(self.part.later)]
+        previous = [last for last in self.part.earlier[-1:] if _are_sentences([last, MORE])]
+        around = [*previous, text, *[MORE] * bool(self.part.later)]
         is_ended = text.rstrip("\"')]”’")[-1:] in STOPS
         opens = not self.has_capitals or not text.partition(" ")[0].islower() or text[0].isdigit()
-        return is_ended and opens and split_sentences(" ".join(around)) == around
+        return is_ended and opens and _are_sentences(around)
 
 
 class NewLine(NewPart):
@@ -92,6 +105,10 @@ class NewLine(NewPart):
     def _is_line(self, text: str) -> bool:
         words = _wording(text)
         return len(text.splitlines()) == 1 and bool(words) and not self._dangles(words[-1])
+
+
+def _are_sentences(texts: list[str]) -> bool:
+    return split_sentences(" ".join(texts)) == texts
 
 
 def _wording(text: str) -> list[str]:

@@ -33,17 +33,24 @@ def decoded(
 ) -> list[str]:
     """Up to `width` texts that the automata accept."""
     brief, rng = plan.brief, np.random.default_rng(seed)
-    words = [brief.source, brief.prompt, *(value for _, value in brief.facts), *brief.words]
+    words = [
+        brief.source,
+        brief.prompt,
+        *(value for _, value in brief.facts),
+        *brief.words,
+        *brief.before[-2:],
+    ]
     plan = plan.with_texts([*drafts, *words, CONTRACTIONS])
     guide = Lookahead(plan.language, drafts, writer.spell, _slot_hints(plan))
     rows, beam, texts = writer.start(brief), [Partial((), guide.start)], list[str]()
+    ends = writer.ends(brief)
     while beam:
         log_probs = (rows.next_log_probs + rows.log_probs[:, None]).numpy()
         forks: list[tuple[float, int, int]] = []
         for row, (pieces, place, repeats) in enumerate(beam):
             merits = guide.outlook(place, log_probs.shape[1])
             ended = guide.finished(place)
-            merits[writer.end_pieces] = ended.hinted if ended else -np.inf
+            merits[ends] = ended.hinted if ended else -np.inf
             merits[_repeating(pieces)] -= REPEAT
             merits += log_probs[row] - REPEAT * repeats
             best = np.argpartition(-merits, FORKS)[:FORKS]
@@ -52,7 +59,7 @@ def decoded(
         going, parents = [], []
         for _, row, piece in sorted(forks, reverse=True)[: width - len(texts)]:
             pieces, place, repeats = beam[row]
-            if piece in writer.end_pieces and (ended := guide.finished(place)):
+            if piece in ends and (ended := guide.finished(place)):
                 texts.append(plan.print(ended.symbols))
             else:
                 repeats += piece in _repeating(pieces)

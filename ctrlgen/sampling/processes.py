@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ctrlgen.devices import make_accelerator
-from ctrlgen.passages.write import sample
+from ctrlgen.passages.loop import sample
 from ctrlgen.sampling.sample import Sample, StepCallback
 from ctrlgen.sampling.search import Draw
 

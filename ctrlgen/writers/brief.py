@@ -8,9 +8,12 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, Literal
 
-Job = Literal["prompt", "facts", "paraphrase", "shorten", "edit", "change", "turn"]
+Job = Literal[
+    "prompt", "facts", "paraphrase", "shorten", "edit", "change", "turn", "prose", "verse"
+]
 Message = dict[str, str]
 
+REMEMBERED = 12  # lines of a passage, so that its time grows only in proportion to its length
 # Put inside a chat marker that a user typed, this invisible character makes it ordinary text.
 ESCAPE = "\N{ZERO WIDTH SPACE}"
 # The markers of the common chat formats. A server does not tell us its model's own.
@@ -35,6 +38,9 @@ class Brief:
     words: tuple[str, ...] = ()  # that the text is asked to hold, and that are so not invented
     multiline: bool = False  # whether a draft may have several lines
     max_pieces: int = 80  # of the writer's tokens, after which a draft is cut off
+    # A passage's answer has so many lines, a sentence or a verse each. A draft is the next one.
+    lines: int = 0
+    before: tuple[str, ...] = ()  # the lines that are written
 
     @classmethod
     def requiring(cls, sentence: str, words: Iterable[str] = ()) -> "Brief":
@@ -53,13 +59,20 @@ class Brief:
             words=sum((brief.words for brief in briefs), ()),
             multiline=any(brief.multiline for brief in briefs),
             max_pieces=max((brief.max_pieces for brief in briefs), default=cls.max_pieces),
+            lines=sum(brief.lines for brief in briefs),
+            before=sum((brief.before for brief in briefs), ()),
         )
 
     @property
     def given(self) -> str:
         """Everything that the user typed."""
         facts = (f"{field}: {value}" for field, value in self.facts)
-        return "\n".join([self.source, self.prompt, *facts, *self.requirements])
+        return "\n".join([self.source, self.prompt, *facts, *self.requirements, *self.before])
+
+    @property
+    def opening(self) -> str:
+        """The answer so far, or as much of its end as the writer is shown."""
+        return "".join(f"{line}\n" for line in self.before[-REMEMBERED:])
 
     @property
     def temperature(self) -> float:
@@ -67,7 +80,7 @@ class Brief:
 
     def emptied(self) -> "Brief":
         """A brief whose chat opens as this one's does, up to the user's own text."""
-        return replace(self, prompt="", source="", facts=(), requirements=(), words=())
+        return replace(self, prompt="", source="", facts=(), requirements=(), words=(), before=())
 
 
 def messages(brief: Brief, markers: Iterable[str] = ()) -> list[Message]:
@@ -80,6 +93,16 @@ def messages(brief: Brief, markers: Iterable[str] = ()) -> list[Message]:
         chat.append({"role": "user", "content": _turn(Brief(brief.job, **fields))})
         chat.append({"role": "assistant", "content": example["answer"]})
     return [*chat, {"role": "user", "content": escape_markers(_turn(brief), markers)}]
+
+
+def continuing(brief: Brief) -> list[Message]:
+    """For a writer that cannot be given the opening of its own answer, such as a server."""
+    if not brief.lines:
+        return messages(brief)
+    *chat, request = messages(brief)
+    so_far = f"The lines so far:\n{escape_markers(brief.opening)}" * bool(brief.before)
+    asked = f"{so_far}Reply with the {'next' if brief.before else 'first'} line alone."
+    return [*chat, {**request, "content": f"{request['content']}\n{asked}"}]
 
 
 def escape_markers(text: str, markers: Iterable[str] = ()) -> str:
@@ -95,6 +118,8 @@ def _turn(brief: Brief) -> str:
         "source": brief.source.strip(),
         "facts": "; ".join(f"{field}: {value}" for field, value in brief.facts),
         "requirements": " ".join(brief.requirements),
+        "lines": str(min(len(brief.before), REMEMBERED) + brief.lines - len(brief.before)),
+        "next": str(min(len(brief.before), REMEMBERED) + 1),
     }
     empty = [f"{{{name}}}" for name, value in fields.items() if not value]
     template = _instructions()[brief.job or "prompt"]["template"]

@@ -35,6 +35,7 @@ class LocalWriter(Writer):
         self.end_pieces: list[int] = sorted({piece for piece in stops if piece is not None})
         if not self.end_pieces:
             raise WriterError(f"{name} has no token that ends an answer.")
+        self._breaks = sorted({self.encode(text)[-1] for text in ("\n", "\n\n")})
         # Keys and values: 60 MB for the default writer's examples of one job.
         self._read_examples = lru_cache(maxsize=5)(empty_rows(network).read)
         self._scores = lru_cache(maxsize=32)(lambda brief: dict[str, float]())
@@ -76,6 +77,10 @@ class LocalWriter(Writer):
             self._spellings |= {w: ids[len(lead) :] for w, ids in zip(new, found, strict=True)}
         return [self._spellings[word] for word in words]
 
+    def ends(self, brief: Brief) -> list[int]:
+        """The pieces that should follow a draft: a line break, if the answer is to go on."""
+        return self._breaks if len(brief.before) + 1 < brief.lines else self.end_pieces
+
     def log_probs(self, brief: Brief, texts: Sequence[str]) -> list[float]:
         """log p(text, and then the end of the answer | brief), in nats."""
         found = self._scores(brief)
@@ -86,7 +91,7 @@ class LocalWriter(Writer):
         for at in range(0, len(distinct), size):
             batch = distinct[at : at + size]
             rows = self.start(brief).extend([0] * len(batch), [pieces[text] for text in batch])
-            found |= zip(batch, self._ended(rows), strict=True)
+            found |= zip(batch, self._ended(rows, brief), strict=True)
         return [found[text] for text in texts]
 
     def drafts(self, brief: Brief, seeds: Sequence[int]) -> list[str]:
@@ -97,32 +102,38 @@ class LocalWriter(Writer):
             for reply in self._sample(brief, batch)
         ]
 
-    def _ended(self, rows: Rows) -> list[float]:
+    def _ended(self, rows: Rows, brief: Brief) -> list[float]:
         """Each row's log-probability as a whole answer."""
-        return (rows.log_probs + rows.next_log_probs[:, self.end_pieces].logsumexp(1)).tolist()
+        return (rows.log_probs + rows.next_log_probs[:, self.ends(brief)].logsumexp(1)).tolist()
 
     def _sample(self, brief: Brief, seeds: Sequence[int]) -> list[list[int]]:
         streams = [torch.Generator().manual_seed(seed) for seed in seeds]
         replies: list[list[int]] = [[] for _ in seeds]
         rows, row_of = self.start(brief), dict.fromkeys(range(len(seeds)), 0)
+        stops = self.end_pieces + self._breaks * bool(brief.lines)
         while True:
             unfinished = {}
             for i, row in row_of.items():
-                piece = self._draw(rows.next_log_probs[row], brief.temperature, streams[i])
-                if piece not in self.end_pieces:
+                early = stops if brief.lines and not replies[i] else []
+                piece = self._draw(rows.next_log_probs[row], brief.temperature, streams[i], early)
+                if piece not in stops:
                     replies[i].append(piece)
                     if len(replies[i]) < brief.max_pieces:
                         unfinished[i] = row
                 elif self.encode(text := self.decode(replies[i])) == replies[i]:
-                    self._scores(brief)[text] = self._ended(rows)[row]  # which saves a second pass
+                    self._scores(brief)[text] = self._ended(rows, brief)[row]  # saving a pass
             if not unfinished:
                 return replies
             rows = rows.extend(list(unfinished.values()), [replies[i][-1:] for i in unfinished])
             row_of = {i: row for row, i in enumerate(unfinished)}
 
-    def _draw(self, log_probs: Tensor, temperature: float, stream: torch.Generator) -> int:
+    def _draw(
+        self, log_probs: Tensor, temperature: float, stream: torch.Generator, barred: list[int]
+    ) -> int:
         logits = log_probs[: len(self.tokenizer)].clone()
-        logits[[piece for piece in self._markers if piece not in self.end_pieces]] = -math.inf
+        logits[
+            [piece for piece in self._markers if piece not in self.end_pieces] + barred
+        ] = -math.inf
         if logits.isnan().any():
             raise WriterError(f"{self.name} overflows on this device. Pass --device cpu.")
         likely = (logits >= logits.max() + math.log(MIN_P)).nonzero()[:, 0]
@@ -132,6 +143,7 @@ class LocalWriter(Writer):
     def _start(self, brief: Brief) -> Rows:
         """`start(brief)`: one row that has read the brief, and is about to answer it."""
         prompt, emptied = self._prompt(brief), self._prompt(brief.emptied())
+        prompt += self.encode(brief.opening)
         limit = getattr(self.network.config.get_text_config(), "max_position_embeddings", math.inf)
         if len(prompt) + brief.max_pieces > limit:
             raise InputError(

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, Field, ValidationError
 
 from ctrlgen.errors import InputError
-from ctrlgen.writers.brief import Brief, messages
+from ctrlgen.writers.brief import Brief, continuing
 from ctrlgen.writers.cleaning import clean_reply
 from ctrlgen.writers.writer import Writer, WriterError
 
@@ -92,7 +92,7 @@ class ServerWriter(Writer):
             "seed": seed % 2**31,  # some servers read it as a 32-bit number
         }
         options = {name: value for name, value in wanted.items() if name not in refused}
-        body = {"model": self.model, "messages": messages(brief), **options}
+        body = {"model": self.model, "messages": continuing(brief), **options}
         try:
             # As text, since the client's own types accept a reply of any shape.
             reply = self._client.post("/chat/completions", body=body, cast_to=str)
