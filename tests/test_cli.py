@@ -53,7 +53,7 @@ def test_a_miss_is_noted_and_is_a_shortfall_under_strict(generate):
 @pytest.mark.parametrize(
     ("args", "complaint"),
     [
-        (["--control", "colour=red"], "unknown control 'colour'. Choose from: chars"),
+        (["--control", "colour=red"], "unknown control 'colour'. Choose from: acrostic, chars"),
         (["--control", "pos=DET,NUMB"], "Did you mean NUM"),
         (["--control", "pos=INTJ"], "no word of this model's corpus is INTJ"),
         (["--control", "length=5000"], "a text has at most 500 words"),
