@@ -71,8 +71,9 @@ class Facts(Control):
         return OpenFacts(self, self.pairs, Brief.joined([other.brief() for other in others]))
 
     def brief(self) -> Brief:
+        told = f"State these facts and no others: {self.value}."
         values = tuple(value for _, value in self.pairs)
-        return Brief.requiring(f"State these facts and no others: {self.value}.", values)
+        return Brief(facts=tuple(self.pairs), requirements=(told,), words=values)
 
     def setup(self, bundle: Bundle) -> None:
         self.model, self.fields = bundle.base or bundle, Fields(bundle)

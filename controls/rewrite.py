@@ -36,12 +36,11 @@ class Rewrite(Control):
     example = "The soup was cold."
     say = 2.5
     threshold: float | None = -math.inf  # its review decides
-    rewording = Rewording("paraphrase", "")
     has_company = False  # in a passage: whether the request has controls that this part lacks
 
     def __init__(self, text: str) -> None:
         super().__init__(text.strip())
-        self.tokens = tokenize(text)
+        self.tokens, self.rewording = tokenize(text), Rewording("paraphrase", self.value)
         if not self.tokens:
             raise InputError(f"give a text, as in rewrite={self.example}")
 
@@ -58,7 +57,7 @@ class Rewrite(Control):
         return own
 
     def brief(self) -> Brief:
-        return Brief(self.rewording.job, source=self.value)
+        return self.rewording.brief
 
     def outline(self) -> Outline:
         return Outline(

@@ -4,8 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ctrlgen.writers.meaning import dropped, facts_faults, is_reworded, rewrite_faults
 from ctrlgen.writers.meaning.details import details
+from ctrlgen.writers.meaning.facts import facts_faults
+from ctrlgen.writers.meaning.rewrite import (
+    breaks_off,
+    dropped,
+    essential_words,
+    is_reworded,
+    rewrite_faults,
+)
 
 JOBS = "paraphrase", "shorten", "change"
 SPRAY = "Dermaq gel is mild and soothing but is not suitable for babies under 2."
@@ -28,6 +35,11 @@ def faults(source, text, job="shorten", **options):
         ("Allow between 2 and 4 business days.", "Allow 2–4 working days."),
         ("Doors open at 7:00 p.m. on Mondays.", "On Monday, doors open at 7pm."),
         ("Riders must be at least 14 years old.", "Riders must be 14 or older."),
+        ("It grew in ten years.", "It grew over ten years."),
+        ("It is for those 65 and over.", "It is for people 65 years old or older."),
+        ("The dam is likely to burst.", "The dam may burst."),
+        ("Rest for at least 6 hours.", "Rest for 6 hours."),
+        ("Dogs may come at any time other than during lunch.", "Dogs may come except at lunch."),
         ("Stay for one week.", "Stay for a week."),
         ("This is the one I like.", "I like this."),
         ("Reply no later than Tuesday.", "Reply by Tuesday."),
@@ -70,6 +82,7 @@ def test_the_same_meaning_in_other_words_passes(source, text, job):
         ("We open at 9am.", "We open at 9pm.", "changed number"),
         ("We land at 14:05.", "We land at 14:50.", "changed number"),
         ("It is for those over 60.", "It is for those under 60.", "changed number"),
+        ("It is for those over 60.", "It is for those 60 or older.", "changed number"),
         ("Save up to 40%.", "Save 40%.", "changed number"),
         ("Allow 4 working days.", "Allow 4 days.", "changed number"),
         ("It rose from $4 to $7.", "It rose from $7 to $4.", "changed number"),
@@ -96,6 +109,7 @@ def test_the_same_meaning_in_other_words_passes(source, text, job):
         (LADDER, "You can borrow the van and show a licence.", "dropped condition"),
         (LADDER, "If you borrow the van, you can show a licence.", "dropped condition"),
         ("We open daily except Sunday.", "We open daily.", "dropped condition"),
+        ("We open daily except in storms.", "We open daily except.", "dropped condition"),
         ("The pass is valid only on buses.", "The pass is valid on buses.", "dropped condition"),
         ("Postage is free on orders over $30.", "Postage is free.", "dropped condition"),
         ("We do not deliver on Sundays.", "We do not deliver.", "dropped condition"),
@@ -115,6 +129,7 @@ def test_no_job_may_do_this(source, text, fault, job):
         ("The oven does not work.", "The oven works.", "dropped negation"),
         ("The oven works.", "The oven doesn't work.", "invented negation"),
         ("It comes without a lid.", "It comes with a lid.", "dropped negation"),
+        ("The dam is likely to burst.", "The dam will burst.", "dropped hedge"),
         ("Nobody saw it.", "Somebody saw it.", "dropped negation"),
         ("We are unable to come.", "We will come.", "dropped negation"),
         ("The seat is unavailable.", "The seat is available.", "dropped negation"),
@@ -159,6 +174,20 @@ def test_a_paraphrase_must_be_really_reworded():
     assert not is_reworded(source, "We don't open sadly on the first Monday of each month!")
     assert not is_reworded(source, "We do not open, sadly, on the first Monday of every month.")
     assert is_reworded(source, "Sadly, we are shut on each month's first Monday.")
+
+
+def test_a_text_that_ran_out_of_room_breaks_off():
+    assert breaks_off("Al was out when the box was sent.", "Al was out when the box was.")
+    assert breaks_off("You get a refund if it is late.", "If it is late.")
+    assert not breaks_off("Al told us where the box was.", "Al said where the box was.")
+
+
+def test_the_words_that_a_shortening_needs():
+    figure, negation, denied, exception, excepted = essential_words(
+        "We cannot lend 1,200 chairs unless you pay a deposit."
+    )
+    assert (figure, denied, excepted) == (("1,200",), ("chairs",), ("deposit",))
+    assert "not" in negation and "unless" in exception
 
 
 def test_a_date_or_a_unit_is_not_also_a_name_or_a_number():

@@ -90,6 +90,18 @@ def test_a_local_writers_log_probability_ranks_the_drafts(local, monkeypatch):
         assert local.generate("prompt=x", seed=0)[0].text == liked
 
 
+def test_what_it_decodes_keeps_a_sources_essential_words(local):
+    plan = local.plan(["rewrite=the 12 old dogs do not sing at school.", "words=-5"])
+    texts = decoded(plan.writer, plan, [], 4, seed=0)
+    assert texts and all("12" in text and "school" in text.lower() for text in texts)
+
+
+def test_a_text_scores_less_off_the_subject_or_with_a_made_up_figure(local):
+    (prompt,) = local.plan("prompt=A headline about 3 lost parrots").control.parts
+    on, off, made_up = prompt.score(["3 Parrots Lost", "3 Headlines", "3 Parrots Lost for $5"])
+    assert on == 0 and off < 0 and made_up < 0
+
+
 def test_a_sample_does_not_depend_on_the_others(local):
     specs = ["prompt=x", "words=4"]
     alone = local.generate(specs, seed=3, best_of=3)[0].text

@@ -9,7 +9,11 @@ import pytest
 
 from ctrlgen.writers.brief import Brief, Job, _instructions, messages
 from ctrlgen.writers.cleaning import clean_reply
-from ctrlgen.writers.meaning import facts_faults, is_reworded, rewrite_faults
+from ctrlgen.writers.meaning.facts import facts_faults
+from ctrlgen.writers.meaning.rewrite import (
+    is_reworded,
+    rewrite_faults,
+)
 
 PROMPT = Brief("prompt", prompt="About tea")
 EXAMPLES = [(job, e) for job, data in _instructions().items() for e in data["examples"]]

@@ -7,13 +7,17 @@ Diffusion-LM's words, and any word of the brief or of its own free drafts.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from ctrlgen.automata.language import Rule
 from ctrlgen.automata.lookahead import Lookahead, Place
+from ctrlgen.constraints import holds
 from ctrlgen.sampling.plan import Plan
+from ctrlgen.text.tokens import tokenize
 from ctrlgen.writers.local import LocalWriter
 
 REPEAT = 4.0  # nats for each pair of pieces that comes again, since a beam tends to loop
@@ -41,7 +45,9 @@ def decoded(
         *brief.before[-2:],
     ]
     plan = plan.with_texts([*drafts, *words, CONTRACTIONS])
-    guide = Lookahead(plan.language, drafts, writer.spell, _slot_hints(plan))
+    kept = [Rule(plan.control, holds(map(tokenize, choice))) for choice in brief.keep]
+    language = replace(plan.language, rules=[*plan.language.rules, *kept])
+    guide = Lookahead(language, drafts, writer.spell, _slot_hints(plan))
     rows, beam, texts = writer.start(brief), [Partial((), guide.start)], list[str]()
     ends = writer.ends(brief)
     while beam:

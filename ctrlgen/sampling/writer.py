@@ -29,6 +29,9 @@ def by_writer(search: Search) -> Iterator[list[Candidate]]:
         yield offered(search, _decoded(plan, seed))
     if passing := _passing(search):
         search.pool[:], search.is_over = [passing[place % len(passing)]], True
+    elif plan.writer_weight and plan.brief.job != "turn" and search.pool:
+        # Where the writer's own decoding lost the meaning, edits that pass the rules are nonsense.
+        search.is_over = all(scored.fault for scored in search.pool)
 
 
 def _passing(search: Search) -> list[Scored]:

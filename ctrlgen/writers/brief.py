@@ -36,6 +36,7 @@ class Brief:
     facts: tuple[tuple[str, str], ...] = ()
     requirements: tuple[str, ...] = ()  # sentences, such as "At most 60 characters."
     words: tuple[str, ...] = ()  # that the text is asked to hold, and that are so not invented
+    keep: tuple[tuple[str, ...], ...] = ()  # a word of each is in whatever the writer decodes
     multiline: bool = False  # whether a draft may have several lines
     max_pieces: int = 80  # of the writer's tokens, after which a draft is cut off
     # A passage's answer has so many lines, a sentence or a verse each. A draft is the next one.
@@ -57,6 +58,7 @@ class Brief:
             facts=sum((brief.facts for brief in briefs), ()),
             requirements=sum((brief.requirements for brief in briefs), ()),
             words=sum((brief.words for brief in briefs), ()),
+            keep=sum((brief.keep for brief in briefs), ()),
             multiline=any(brief.multiline for brief in briefs),
             max_pieces=max((brief.max_pieces for brief in briefs), default=cls.max_pieces),
             lines=sum(brief.lines for brief in briefs),
@@ -80,7 +82,9 @@ class Brief:
 
     def emptied(self) -> "Brief":
         """A brief whose chat opens as this one's does, up to the user's own text."""
-        return replace(self, prompt="", source="", facts=(), requirements=(), words=(), before=())
+        return replace(
+            self, prompt="", source="", facts=(), requirements=(), words=(), before=(), keep=()
+        )
 
 
 def messages(brief: Brief, markers: Iterable[str] = ()) -> list[Message]:

@@ -8,10 +8,11 @@ from typing import Self
 
 import torch
 
-from ctrlgen.writers import meaning
 from ctrlgen.writers.brief import Brief, Job
 from ctrlgen.writers.entailment import LIKELY, Inference, load_entailment
+from ctrlgen.writers.meaning import rewrite as rules
 from ctrlgen.writers.meaning.rewrite import Licence
+from ctrlgen.writers.meaning.words import new_words
 
 # In nats of the writer's log-probability.
 FORWARD, BACKWARD = 1.5, 1.0  # times log p(it invents nothing), and log p(it loses nothing)
@@ -41,12 +42,17 @@ class Rewording:
         licence = "turn" if job == "turn" else "shorten" if too_long else licence
         return cls(job, source, licence, "\n".join([asked.prompt, *asked.words]).strip())
 
+    @property
+    def brief(self) -> Brief:
+        keep = rules.essential_words(self.source) if self.job == "shorten" else []
+        return Brief(self.job, source=self.source, keep=tuple(keep))
+
 
 class Fidelity:
     def __init__(self, rewording: Rewording, device: torch.device | None) -> None:
         """With no `device` there is no entailment model, and only the rules are checked."""
         self.rewording, self.source, self.device = rewording, rewording.source, device
-        self.adds = bool(meaning.new_words(rewording.given, self.source))
+        self.adds = bool(new_words(rewording.given, self.source))
 
     def faults(self, texts: Sequence[str]) -> list[str]:
         """For each text, why it may not stand for the source, or ""."""
@@ -67,18 +73,20 @@ class Fidelity:
         return scores
 
     def dropped(self, text: str) -> tuple[str, ...]:
-        return tuple(meaning.dropped(self.source, text))
+        return tuple(rules.dropped(self.source, text))
 
     def _broken_rule(self, text: str) -> str:
         job, licence, given = self.rewording.job, self.rewording.licence, self.rewording.given
-        if job == "paraphrase" and not meaning.is_reworded(self.source, text):
+        if job == "paraphrase" and not rules.is_reworded(self.source, text):
             return "is not really reworded"
         if job == "change" and text == self.source:
             return "is unchanged"
+        if rules.breaks_off(self.source, text):
+            return "breaks off"
         # A shortening needs no new word, so it may have none that no model has checked.
-        new_words = bool(self.device) or job != "shorten"
-        faults = meaning.rewrite_faults(
-            self.source, text, licence, given=given, allow_new_words=new_words
+        checked = bool(self.device) or job != "shorten"
+        faults = rules.rewrite_faults(
+            self.source, text, licence, given=given, allow_new_words=checked
         )
         return str(faults[0]) if faults else ""
 

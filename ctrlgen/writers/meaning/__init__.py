@@ -2,11 +2,6 @@
 
 They compare words, so they err toward refusing, and they cannot see who does what to whom, or that
 one word is the opposite of another. The entailment model checks those.
+
+Start at `rewrite.py` and `facts.py`.
 """
-
-from ctrlgen.writers.meaning.difference import Difference
-from ctrlgen.writers.meaning.facts import facts_faults
-from ctrlgen.writers.meaning.rewrite import dropped, is_reworded, rewrite_faults
-from ctrlgen.writers.meaning.words import new_words
-
-__all__ = ["Difference", "dropped", "facts_faults", "is_reworded", "new_words", "rewrite_faults"]

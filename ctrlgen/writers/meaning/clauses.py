@@ -9,14 +9,16 @@ from ctrlgen.writers.meaning.words import content, folded, readings, sentences, 
 
 _CONDITION = (
     r"(?:only |even )?if|unless|provid(?:ed|ing) that|(?:as|so) long as|in case|in the event"
-    r"|on condition|subject to|assuming|except|excluding|other than|apart from|^should(?= \w+ \w)"
+    r"|on condition|subject to|assuming|except|excluding|other than|apart from"
+    r"|outside(?= \w+ hours?)|^should(?= \w+ \w)"
     r"|provided(?= (?:you|we|they|it|he|she|i|the)\b)"
 )
 # These limit a claim too, but are often only a part of its story.
 _LIMIT = r"when(?:ever)?|once|until|till|before|after|while|without|during|prior to"
 _CLAIM_START = re.compile(r";|,? because\b|, (?:and|so|as|since|which|who)\b| - |—", re.IGNORECASE)
 _CLAUSE_START = re.compile(
-    rf"[,:](?!\d)|[()]|(?<!only )(?<!even )(?=\b(?:{_CONDITION}|{_LIMIT}"
+    rf"[,:](?!\d)|[()]|(?<!only )(?<!even )(?<!except )(?<!other than )"
+    rf"(?=\b(?:{_CONDITION}|{_LIMIT}"
     r"|but|(?:al)?though|whereas|and(?= (?:\w+ )?(?:not|never|\w+n't|i|we|you|it|they)\b))\b)",
     re.IGNORECASE,
 )
@@ -27,7 +29,7 @@ _IDIOMS = re.compile(
 _INDIRECT_QUESTION = re.compile(r"\b(wonder\w*|know|see|check|ask\w*|out|sure) if\b", re.IGNORECASE)
 _NEGATORS = word_set("not no never none nobody nothing nowhere neither nor non")
 # These open a clause that is negated: "unless you pay" is "if you do not pay".
-_NEGATING_OPENER = re.compile(r"unless|except|excluding|other than|apart from|without")
+_NEGATING_OPENER = re.compile(r"unless|except|excluding|other than|apart from|outside|without")
 NEGATIVE_WORDS = word_set("unable impossible prohibit forbid ban refrain lack")
 # These can stand for a negation, as "closed" does for "not open", but need not be kept as one.
 _STAND_INS = word_set(

@@ -86,7 +86,8 @@ _NUMBER = re.compile(
     """.replace(_UPPER, _UPPER.replace(" ", "[ ]")).replace(_LOWER, _LOWER.replace(" ", "[ ]")),
     re.VERBOSE | re.IGNORECASE,
 )
-_SPAN = re.compile(r"within|over .*(?:day|week|month|year)s$", re.IGNORECASE | re.MULTILINE)
+_SPAN = re.compile(r"(?im)within|over .*(?:month|year)s$|at least .*(?:minute|hour|day|week)s$")
+_STRICT = re.compile(r"(?i)under|below|over|above|\w+ than|[<>]|exceed|in excess|beyond")
 _RANGE = re.compile(r" ?- ?| (?:to|and|or) ")
 
 
@@ -103,9 +104,15 @@ class Number:
         """Whether this says what `source` does. An age may gain or lose "years"."""
         units, bounds = {self.unit, source.unit}, {self.bound, source.bound}
         same_unit = len(units) == 1 or units in ({"", "year"}, {"degree", "celsius"})
-        # "Within 3 days" and "over ten years" often mean just "in".
+        # A stretch of time often has no real bound: "within 3 days", "over ten years".
         spans = "" in bounds and _SPAN.search(f"{self.words}\n{source.words}")
-        return self.value == source.value and same_unit and (len(bounds) == 1 or bool(spans))
+        # "Over 16" leaves out 16, and "16 or older" does not.
+        alike = len(bounds) == 1 and self.is_strict == source.is_strict
+        return self.value == source.value and same_unit and (alike or bool(spans))
+
+    @property
+    def is_strict(self) -> bool:
+        return bool(_STRICT.match(self.words))
 
 
 def numbers_in(text: str) -> list[Number]:

@@ -88,7 +88,8 @@ def warning_differences(source: str, text: str) -> Iterator[Difference]:
 
 
 def _can_be_condition(clause: Clause) -> bool:
-    return clause.condition or clause.limit or clause.only or clause.words.endswith("?")
+    marked = clause.condition or clause.limit or clause.only or clause.words.endswith("?")
+    return marked and " " in clause.words  # a bare "except" has lost its condition
 
 
 def _lost_limits(clause: Clause, text: str, narrows: bool) -> Iterator[Difference]:

@@ -6,13 +6,24 @@ from difflib import SequenceMatcher
 from typing import Literal
 
 from ctrlgen.writers.meaning import qualifiers
-from ctrlgen.writers.meaning.clauses import claims
+from ctrlgen.writers.meaning.clauses import claims, clauses
 from ctrlgen.writers.meaning.details import detail_differences
 from ctrlgen.writers.meaning.difference import Difference
-from ctrlgen.writers.meaning.words import folded, lemma, new_words, words_of
+from ctrlgen.writers.meaning.words import (
+    FUNCTION_WORDS,
+    folded,
+    lemma,
+    new_words,
+    word_set,
+    words_of,
+)
 
 Licence = Literal["paraphrase", "shorten", "change", "turn"]  # what a rewrite may do
 MOST_ALIKE = 0.85  # the share of their words, in order, that a paraphrase and its source may share
+_DENYING = ("not", "n't", "no", "never", "nobody", "none", "without")
+_EXCEPTING = ("unless", "except", "until", "without", "outside", "only")
+_SUPPOSING = ("if", "when", "provided", "with")
+_UNFINISHED = word_set("a an the and but or because except unless if when until of than was were")
 _PERSON = {"my": 1, "our": 1, "your": 2, "his": 3, "her": 4, "their": 5}
 
 
@@ -63,6 +74,35 @@ def dropped(source: str, text: str) -> list[str]:
     lost = {difference.words for difference in found if difference.change == "dropped"}
     whole = [part for part in lost if not any(part in other for other in lost - {part})]
     return sorted(whole, key=lambda part: (source.find(part), part))
+
+
+def essential_words(source: str) -> list[tuple[str, ...]]:
+    """Choices of words, of which a faithful rewrite will nearly always need one each.
+
+    They are its figures, a word of negation or condition, and the last word that each one governs.
+    """
+    choices: list[tuple[str, ...]] = [
+        (figure,) for figure in re.findall(r"\d[\d.,:]*\d|\d", source)
+    ]
+    for clause in clauses(source):
+        if clause.condition:
+            choices.append(_EXCEPTING if clause.negated else _SUPPOSING)
+        elif clause.negated:
+            choices.append(_DENYING)
+        if clause.condition or clause.negated or clause.warning or clause.limit:
+            words = [word for word in words_of(clause.words) if word not in FUNCTION_WORDS]
+            choices += [(word,) for word in words[-1:] if word.isalpha()]
+    return list(dict.fromkeys(choices))
+
+
+def breaks_off(source: str, text: str) -> bool:
+    """Whether it ends on a word that needs more, or is only a condition with no claim."""
+    return _is_unfinished(text) and not _is_unfinished(source)
+
+
+def _is_unfinished(text: str) -> bool:
+    only_conditions = all(clause.condition or clause.limit for clause in clauses(text))
+    return only_conditions or not _UNFINISHED.isdisjoint(words_of(text)[-1:])
 
 
 def is_reworded(source: str, text: str) -> bool:
