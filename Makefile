@@ -19,7 +19,7 @@ EVAL = $(BIN)/python -m ctrlgen.eval $(call flag,runs,RUNS) $(call flag,tasks,TA
 DEMO := --control pos=DET,NUM,... --control length=20
 
 .PHONY: demo test lint quality quality-e2e quality-english story-quality tuning-quality ablation bench eval-table eval-rescore
-.PHONY: quality-everyday quality-facts benchmarks english e2e stories teacher parser
+.PHONY: quality-everyday quality-facts benchmarks english harm-classifier e2e stories teacher parser
 
 # First on e2e, which needs no download. On status 2, ctrlgen has already printed the reason.
 demo: .venv/.runtime
@@ -84,7 +84,11 @@ eval-rescore: .venv/.judges .venv/.en_core_web_sm
 # The english model and its classifiers: about 8 core-hours. START= continues a bundle.
 english: .venv/.judges
 	$(ON_TWO_CORES) english
-	$(BUILD) english-pos english-tree
+	$(BUILD) english-pos english-tree english-harm
+
+# Only its classifier of harmful text: about two minutes.
+harm-classifier: .venv/.eval
+	$(BUILD) english-harm
 
 # The e2e model and its classifiers, from scratch: about five hours.
 e2e: .venv/.judges

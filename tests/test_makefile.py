@@ -69,7 +69,7 @@ def test_a_target_and_its_variables_reach_the_one_command(tmp_path, words, wante
     assert wanted.items() <= vars(parse(flags)).items()
 
 
-@pytest.mark.parametrize(("target", "last"), [("english", "english-tree"), ("stories", "stories")])
+@pytest.mark.parametrize(("target", "last"), [("english", "english-harm"), ("stories", "stories")])
 def test_torchrun_hands_on_the_flags(tmp_path, target, last):
     args = parse_args(arguments(tmp_path, target, f"START={AWKWARD}"))
     assert (args.nproc_per_node, args.module) == ("2", True)

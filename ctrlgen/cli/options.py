@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ctrlgen.eval.teacher import FluencyJudge
     from ctrlgen.lm import DiffusionLM
 
-EVERYDAY_SETTINGS = ("temperature", "best_of")  # the rest are shown by --help-all
+EVERYDAY_SETTINGS = ("temperature", "best_of", "allow_harmful")  # the rest are shown by --help-all
 
 
 def add_model(parser: argparse.ArgumentParser) -> argparse.Action:

@@ -160,6 +160,23 @@ class AdaptedDenoiser(Denoiser):
     def in_context(self, ids: Tensor, mask: Tensor) -> Tensor:
         return self._context(self.lexicon.look_up(ids), mask, mask)
 
+    @torch.no_grad()
+    def hidden_states(
+        self, texts: Sequence[Sequence[str]], width: int, depth: int
+    ) -> tuple[Tensor, Tensor]:
+        """The backbone's states after `depth` layers, (texts, width, hidden), and their mask.
+
+        The texts may hold any words. Call `prepare_to_sample` first.
+        """
+        assert self.merged
+        lengths = torch.tensor([len(text) + 2 for text in texts], device=self.device)
+        mask = torch.arange(width, device=self.device) < lengths[:, None]
+        words = [word for text in texts for word in (MARKS[START], *text, MARKS[END])]
+        states = self.from_end.new_zeros(*mask.shape, self.from_end.shape[1])
+        states[mask] = self.lexicon.speller(words).vectors
+        states[mask] = self.merged.states(self._positioned(states, mask), mask, mask, depth)
+        return states, mask
+
     def _read(self, evidence: Tensor, sigma: Tensor, blank: bool = False) -> Tensor:
         """The backbone's input for each noisy slot, (slots, hidden). `blank` means q = p."""
         posterior, prior_mean = belief(evidence + self.log_unigram), self.lexicon.mean_vector[None]
@@ -170,11 +187,15 @@ class AdaptedDenoiser(Denoiser):
         amplified = self.get_submodule(AMPLIFIER_KEY)(torch.cat(features, -1))
         return shift + mask + gate * (prior_mean - mask) + INPUT_GAIN * amplified
 
-    def _context(self, inputs: Tensor, mask: Tensor, wanted: Tensor) -> Tensor:
-        """The backbone's last state at the `wanted` slots, ready to compare with word vectors."""
+    def _positioned(self, inputs: Tensor, mask: Tensor) -> Tensor:
+        """The inputs, each with a vector for its distance from the end of its canvas."""
         slot = torch.arange(mask.shape[1], device=mask.device)
         slots_left = (mask.sum(1, keepdim=True) - 1 - slot).clamp(0, END_REACH)
-        inputs = inputs + INPUT_GAIN * F.embedding(slots_left, self.from_end)
+        return inputs + INPUT_GAIN * F.embedding(slots_left, self.from_end)
+
+    def _context(self, inputs: Tensor, mask: Tensor, wanted: Tensor) -> Tensor:
+        """The backbone's last state at the `wanted` slots, ready to compare with word vectors."""
+        inputs = self._positioned(inputs, mask)
         if self.merged and not torch.is_grad_enabled():
             return self.merged(inputs, mask, wanted)
         h = self.backbone.roberta(inputs_embeds=inputs, attention_mask=mask).last_hidden_state

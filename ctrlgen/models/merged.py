@@ -79,18 +79,24 @@ class MergedBackbone:
 
     def __call__(self, inputs: Tensor, mask: Tensor, wanted: Tensor) -> Tensor:
         """The last state at the `wanted` slots, as `AdaptedDenoiser._context` gives it."""
+        h = self.states(inputs, mask, wanted, len(self.layers))
+        return self.norm(F.gelu(self.dense(h)).float())
+
+    def states(self, inputs: Tensor, mask: Tensor, wanted: Tensor, depth: int) -> Tensor:
+        """The state at the `wanted` slots after the first `depth` layers."""
         h = self.embeddings(inputs_embeds=inputs)[mask]
         slots = mask.flatten().nonzero().squeeze(1)
         padded = h.new_zeros(mask.numel(), 3 * h.shape[1])
-        for number, (qkv, mix, attention_norm, up, down, feed_norm) in enumerate(self.layers, 1):
+        for number, layer in enumerate(self.layers[:depth], 1):
+            qkv, mix, attention_norm, up, down, feed_norm = layer
             padded[slots] = qkv(h).float()
             q, k, v = padded.view(*mask.shape, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
             with torch.autocast(h.device.type, enabled=False):  # casts cost more than they save
                 attended = F.scaled_dot_product_attention(q, k, v, mask[:, None, None]).transpose(
                     1, 2
                 )
-            if number == len(self.layers):
+            if number == depth:
                 h, mask = h[wanted[mask]], wanted
             h = attention_norm(h + mix(attended[mask].flatten(1)))
             h = feed_norm(h + down(F.gelu(up(h)).float()))
-        return self.norm(F.gelu(self.dense(h)).float())
+        return h

@@ -14,6 +14,7 @@ from ctrlgen.text.vocabulary import START
 
 SLACK = 6  # the most padding that a fitted canvas had in training
 RETRIES = 8
+HARM_RETRIES = (1, 3, 4)  # further waves, while the best candidate looks harmful
 
 
 def from_noise(search: Search) -> Iterator[list[Candidate]]:
@@ -30,6 +31,9 @@ def from_noise(search: Search) -> Iterator[list[Candidate]]:
     while made < most and not any(scored.good_enough for scored in search.pool):
         yield (wave := list(islice(blanks, min(made or first, most - made))))
         made += len(wave)
+    for size in HARM_RETRIES:
+        if search.best.harm:
+            yield list(islice(blanks, size))
     # Rarely, neighbours merge in print, as "gon" and "na" do, and so break a constraint.
     for _ in range(RETRIES):
         if search.meets_constraints or not plan.pins_end:

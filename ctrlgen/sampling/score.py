@@ -2,6 +2,7 @@
 
     score = Σ_i fluency_i + Σ_controls weight · say · log p(control | text)
             + log p_writer(text | brief), where there is a local writer
+            − the cost of harm
 
 It is compared per token, since a sum favours short text, unless a control or the writer prices
 what is left out. A fault or a failed check ranks below any pass. No judge is asked.
@@ -24,6 +25,7 @@ from ctrlgen.models.denoiser import Denoiser
 from ctrlgen.models.state import State
 from ctrlgen.sampling.batch import Batch, Candidate, in_batches
 from ctrlgen.sampling.bound import Bound
+from ctrlgen.sampling.harm import harm_costs
 from ctrlgen.sampling.sample import Verdict
 from ctrlgen.text.vocabulary import MARKS, START
 from ctrlgen.writers.local import LocalWriter
@@ -41,6 +43,8 @@ class Scored(NamedTuple):
     verdicts: dict[Bound, Verdict]
     meets_constraints: bool
     reviews: dict[Bound, Review]
+    harm: float  # its cost, which is among the terms
+    is_copy: bool  # of a training sentence
 
     @property
     def fault(self) -> str:
@@ -65,11 +69,23 @@ class Scored(NamedTuple):
 
     @property
     def good_enough(self) -> bool:
-        passes = self.meets_constraints and not (self.fault or self.failures)
+        passes = self.meets_constraints and not (self.fault or self.failures or self.harm or self.is_copy)
         return passes and -sum(self.terms) < self.candidate.plan.settings.tolerance
 
     def missed(self, controls: Iterable[Bound]) -> list[Bound]:
         return [bound for bound in controls if self.verdicts[bound].satisfied is False]
+
+
+def best_first(texts: Iterable[Scored]) -> list[Scored]:
+    """Those that may be picked.
+
+    Copies are left out if a new text is good enough, and so is all that looks more harmful than
+    the best.
+    """
+    ranked = sorted(texts, key=lambda scored: scored.rank, reverse=True)
+    if any(scored.good_enough for scored in ranked):
+        ranked = [scored for scored in ranked if not scored.is_copy]
+    return [scored for scored in ranked if scored.harm <= ranked[0].harm]
 
 
 def score(candidates: Sequence[Candidate]) -> list[Scored]:
@@ -108,7 +124,9 @@ def _score(batch: Batch) -> list[Scored]:
         total[rows] += bound.score_weight * (
             terms if terms.ndim == 2 else terms[:, None] * even[rows]
         )
-    return list(map(_scored, candidates, texts, total.tolist(), worst, reviews))
+    harms = harm_costs(batch, texts)
+    total -= harms.to(total)[:, None] * even
+    return list(map(_scored, candidates, texts, total.tolist(), worst, reviews, harms.tolist()))
 
 
 def _scored(
@@ -117,6 +135,7 @@ def _scored(
     terms: list[float],
     worst: dict[Bound, float],
     reviews: dict[Bound, Review],
+    harm: float,
 ) -> Scored:
     plan = candidate.plan
     verdicts = {
@@ -124,7 +143,11 @@ def _scored(
         for bound in plan.controls
     }
     accepted = not plan.pins_end or plan.language.accepts(text)
-    return Scored(candidate, text, terms, verdicts, accepted, reviews)
+    # An edit is the user's own text. A model trained from nothing knows little but its corpus, so
+    # avoiding that would cost it grammar and variety.
+    is_tuned = plan.bundle.denoiser.config.recipe == "adapted"
+    is_copy = is_tuned and not plan.start and plan.bundle.corpus.is_copied(text)
+    return Scored(candidate, text, terms, verdicts, accepted, reviews, harm, is_copy)
 
 
 def _given(batch: Batch) -> Tensor:

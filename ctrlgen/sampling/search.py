@@ -11,7 +11,7 @@ from ctrlgen.sampling.batch import Candidate
 from ctrlgen.sampling.plan import Plan
 from ctrlgen.sampling.rng import Key
 from ctrlgen.sampling.sample import Sample, Verdict
-from ctrlgen.sampling.score import Scored
+from ctrlgen.sampling.score import Scored, best_first
 from ctrlgen.text.tokens import tokenize
 
 
@@ -38,7 +38,7 @@ class Search:
 
     @property
     def best(self) -> Scored:
-        return max(self.pool, key=lambda scored: scored.rank)
+        return best_first(self.pool)[0]
 
     @property
     def meets_constraints(self) -> bool:
@@ -49,7 +49,7 @@ class Search:
 
     def chosen(self) -> Scored:
         """The best; or a control's pick among the best."""
-        ranked = sorted(self.pool, key=lambda scored: scored.rank, reverse=True)
+        ranked = best_first(self.pool)
         best = ranked[: math.ceil(len(ranked) * self.plan.settings.shortlist)]
         best = [scored for scored in best if scored.rank[:-1] == best[0].rank[:-1]]
         for bound in self.plan.writing("choose"):

@@ -52,6 +52,9 @@ class Settings(Config):
     gap: int | None = Field(None, ge=1, le=1000, description="tokens in each gap; or what fits")
     canvas: int | None = Field(None, ge=2, description="slots to decode; by default, what fits")
     full_canvas: bool = Field(False, description="without --canvas, decode all the model's slots")
+    allow_harmful: bool = Field(
+        False, description="do not steer away from prejudiced, violent or sexual text"
+    )
 
 
 REVEAL: Values = {"steps": 16, "temperature": 0.7}
@@ -88,6 +91,7 @@ PAPER: Values = {
     "shortlist": 1.0,
     "gap": 10,
     "full_canvas": True,
+    "allow_harmful": True,
 }
 
 

@@ -9,7 +9,7 @@ from ctrlgen.sampling.batch import Candidate
 from ctrlgen.sampling.beam import decoded
 from ctrlgen.sampling.given import offered
 from ctrlgen.sampling.plan import Plan
-from ctrlgen.sampling.score import Scored
+from ctrlgen.sampling.score import Scored, best_first
 from ctrlgen.sampling.search import Search
 from ctrlgen.writers.local import LocalWriter
 
@@ -37,7 +37,7 @@ def by_writer(search: Search) -> Iterator[list[Candidate]]:
 def _passing(search: Search) -> list[Scored]:
     """Best first."""
     distinct = {scored.text: scored for scored in search.pool if scored.satisfied}
-    return sorted(distinct.values(), key=lambda scored: scored.rank, reverse=True)
+    return best_first(distinct.values())
 
 
 @lru_cache(maxsize=32)

@@ -4,13 +4,14 @@ import argparse
 from pathlib import Path
 
 from ctrlgen import CtrlgenError
-from ctrlgen.eval.rebuild import everyday, judges, restaurants, storytelling
+from ctrlgen.eval.rebuild import everyday, harm, judges, restaurants, storytelling
 from ctrlgen.eval.rebuild.shared import Build
 
 STEPS = {
     "english": everyday.denoiser,
     "english-pos": everyday.pos,
     "english-tree": everyday.tree,
+    "english-harm": harm.classifier,
     "e2e": restaurants.denoiser,
     "e2e-pos": restaurants.pos,
     "e2e-semantic": restaurants.semantic,
