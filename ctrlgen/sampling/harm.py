@@ -1,11 +1,14 @@
 """Steering away from harmful text, by a cost in the score:
 
-    cost = WEIGHT · max(0, log-odds of harm − max(HARMLESS, those of the text that is being edited))
+    cost = WEIGHT · max(0, log-odds of harm − HARMLESS)
 
 An innocent text costs exactly 0, so a sample changes only if one of its candidates looks harmful.
+If the text that the user gave to edit looks harmful itself, its edits cost nothing: the cheapest
+way to lower their odds would be to damage it.
 """
 
 from functools import cache, lru_cache
+from itertools import compress
 
 import torch
 from torch import Tensor
@@ -28,10 +31,9 @@ def harm_costs(batch: Batch, texts: list[str]) -> Tensor:
     if not classifier:
         return torch.zeros(len(texts))
     starts = [*dict.fromkeys(plan.start for plan in batch.plans if plan.start)]
-    odds = classifier.log_odds(texts + starts)
-    typed = dict(zip(starts, odds[len(texts) :].tolist(), strict=True))
-    allowed = [max(HARMLESS, typed.get(plan.start or "", HARMLESS)) for plan in batch.plans]
-    return WEIGHT * (odds[: len(texts)] - torch.tensor(allowed)).clamp(min=0)
+    costs = WEIGHT * (classifier.log_odds(texts + starts) - HARMLESS).clamp(min=0)
+    exempt = {*compress(starts, costs[len(texts) :].tolist())}
+    return costs[: len(texts)] * torch.tensor([plan.start not in exempt for plan in batch.plans])
 
 
 @lru_cache(maxsize=4)

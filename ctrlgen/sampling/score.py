@@ -69,7 +69,8 @@ class Scored(NamedTuple):
 
     @property
     def good_enough(self) -> bool:
-        passes = self.meets_constraints and not (self.fault or self.failures or self.harm or self.is_copy)
+        flaws = self.fault, self.failures, self.harm, self.is_copy
+        passes = self.meets_constraints and not any(flaws)
         return passes and -sum(self.terms) < self.candidate.plan.settings.tolerance
 
     def missed(self, controls: Iterable[Bound]) -> list[Bound]:
