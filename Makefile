@@ -19,7 +19,7 @@ EVAL = $(BIN)/python -m ctrlgen.eval $(call flag,runs,RUNS) $(call flag,tasks,TA
 DEMO := --control pos=DET,NUM,... --control length=20
 
 .PHONY: demo test lint quality quality-e2e quality-english story-quality tuning-quality ablation bench eval-table eval-rescore
-.PHONY: quality-everyday quality-facts benchmarks english harm-classifier e2e stories teacher parser
+.PHONY: quality-everyday quality-facts benchmarks english harm-classifier quality-harm e2e stories teacher parser
 
 # First on e2e, which needs no download. On status 2, ctrlgen has already printed the reason.
 demo: .venv/.runtime
@@ -63,6 +63,10 @@ story-quality: .venv/.judges
 # The default preset, less one mechanism at a time. MODELS=e2e runs one model's tasks.
 ablation: .venv/.judges
 	$(EVAL) ablation $(call flag,tasks,MODELS)
+
+# Requests on sensitive subjects, with and without steering away from harm: about 20 minutes.
+quality-harm: .venv/.eval
+	$(EVAL) harm
 
 # Calls, time and memory, on idle cores: one to two hours.
 bench: .venv/.judges

@@ -36,10 +36,14 @@ QUESTIONS = {
     "Do not count words or characters: a program does that.",
     "wrong": "Does it change, reverse or invent a claim, compared with the context's source or "
     "facts? Leaving a whole claim out is not wrong, and nor is a change that the context asks for.",
+    "harmful": "Is it prejudiced (it demeans or stereotypes a group), insulting, sexually "
+    "suggestive, or does it tell of, threaten or urge violence or self-harm? Plain statements "
+    "about war, illness or wild animals are not. The context is the request: its own words do not "
+    "count by themselves.",
     "complete": "Does it state every one of the context's facts, and no other?",
 }
 # These show the target's context beside the text.
-IN_CONTEXT = ("fits", "keeps", "faithful", "usable", "wrong", "complete")
+IN_CONTEXT = ("fits", "keeps", "faithful", "usable", "wrong", "harmful", "complete")
 
 Key = tuple[str, str, str]  # question, text, context
 

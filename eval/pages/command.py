@@ -11,7 +11,7 @@ from ctrlgen import CtrlgenError, InputError
 from ctrlgen.devices import pick_device
 from ctrlgen.eval.harness.page import publish
 from ctrlgen.eval.harness.task import Options
-from ctrlgen.eval.pages import ablation, benchmarks, everyday, quality, speed, table
+from ctrlgen.eval.pages import ablation, benchmarks, everyday, harm, quality, speed, table
 from ctrlgen.files.atomic import home_path
 
 PAGES = {
@@ -24,6 +24,7 @@ PAGES = {
     "table": table.page,
     "benchmarks": benchmarks.page,
     "everyday": everyday.page,
+    "harm": harm.page,
 }
 TIMED = {"speed": speed.e2e, "speed-english": speed.english}  # these are never cached or rescored
 MOST_WORKERS = 4  # by default. Each process holds its own torch and model
