@@ -18,7 +18,7 @@ from ctrlgen.text.vocabulary import MARKS
 UNGUIDED_SHARE = 0.05  # the last steps run free, so that the latents settle on real words
 # The commonest words, up to the first share of the corpus, get no bias; past the second, all of it.
 SPARED, CONTENT = 0.3, 0.7
-BIAS_UNTIL = 0.75  # t/T
+BIAS_UNTIL = 0.9  # t/T
 
 
 def reverse_chain(batch: Batch, words: Tensor, active: Tensor, temperature: float) -> Tensor:

@@ -4,6 +4,9 @@ Hinted slots come first: left till last, they are forced into a sentence that wa
 them. Beyond that the order is random, since committing the surest first would make every text of
 one length much the same. Given text removes that danger, and a gap then grows out of its context.
 
+A blank canvas with no hints begins with its first word, drawn at temperature 1. Any opening can be
+continued soundly, and a lower temperature would make "I" open a third of all texts.
+
 A masked slot is pure noise, where no gradient helps. So controls act through their hints, and by
 guiding the latents that the denoiser predicts, whose movement is then read as evidence.
 """
@@ -17,6 +20,7 @@ from ctrlgen.models.state import OPEN
 from ctrlgen.sampling.batch import Batch
 from ctrlgen.sampling.guidance import control_gradient, falling_short, guide
 from ctrlgen.sampling.rng import uniform
+from ctrlgen.text.vocabulary import MARKS
 
 GUIDED_LEVEL = 0.35  # the t/T at which controls are shown the predicted latents
 HEAD_START = 1  # of hinted slots, in an order drawn from 0 to 1
@@ -26,7 +30,9 @@ def reveal(batch: Batch, words: Tensor, active: Tensor, temperature: float) -> T
     """Write the `active` slots on an even schedule, in no more calls than there are slots."""
     total, words = active.sum(1, keepdim=True), words.clone()
     chance = uniform(batch.generators, words.shape[1]).to(words.device)
-    head_start, steps = HEAD_START * batch.hinted(), total.clamp(1, batch.settings.steps)
+    first, steps = batch.hinted(), total.clamp(1, batch.settings.steps)
+    opens = _is_blank(words) & ~first.any(1) & (temperature > 0)
+    first[:, 1] |= opens
     for step in range(int(steps.max())):
         left = active & (words == OPEN)
         rows = left.any(1).nonzero().flatten().tolist()
@@ -38,13 +44,21 @@ def reveal(batch: Batch, words: Tensor, active: Tensor, temperature: float) -> T
         short, slots = falling_short(some, so_far, logits)
         if short:
             logits[slots] += _push(some.select(short), so_far[short], logits[slots])
+        if not step:
+            row, slot = (so_far == OPEN).nonzero(as_tuple=True)
+            logits[opens[rows][row] & (slot == 1)] *= min(temperature, 1)
         drawn = some.draw(so_far, logits, temperature)
         order = _uncertainty(so_far, logits) if batch.settings.surest_first else chance[rows]
-        place = (order - head_start[rows]).masked_fill(~left[rows], 2).argsort(1).argsort(1)
+        place = (order - HEAD_START * first[rows]).masked_fill(~left[rows], 2).argsort(1).argsort(1)
         written = total - left.sum(1, keepdim=True)
         due = (written[rows] + place) * steps[rows] < (step + 1) * total[rows]
         words[rows] = torch.where(due & left[rows], drawn, so_far)
     return words
+
+
+def _is_blank(words: Tensor) -> Tensor:
+    """The rows in which no word is given."""
+    return (words < len(MARKS)).all(1)
 
 
 def _uncertainty(words: Tensor, logits: Tensor) -> Tensor:
