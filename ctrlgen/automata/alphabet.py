@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
+from ctrlgen.automata.runs import Run
 from ctrlgen.text.pieces import Piece, cut, joined, literal, plain
 from ctrlgen.text.splitting import normalize, tokenize
 from ctrlgen.text.tokens import detokenize
@@ -76,12 +77,12 @@ class Alphabet:
     def __len__(self) -> int:
         return len(self.vocabulary) + len(self.typed)
 
-    def pieces(self) -> list[Piece]:
-        """Every symbol's, from the first word on."""
-        pieces = [*map(plain, self.vocabulary.words), *self.typed]
-        for word, piece in self.stand_ins.items():
-            pieces[word - len(MARKS)] = piece
-        return pieces
+    def runs(self) -> tuple[Run, Run]:
+        """Every symbol's piece, from the first word on: the model's, and then the request's own."""
+        known = len(self.vocabulary) - len(self.vocabulary.new_words)
+        stand_ins = tuple(item for item in self.stand_ins.items() if item[0] < known)
+        own = Run([self[symbol] for symbol in range(known, len(self))])
+        return _model_run(self.vocabulary.base, stand_ins), own
 
     def __getitem__(self, symbol: int) -> Piece:
         if symbol >= len(self.vocabulary):
@@ -109,6 +110,14 @@ class Alphabet:
         if self.by_pieces:
             return joined(map(self.__getitem__, text))
         return detokenize(self.vocabulary.decode(text))
+
+
+@lru_cache(maxsize=8)
+def _model_run(vocabulary: Vocabulary, stand_ins: tuple[tuple[int, Piece], ...]) -> Run:
+    pieces = list(map(plain, vocabulary.words))
+    for word, piece in stand_ins:
+        pieces[word - len(MARKS)] = piece
+    return Run(pieces)
 
 
 def _recased(piece: Piece, capital: bool) -> Piece:

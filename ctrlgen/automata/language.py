@@ -122,7 +122,7 @@ class Language:
 @lru_cache(maxsize=128)  # tables can be large, and a job may hold thousands of requests
 def _tabulated(language: Language) -> tuple[Lattice, Choices]:
     alphabet, room = language.alphabet, language.room
-    pieces = alphabet.pieces()
+    pieces = alphabet.runs()
     slots = OverPieces(0, lambda count, _: count + 1 if count < room else None, bool, bool)
     spacing = TYPOGRAPHY if alphabet.by_pieces else every_token(bool)
     tables = [tabulate(slots, pieces, room + 1)]

@@ -146,7 +146,8 @@ def _word_shares(language: Language, drafts: list[list[int]]) -> tuple[np.ndarra
     own = np.bincount([symbol for draft in drafts for symbol in draft], minlength=len(alphabet))
     own = own + 0.1 * (np.arange(len(alphabet)) >= len(alphabet.vocabulary))
     usual = (corpus + own / max(own.sum(), 1)) / 2 + 1e-12
-    stops = np.array([False] * len(MARKS) + [p.text in (".", "!", "?") for p in alphabet.pieces()])
+    pieces = (piece for run in alphabet.runs() for piece in run.pieces)
+    stops = np.array([False] * len(MARKS) + [piece.text in (".", "!", "?") for piece in pieces])
     stopped = np.mean([stops[draft[-1]] for draft in drafts]) if drafts else 1.0
     last = usual * (stops * stopped / usual[stops].sum() + max(1 - stopped, UNUSUAL_END))
     return usual, last

@@ -1,16 +1,15 @@
 """From an automaton to a table over an alphabet. Symbols that it treats alike share a column."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ctrlgen.automata.runs import Characters, Run, kinds_of
 from ctrlgen.automata.typography import OverPieces
 from ctrlgen.constraints import Automaton, Printed, Worded
 from ctrlgen.errors import InputError
 from ctrlgen.text.numbering import alike, numbered
-from ctrlgen.text.pieces import Piece
-from ctrlgen.text.words import words_and_marks
 
 DEAD, FIRST = 0, 1  # the state of a rejected text, and the start
 MOST_STATES, MOST_ENTRIES = 30_000, 8_000_000
@@ -22,31 +21,24 @@ class Table(NamedTuple):
     final: np.ndarray  # (states,)
 
 
-def tabulate(automaton: Automaton, pieces: Sequence[Piece], depth: int) -> Table:
-    """For texts of up to `depth` pieces."""
+def tabulate(automaton: Automaton, runs: Sequence[Run], depth: int) -> Table:
+    """For texts of up to `depth` of the pieces in these runs."""
     if isinstance(automaton, Printed):
-        return merged(_printed(automaton, list(map(_leaning_right, pieces)), depth))
-    if isinstance(automaton, OverPieces):
-        return merged(_explored(automaton, list(map(automaton.kind, pieces)), depth))  # type: ignore[arg-type]
+        return merged(_printed(automaton, runs, depth))
 
     def step(state: Hashable, kinds: Sequence[Hashable]) -> Hashable:
         for kind in kinds:
             state = None if state is None else automaton.step(state, kind)
         return state
 
-    read: Callable[[Piece], Sequence[str]] = lambda piece: piece.tokens  # noqa: E731
-    if isinstance(automaton, Worded):
-        read = lambda piece: () if piece.continues else words_and_marks(piece.whole)  # noqa: E731
-    kinds = [tuple(map(automaton.kind, read(piece))) for piece in pieces]
-    return merged(_explored(Automaton(automaton.start, step, automaton.final), kinds, depth))
-
-
-def _leaning_right(piece: Piece) -> Piece:
-    """Only the first of two tied pieces closes the space, so no word can stand in for it."""
-    if not (piece.tied_to or piece.continues):
-        return piece
-    before, after = " " if piece.continues else piece.before, "" if piece.tied_to else piece.after
-    return piece._replace(before=before, after=after)
+    reads = "words" if isinstance(automaton, Worded) else "tokens"
+    reads = "pieces" if isinstance(automaton, OverPieces) else reads
+    numbers, kinds = list[np.ndarray](), list[Any]()
+    for own_numbers, own_kinds in (kinds_of(run, reads, automaton.kind) for run in runs):
+        numbers.append(len(kinds) + own_numbers)
+        kinds += own_kinds
+    table = merged(_explored(Automaton(automaton.start, step, automaton.final), kinds, depth))
+    return table._replace(classes=table.classes[np.concatenate(numbers)])
 
 
 def _explored(automaton: Automaton, kinds: Sequence[Any], depth: int) -> Table:
@@ -66,24 +58,24 @@ def _explored(automaton: Automaton, kinds: Sequence[Any], depth: int) -> Table:
     return Table(classes, np.array(rows, np.int32), final)
 
 
-def _printed(automaton: Printed, pieces: Sequence[Piece], depth: int) -> Table:
+def _printed(automaton: Printed, runs: Sequence[Run], depth: int) -> Table:
     """Each state of the reader of characters twice: with a space still due, and with none due."""
-    is_usual = np.array([piece.before == " " and piece.after is None for piece in pieces])
-    usual = [piece.text for piece in pieces if piece.before == " " and piece.after is None]
-    others = [pieces[i] for i in np.flatnonzero(~is_usual).tolist()]
-    bare = [piece.text + (piece.after or "") for piece in others]
-    spaced = [piece.before + text for piece, text in zip(others, bare, strict=True)]
-    characters = sorted({*"".join(usual + spaced), " "})
-    longest = max(map(len, usual + spaced)) + 1
-    reader = merged(_explored(automaton, list(map(automaton.kind, characters)), depth * longest))
-    codes, size = np.array([ord(c) for c in characters]), len(reader.final)
+    is_usual = np.concatenate([run.printed[0] for run in runs])
+    usual = Characters(*map(np.concatenate, zip(*(run.printed[1] for run in runs), strict=True)))
+    others = [piece for run in runs for piece in run.printed[2]]
+    bare = Characters.of([piece.text + (piece.after or "") for piece in others])
+    spaced = Characters.of([piece.before + piece.text + (piece.after or "") for piece in others])
+    codes = np.bincount(np.concatenate([usual.points, spaced.points, [ord(" ")]])).nonzero()[0]
+    longest = np.concatenate([usual.lengths, spaced.lengths]).max() + 1
+    kinds = [automaton.kind(chr(code)) for code in codes]
+    reader = merged(_explored(automaton, kinds, depth * longest))
+    class_of, size = np.zeros(codes[-1] + 1, int), len(reader.final)
+    class_of[codes] = reader.classes
 
-    def effects(texts: list[str], states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
-        read = reader.classes[codes.searchsorted(points)]
-        return _effects(reader.moves, read, np.fromiter(map(len, texts), int), states)
+    def effects(texts: Characters, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return _effects(reader.moves, class_of[texts.points], texts.lengths, states)
 
-    after_space = reader.moves[:, reader.classes[characters.index(" ")]]
+    after_space = reader.moves[:, class_of[ord(" ")]]
     # Where the unusual pieces lead, as a column each. With no space due, a state is `size` higher.
     halves = [effects(texts, np.arange(size)) for texts in (spaced, bare)]
     columns = np.hstack([rows[numbers] for numbers, rows in halves]).T
@@ -93,7 +85,7 @@ def _printed(automaton: Printed, pieces: Sequence[Piece], depth: int) -> Table:
     numbers, rows = effects(usual, starts)
     _limit(size, 2 * len(rows))
     entry = starts.searchsorted([*after_space, *range(size)]).clip(max=len(starts) - 1)
-    moves, classes = np.hstack([rows.T[entry], columns]), np.empty(len(pieces), int)
+    moves, classes = np.hstack([rows.T[entry], columns]), np.empty(len(is_usual), int)
     classes[is_usual], classes[~is_usual] = numbers, len(rows) + np.arange(len(others))
     table = Table(classes, moves, np.tile(reader.final, 2))
     return _reachable(table, size + FIRST)

@@ -17,6 +17,7 @@ class Vocabulary:
     def __init__(self, words: Iterable[str]) -> None:
         self._tokens = (*MARKS, *words)
         self.new_words: tuple[str, ...] = ()  # those that `extended` added
+        self.base: Vocabulary = self  # without them
         self._ids: ChainMap[str, int] = ChainMap()
         self._by_folded: ChainMap[str, list[int]] = ChainMap()
         self._index(self.words, len(MARKS))
