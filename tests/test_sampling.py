@@ -57,7 +57,7 @@ def test_the_gradient_alone_does_the_steering(lm):
 
 
 def test_a_miss_is_reported_as_a_miss(lm):
-    samples = lm.generate(Pos("NUM ADJ ..."), n=40, seed=0, guidance_steps=0, **GUIDANCE_ONLY)
+    samples = lm.generate(Pos("NUM ADJ ..."), n=120, seed=0, guidance_steps=0, **GUIDANCE_ONLY)
     truth = [toy.tags(s.tokens)[:2] == ["NUM", "ADJ"] for s in samples]
     assert [s.satisfied for s in samples] == truth
     assert set(truth) == {True, False}

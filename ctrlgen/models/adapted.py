@@ -52,7 +52,7 @@ class AdaptedDenoiser(Denoiser):
     # Among thirty thousand words, the chain's sentences hold together less well than revealed
     # ones, and most words that a random bias favours are wrong.
     sampler_defaults = MappingProxyType(
-        {"decoder": "reveal", "best_of": 8, "step_size": 0.1}
+        {"decoder": "reveal", "surest_first": True, "best_of": 8, "step_size": 0.1}
         | {"noise": 0.7, "temperature": 0.7, "variety": 0.0}
     )
     takes_new_words = True

@@ -31,7 +31,8 @@ def reveal(batch: Batch, words: Tensor, active: Tensor, temperature: float) -> T
     total, words = active.sum(1, keepdim=True), words.clone()
     chance = uniform(batch.generators, words.shape[1]).to(words.device)
     first, steps = batch.hinted(), total.clamp(1, batch.settings.steps)
-    opens = _is_blank(words) & ~first.any(1) & (temperature > 0)
+    is_free = temperature > 0 and not batch.rows[0].hints
+    opens = (words < len(MARKS)).all(1) & is_free
     first[:, 1] |= opens
     for step in range(int(steps.max())):
         left = active & (words == OPEN)
@@ -54,11 +55,6 @@ def reveal(batch: Batch, words: Tensor, active: Tensor, temperature: float) -> T
         due = (written[rows] + place) * steps[rows] < (step + 1) * total[rows]
         words[rows] = torch.where(due & left[rows], drawn, so_far)
     return words
-
-
-def _is_blank(words: Tensor) -> Tensor:
-    """The rows in which no word is given."""
-    return (words < len(MARKS)).all(1)
 
 
 def _uncertainty(words: Tensor, logits: Tensor) -> Tensor:

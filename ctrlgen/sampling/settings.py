@@ -65,7 +65,6 @@ NEEDS: dict[str, Values] = {
     | {"best_of": 12, "repair": 6, "edits": 6},
     # The candidates must have something in common, and an edit would undo the pick.
     "choose": {"best_of": 12, "repair": 0, "temperature": 0.5},
-    "gaps": {"surest_first": True},
     # Controls of finished texts act only by choosing among drafts and edits.
     "judged": {"best_of": 8, "repair": 4, "edits": 3},
     "start": {"best_of": 16, "repair": 2, "edits": 4},
@@ -132,6 +131,7 @@ def resolve(
     values = Settings(decoder="diffusion" if guided else "reveal").model_dump()
     values |= denoiser.sampler_defaults
     values |= REVEAL if (values | own)["decoder"] == "reveal" else {}
+    values["surest_first"] &= "gaps" in kinds  # with no given text, all samples would be alike
     for kind, needed in NEEDS.items():
         values |= needed if kind in kinds else {}
     values |= PRESETS[preset](values, kinds)
