@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tqdm import tqdm
+
 from ctrlgen.errors import InputError
 from ctrlgen.files import export
 from ctrlgen.files.atomic import check_writable, home_path
@@ -72,7 +74,8 @@ class Job:
 
     def _plans(self, choose_model: ModelChoice) -> list[Plan]:
         options, plans, faults = self.options, [], []
-        for request in self.sheet.requests:
+        rows = tqdm(self.sheet.requests, "Checking", unit="row", delay=2, leave=False, disable=None)
+        for request in rows:
             specs = [
                 *request.specs,
                 *(self.sheet.fill_in(spec, request) for spec in options.controls),

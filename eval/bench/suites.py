@@ -29,6 +29,12 @@ EXACT = (
     *("words=12", "chars=60", "word=4:river", "keywords=dog,frisbee,catch"),
     *("include=by the river", "spelling=[^e]*", r"regex=(Why|How) .*\?"),
 )
+PHRASES = ("Quillo", "notebook", "recycled paper", "$12", "lies flat")
+CROWD = (
+    *(f"include={phrase}" for phrase in PHRASES),
+    *("keywords=desk,write,student,cover,page", "chars=-220", "words=-40", "word=1:The"),
+    r"regex=[^;]*\.",
+)
 COLUMNS = {
     "success": ("Controls met", "{:.0%}"),
     "tags": ("Tags", "{:.0%}"),
@@ -86,7 +92,7 @@ class Bench:
     def exact(self) -> Report:
         """What an exact control adds to a free sample of the same length and candidates."""
         records, rows = [], []
-        for specs in self.requests if any(self.requests) else [[spec] for spec in EXACT]:
+        for name, specs in self._exact_requests().items():
             usual = self.lm.generate(specs, self.n, self.seed, preset="fast")
             length, settings = (
                 median_low(len(s.tokens) for s in usual),
@@ -96,12 +102,22 @@ class Bench:
             write = partial(self.lm.generate, n=self.n, seed=self.seed, **options)
             held, free = (self._time(write, [*some, f"length={length}"]) for some in (specs, []))
             record = {"controls": specs, "length": length, "candidates": settings.best_of}
-            records.append(record | {"seconds": held, "free_seconds": free})
-            row = {"Controls": " + ".join(specs), "Tokens": length, "Candidates": settings.best_of}
+            plan = self._time(self.lm.plan, specs)
+            records.append(record | {"plan_seconds": plan, "seconds": held, "free_seconds": free})
+            row = {"Controls": name, "Tokens": length, "Candidates": settings.best_of, "Plan": plan}
             added = f"{held.median / free.median - 1:.0%}"
             rows.append(row | {"Seconds": held, "Unconstrained": free, "Added": added})
         note = "They include planning. Both sides draw every candidate, at one length."
         return {"overheads": records}, [f"{self._about()} {note}", table(rows)]
+
+    def _exact_requests(self) -> dict[str, Sequence[str]]:
+        """The user's; or else each kind of exact control alone, and then many at once."""
+        if any(self.requests):
+            return {" + ".join(specs): specs for specs in self.requests}
+        rare = [word for word in self.lm.bundle.vocabulary.words[4000:] if word.isalpha()][::20]
+        bans = [f"exclude={','.join(rare[-1000:])}"] if rare else []
+        crowd = f"10 phrases, chars, words, word, regex and {len(rare[-1000:]):,} bans"
+        return {spec: [spec] for spec in EXACT} | {crowd: [*CROWD, *bans]}
 
     def start(self, model: str) -> Report:
         """A new process that imports torch, and one that writes one sample."""
