@@ -1,6 +1,6 @@
 """What the controls of sound have in common: they read a text by `text/pronunciation.py`."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -9,6 +9,7 @@ from ctrlgen.constraints import Automaton, Worded
 from ctrlgen.sampling.sample import Verdict
 from ctrlgen.text.pronunciation import pronunciations, said, spoken_words
 from ctrlgen.text.splitting import CLITICS
+from ctrlgen.text.tokens import text_of
 from ctrlgen.text.words import words_and_marks
 
 PAUSES = frozenset(",;:.!?")
@@ -31,6 +32,9 @@ class Spoken(Control):
 
     def estimates(self, text: str) -> bool:
         return not all(word.is_known for word in spoken_words(text))
+
+    def check(self, tokens: Sequence[str]) -> bool:
+        return self.holds(text_of(tokens))
 
     def verdict(self, text: str) -> Verdict:
         return Verdict(self.spec, self.holds(text), not self.estimates(text), self.measure(text))

@@ -16,7 +16,7 @@ from ctrlgen.eval.harness.task import Method, Options, Prepared, Row
 from ctrlgen.eval.measure import Outputs
 from ctrlgen.eval.methods.prompted import brief_of
 from ctrlgen.eval.pages import everyday as everyday_page
-from ctrlgen.eval.tasks import collie_paragraphs, compression, everyday, webnlg
+from ctrlgen.eval.tasks import collie_paragraphs, compression, everyday, passages, webnlg
 from ctrlgen.eval.tasks.typed import typed
 from ctrlgen.text.tokens import Tokens
 
@@ -150,3 +150,18 @@ def test_a_page_is_read_blind_and_then_has_its_headline(tmp_path, monkeypatch, c
     assert not sheet()
     page(rows="none", tasks="headlines", reread=True)
     assert len(sheet()) == 6
+
+
+@pytest.mark.parametrize(
+    "name, text",
+    [
+        ("haiku", "Rain on the old roof\nA cat is asleep inside\nThe fire burns low"),
+        ("quatrains", "The sun is up above the hill\nAnd all the birds begin to sing\n"
+         "The air is cold, the lake is still\nAnd so we know that it is spring"),
+        ("hundred-words", "word " * 99 + "end"),
+    ],
+)
+def test_a_passage_is_met_only_whole(name, text):
+    (task,) = (task for task in passages.TASKS if task.name == name)
+    target = task.tuning()[0]
+    assert target.met(Tokens(text)) and not target.met(Tokens(text.rpartition(" ")[0]))

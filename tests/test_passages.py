@@ -1,5 +1,6 @@
 """Texts of several sentences or lines: scopes, and controls that hold across the parts."""
 
+import csv
 import re
 
 import pytest
@@ -217,3 +218,20 @@ def test_a_long_rewrite_shares_a_cut_among_its_sentences(lm):
 def test_a_long_text_that_cannot_be_served_is_refused(lm, specs, message):
     with pytest.raises(InputError, match=message):
         lm.plan(specs)
+
+
+@pytest.mark.parametrize("out", ["out.csv", "out.txt"])
+def test_a_spreadsheets_headers_take_scopes_and_lines_are_kept(cli, toy_folder, tmp_path, out):
+    (sheet := tmp_path / "in.csv").write_text("line,Lines,Each:words,2: word\nx,2,4,1:two\ny,3,3,\n")
+    assert cli("generate", "--model", toy_folder, "--requests", sheet, "--out", tmp_path / out)[0] == 0
+    written = (tmp_path / out).read_text("utf-8-sig")
+    rows = csv.DictReader(written.splitlines(keepends=True))
+    first, second = written.split("\n\n") if out == "out.txt" else (row["text"] for row in rows)
+    assert [len(line.split()) for line in f"{first}\n{second}".splitlines()] == [4, 4, 3, 3, 3]
+    assert first.splitlines()[1].startswith("two ")
+
+
+def test_score_reads_a_plain_file_of_verse_by_its_empty_lines(cli, toy_folder, tmp_path):
+    (poems := tmp_path / "poems.txt").write_text("A cat\nin a hat\n\n\nA dog\nin a hat\n")
+    _, out, _ = cli("score", poems, "--model", toy_folder, "--control", "rhyme=AA")
+    assert [line.split("\t")[1] for line in out.splitlines()] == ["met", "missed"]

@@ -233,3 +233,15 @@ def test_no_file_is_served_and_another_origin_gets_no_answer(browser, address, f
         with page.expect_response(f"{address}gradio_api/queue/join") as answer:
             page.evaluate(post, f"{address}gradio_api/queue/join")
         assert answer.value.status == 403
+
+
+def test_a_control_takes_a_scope_and_lines_are_shown_as_lines(page):
+    add(page, "lines", "2")
+    add(page, "words", "4")
+    page.locator("#rows select").last.select_option(label="each sentence or line")
+    page.reload()
+    expect(page.locator("#rows .name")).to_have_text(["lines", "words"])
+    press(page, "Write")
+    expect(page.locator(".sample").first).to_contain_text("✓ met each:words=4")
+    text = page.locator(".sample .text").first.inner_text()
+    assert [len(line.split()) for line in text.splitlines()] == [4, 4]

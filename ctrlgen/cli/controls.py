@@ -29,11 +29,12 @@ def run(args: argparse.Namespace) -> int:
 
     lm = load_model(args)
     words = len(lm.bundle.vocabulary.words)
-    print(f"{args.model}: {words:,} words, texts of up to {lm.bundle.max_length} tokens")
+    print(f"{args.model}: {words:,} words, sentences of up to {lm.bundle.max_length} tokens")
     for purpose, entries in groupby(catalogue(lm.bundle), lambda entry: entry.purpose):
         print(f"\n{purpose.upper()}")
         for entry in entries:
             print(f"\n{entry.name}", *map(_indented, filter(None, _lines(lm, entry))), sep="\n")
+    print("\nA scope holds a control to some sentences or lines: each:words=8-12, 2:…, last:…")
     return 0
 
 

@@ -3,6 +3,9 @@
 import argparse
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
 from typing import Any
 
 from ctrlgen.cli.display import Display
@@ -11,7 +14,8 @@ from ctrlgen.errors import InputError
 from ctrlgen.files import export
 from ctrlgen.files.columns import TextFile
 from ctrlgen.files.results import ResultTable
-from ctrlgen.files.rows import Row
+from ctrlgen.files.rows import Row, Table
+from ctrlgen.sampling.registry import parse_control
 from ctrlgen.jobs.requests import refuse_rows
 from ctrlgen.sampling.sample import Score
 from ctrlgen.text.terminal import counted, say
@@ -26,6 +30,11 @@ class Scoring:
         self.args = args
         self.file = TextFile(args.file, args.column, encoding=args.encoding, sheet=args.sheet)
         self.table, self.columns = self.file.table, self.file.table.columns
+        self.lm = load_model(args)
+        self.lm.score([], args.control)  # so that no row is blamed for a bad flag
+        units = (parse_control(spec, self.lm.bundle).outline().unit for spec in args.control)
+        if self.table.plain and "line" in units:
+            self.table = replace(self.table, all_rows=partial(_stanzas, self.table))
         self.rows = list(self.table.all_rows())
         column = [f"column {self.columns[self.file.column]!r}"] * (not self.table.plain)
         say(self.table.summary(len(self.rows), *column))
@@ -33,8 +42,6 @@ class Scoring:
         if args.out and args.out.suffix.lower() in export.TABLES:
             names = ["fluency", "satisfied", "missed"] if args.control else ["fluency"]
             self.results = ResultTable(args.out, self.table, names)
-        self.lm = load_model(args)
-        self.lm.score([], args.control)  # so that no row is blamed for a bad flag
 
         self.scores: dict[str, Score] = {}
         self.texts, faults = [], []
@@ -97,6 +104,14 @@ class Scoring:
             export.write_lines(out, ({"text": _line(score)} for _, score in self._scored()))
         else:
             export.write_lines(out, (self._record(*pair) for pair in self._scored()))
+
+
+def _stanzas(table: Table) -> Iterator[Row]:
+    """The lines of a plain file that no empty line parts, as one row each."""
+    numbered = enumerate(table.all_rows())
+    for _, run in groupby(numbered, lambda pair: int(pair[1].place.split()[-1]) - pair[0]):
+        rows = [row for _, row in run]
+        yield Row(rows[0].place, ["\n".join(row.values[0].strip() for row in rows)])
 
 
 def _missed(score: Score) -> str:

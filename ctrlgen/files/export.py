@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from itertools import chain, count
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -65,11 +66,15 @@ def write_table(path: Path, columns: Sequence[str], rows: Rows) -> None:
 
 
 def write_lines(path: Path, records: Iterable[dict[str, Any]]) -> None:
-    """As JSON Lines; or as text, where each record's `text` is a line."""
+    """As JSON Lines; or as text, with an empty line around each `text` that has several lines."""
     if path.suffix.lower() == ".jsonl":
         lines = (json.dumps(record, default=str) for record in records)
     else:
-        lines = (printable(" ".join(as_text(record["text"]).splitlines())) for record in records)
+        texts = [as_text(record["text"]).splitlines() or [""] for record in records]
+        lines = (
+            "\n" * (bool(last) and max(len(last), len(text)) > 1) + printable("\n".join(text))
+            for last, text in pairwise([[], *texts])
+        )
     write_atomically({path: "".join(f"{line}\n" for line in lines)})
 
 

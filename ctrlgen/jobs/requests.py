@@ -17,6 +17,7 @@ from ctrlgen.sampling.registry import control_names
 from ctrlgen.text.terminal import counted, say
 
 _WHOLE = ("controls", "control")  # columns whose cells are whole specs
+_SCOPED = re.compile(r"\s*((?:each|last|\d+):)?(.*)", re.IGNORECASE | re.DOTALL)
 _NEAR = 0.82  # "lenght" is taken for a typo, and "street" is not
 # Ordinary headers, such as "sentence" and "line", are too near to these to be taken for typos.
 _NO_NEAR_MISSES = {
@@ -155,10 +156,11 @@ def _pair(item: str, names: dict[str, str]) -> tuple[str, str]:
 
 
 def _control(column: str, names: dict[str, str]) -> str | None:
-    """NAME or NAME@WEIGHT, ignoring a number that marks a repeated header, as in "span.1"."""
-    name, at, weight = column.partition("@")
+    """[SCOPE:]NAME[@WEIGHT], ignoring a number that marks a repeated header, as in "span.1"."""
+    scope, rest = _SCOPED.fullmatch(column).groups("")  # type: ignore[union-attr]
+    name, at, weight = rest.partition("@")
     found = names.get(fold(name)) or names.get(re.sub(r"[. ]\d+$", "", fold(name)))
-    return found and f"{found}{at}{weight.strip()}"
+    return found and f"{scope.lower()}{found}{at}{weight.strip()}"
 
 
 def _named_controls(
@@ -171,7 +173,7 @@ def _named_controls(
             yield i, control
         elif fold(column) in cited:
             continue
-        elif near := get_close_matches(fold(column[:100].partition("@")[0]), mistakable, 1, _NEAR):
+        elif near := get_close_matches(fold(_SCOPED.sub(r"\2", column[:100], 1).partition("@")[0]), mistakable, 1, _NEAR):
             raise InputError(
                 f"{table.name}: the column {quoted(column)} is not a control. "
                 f"Did you mean {names[near[0]]}? {advice}"
@@ -245,7 +247,7 @@ def _specs(column: str, control: str, value: Any, names: Collection[str]) -> Ite
             yield f"{control}={text}"
             continue
         # In a list each item is one control for certain, whatever its value holds.
-        later = [] if isinstance(value, list) else re.findall(r"[\s,;|]([\w-]+)(?:@\S+?)?=", text)
+        later = [] if isinstance(value, list) else re.findall(r"[\s,;|](?:\w+:)?([\w-]+)(?:@\S+?)?=", text)
         if "=" in text and any(name.lower() in names for name in later):
             raise InputError(
                 f"{quoted(text)} looks like several controls. Give each a column of its own, "

@@ -10,14 +10,19 @@ const menu = () => document.querySelector("#menu");
 const save = (key, value) => sessionStorage.setItem(`ctrlgen.${key}`, JSON.stringify(value));
 const saved = (key) => JSON.parse(sessionStorage.getItem(`ctrlgen.${key}`));
 
-const rows = () => [...list.querySelectorAll("textarea")].map((box) => [box.name, box.value]);
+const rows = () =>
+  [...list.children].map((row) => {
+    const { name, value } = row.querySelector("textarea");
+    return [name, value, row.querySelector("select").selectedOptions[0].dataset.scope ?? ""];
+  });
 
-function addRow(name, value) {
+function addRow(name, value, scope) {
   const row = element.querySelector("#blank-row .control").cloneNode(true);
   const box = row.querySelector("textarea");
   Object.assign(box, { name, value, ariaLabel: name });
   row.querySelector(".name").textContent = name;
   row.querySelector(".remove").ariaLabel = `Remove ${name}`;
+  if (scope) row.querySelector(`[data-scope="${scope}"]`).selected = true;
   list.append(row);
   describe(row);
   fit(box);
@@ -60,7 +65,7 @@ document.addEventListener("click", ({ target }) => {
   save("rows", rows());
 });
 list.addEventListener("input", ({ target }) => {
-  fit(target);
+  if (target.matches("textarea")) fit(target);
   save("rows", rows());
 });
 list.addEventListener("keydown", (event) => {
@@ -74,7 +79,7 @@ window.addEventListener("resize", () => list.querySelectorAll("textarea").forEac
 
 let firstModel;
 window.ctrlgen = {
-  specs: () => rows().map(([name, value]) => `${name}=${value}`),
+  specs: () => rows().map(([name, value, scope]) => `${scope}${name}=${value}`),
   saveSettings: (...settings) => save("settings", { firstModel, settings }),
   // Restores the form: takes the default settings, and returns the saved ones.
   // If the server was restarted with another --model, that overrides the saved model.

@@ -12,7 +12,10 @@ from ctrlgen.play.runner import Run
 from ctrlgen.sampling.sample import Sample, Step, Verdict
 from ctrlgen.text.vocabulary import MARKS
 
-STAGES = {"draft": "drafting", "repair": "refining"}
+STAGES = {"draft": "drafting", "repair": "refining", "passage": "going on"}
+SCOPES = {"": "the whole text", "each:": "each sentence or line", "last:": "the last one"} | {
+    f"{n}:": f"number {n}" for n in range(1, 15)
+}
 WAITS = {
     "loading": "Waiting for the model to load…",
     "queued": "Waiting for an earlier run, or its download, to end…",
@@ -32,6 +35,10 @@ def _status(*lines: str) -> Markup:
     return tag("div", *map(note, lines), kind="status", role="status")
 
 
+def _option(scope: str) -> Markup:
+    return tag("option", SCOPES[scope], data_scope=scope)
+
+
 HEADER = tag("header", tag("h1", "ctrlgen"), note("Say what a text must be, and see it form."))
 WELCOME = note("Add a control or two, and press Write. With none, the model writes freely.")
 DISCONNECTED = error(
@@ -40,7 +47,7 @@ DISCONNECTED = error(
 )
 _BLANK_ROW = tag(
     "div",
-    tag("span", kind="name"),
+    tag("div", tag("span", kind="name"), tag("select", *map(_option, SCOPES), aria_label="Applies to")),
     tag("textarea", rows="1", spellcheck="false"),
     tag("button", "Remove", kind="remove"),
     tag("div", kind="about"),
@@ -115,7 +122,8 @@ def results(run: Run | None) -> Markup:
 
 def _forming(step: Step) -> Markup:
     stage = note(f"{STAGES.get(step.stage, step.stage)}…")
-    return tag("article", _step(step), stage, kind="forming")
+    so_far = [tag("p", step.before, kind="text")] * bool(step.before)
+    return tag("article", *so_far, *[_step(step)] * (step.stage != "passage"), stage, kind="forming")
 
 
 def _sample(sample: Sample, run: Run) -> Markup:

@@ -11,6 +11,7 @@ from ctrlgen.eval.harness.scoring import Line
 from ctrlgen.eval.harness.task import Options, Row
 from ctrlgen.eval.markdown import table
 from ctrlgen.eval.pages.benchmarks import baselines, ours
+from ctrlgen.eval.tasks import passages
 from ctrlgen.eval.tasks.everyday import CAREFUL, CHARS, JOBS, TAGGED
 
 ABOUT = """\
@@ -44,5 +45,7 @@ def page(options: Options) -> Page:
         rows += [Row(task, ours(options, "none", "no-writer"))] * (task.name in NO_PROMPT)
     # A baseline could only retry by the tagger's verdict, and a judge may not choose samples.
     rows += [Row(task, ours(options, options.writer)) for task in TAGGED]
+    for task in passages.TASKS:
+        rows += [Row(task, ours(options, options.writer)), *baselines(task, masked=False)]
     method = "evaluation.md#everyday-requests"
     return Page("Everyday requests", "quality-everyday", method, rows, _layout, about=ABOUT)
