@@ -29,7 +29,7 @@ from ctrlgen.controls.where import Where
 from ctrlgen.controls.word import Word
 from ctrlgen.controls.wordlist import Wordlist
 from ctrlgen.controls.words import Words
-from ctrlgen.passages.scopes import At, Each
+from ctrlgen.sampling.scopes import At, Each
 
 __all__ = [
     "Acrostic",

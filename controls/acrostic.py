@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ctrlgen import Brief, Control, InputError
 from ctrlgen.constraints import Automaton, Printed
 from ctrlgen.controls.spoken import Spoken
-from ctrlgen.passages.outline import Outline, Part, Range, parts_of
+from ctrlgen.text.outline import Outline, Part, Range, parts_of
 
 
 class Acrostic(Spoken):

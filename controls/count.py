@@ -9,7 +9,7 @@ from typing import Self
 from ctrlgen import Brief, Control, InputError
 from ctrlgen.control import Composition
 from ctrlgen.controls.sharing import allowance
-from ctrlgen.passages.outline import Outline, Part, Range
+from ctrlgen.text.outline import Outline, Part, Range
 
 _NUMBER = r"(\d{1,9})(?:[.,]0+(?<!000))?"  # a spreadsheet may have made 12 into 12.0
 _RANGE = re.compile(rf"(?:{_NUMBER})?\s*(-|–|\.\.|to)?\s*(?:{_NUMBER})?", re.IGNORECASE)

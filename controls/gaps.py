@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from ctrlgen.passages.cutting import Span, spans_of, stretches_at
-from ctrlgen.passages.outline import Stretch, Unit
+from ctrlgen.text.cutting import Span, spans_of, stretches_at
+from ctrlgen.text.outline import Stretch, Unit
 
 GAP = re.compile(r"_{3,}")
 SENTENCE_END = re.compile(r"[.!?][\"'”’)]*\s*$")

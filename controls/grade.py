@@ -16,11 +16,11 @@ from types import EllipsisType
 from typing import Self
 
 from ctrlgen import Brief, Control, InputError
+from ctrlgen.automata.parts import by_sentence
 from ctrlgen.constraints import Automaton
 from ctrlgen.controls.spoken import Spoken, by_stresses
 from ctrlgen.controls.words import Words
-from ctrlgen.passages.automata import by_sentence
-from ctrlgen.passages.outline import EACH, Outline, Part, Range
+from ctrlgen.text.outline import EACH, Outline, Part, Range
 from ctrlgen.text.pronunciation import spoken_words, syllable_counts, usual_syllables
 from ctrlgen.text.sentences import split_sentences
 

@@ -16,7 +16,7 @@ from ctrlgen.controls.finding import finders
 from ctrlgen.controls.lists import BARS
 from ctrlgen.controls.phrase import PhraseControl
 from ctrlgen.controls.sharing import is_due, is_elsewhere
-from ctrlgen.passages.outline import Part
+from ctrlgen.text.outline import Part
 
 
 class Include(PhraseControl):

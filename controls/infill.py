@@ -17,7 +17,7 @@ from ctrlgen import Brief, Bundle, Control, Gap, InputError, Layout
 from ctrlgen.control import Composition
 from ctrlgen.controls.gaps import GAP, SENTENCE_END, is_between_sentences, stretches_of
 from ctrlgen.controls.regex import Regex
-from ctrlgen.passages.outline import Outline, Part, Range
+from ctrlgen.text.outline import Outline, Part, Range
 from ctrlgen.text.tokens import tokenize
 
 SHORT_GAP_DECAY = 0.7  # how much rarer each further token makes a short gap

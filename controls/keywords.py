@@ -9,7 +9,7 @@ from ctrlgen.controls.finding import finders
 from ctrlgen.controls.inflection import forms
 from ctrlgen.controls.phrase import ListControl
 from ctrlgen.controls.sharing import is_due, is_elsewhere
-from ctrlgen.passages.outline import Part
+from ctrlgen.text.outline import Part
 from ctrlgen.text.tokens import tokenize
 
 

@@ -23,7 +23,7 @@ from ctrlgen import Brief, Bundle, Control, InputError, Layout, State
 from ctrlgen.constraints import Automaton, token_count
 from ctrlgen.controls.count import in_words
 from ctrlgen.controls.sharing import allowance
-from ctrlgen.passages.outline import Outline, Part, Range
+from ctrlgen.text.outline import Outline, Part, Range
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.text.vocabulary import END, MARKS, PAD
 

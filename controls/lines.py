@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ctrlgen.control import Composition, Control
 from ctrlgen.controls.count import CountControl
-from ctrlgen.passages.outline import Outline, Part, parts_of
+from ctrlgen.text.outline import Outline, Part, parts_of
 from ctrlgen.text.tokens import text_of
 
 

@@ -7,7 +7,7 @@ from ctrlgen import Brief, Control, InputError
 from ctrlgen.constraints import Automaton
 from ctrlgen.controls.spoken import Spoken, by_stresses
 from ctrlgen.controls.syllables import PER_WORD
-from ctrlgen.passages.outline import EACH, Outline, Part, Range, parts_of
+from ctrlgen.text.outline import EACH, Outline, Part, Range, parts_of
 from ctrlgen.text.pronunciation import spoken_words
 
 FEET = {"iambic": "01", "trochaic": "10", "anapestic": "001", "dactylic": "100"}

@@ -19,8 +19,8 @@ from ctrlgen.constraints import Automaton
 from ctrlgen.controls.closeness import closeness
 from ctrlgen.controls.count import CountControl
 from ctrlgen.controls.length import Length
-from ctrlgen.passages.cutting import spans_of, stretches_at
-from ctrlgen.passages.outline import Outline, Part, Range
+from ctrlgen.text.cutting import spans_of, stretches_at
+from ctrlgen.text.outline import Outline, Part, Range
 from ctrlgen.text.pieces import cut
 from ctrlgen.text.tokens import capitalised, tokenize
 from ctrlgen.writers.fidelity import Fidelity, Rewording

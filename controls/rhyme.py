@@ -10,8 +10,8 @@ from ctrlgen import Control, InputError
 from ctrlgen.controls.rhyming import Ending, last_word
 from ctrlgen.controls.spoken import Spoken
 from ctrlgen.controls.word import Word
-from ctrlgen.passages.outline import Outline, Part, Range, parts_of
-from ctrlgen.passages.scopes import asked_of
+from ctrlgen.sampling.scopes import asked_of
+from ctrlgen.text.outline import Outline, Part, Range, parts_of
 from ctrlgen.text.pronunciation import Said, rhyme
 
 
@@ -43,7 +43,7 @@ class Rhyme(Spoken):
         fellows = [i for i, own in enumerate(self.letters) if own == letter and i != part.index]
         settled = [word for i in fellows if (word := endings[i])]
         taken = {word.spelling for i, word in enumerate(endings) if word and i != part.index}
-        return Ending(self.value, part, settled, taken, partners=len(fellows) - len(settled))
+        return Ending(self, part, settled, taken, partners=len(fellows) - len(settled))
 
     def _pairs(self, text: str) -> Iterator[tuple[Said | None, Said | None]]:
         lines = zip(self.letters, map(last_word, parts_of(text, "line")), strict=False)

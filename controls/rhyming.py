@@ -9,11 +9,11 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import lru_cache
 from typing import NamedTuple
 
-from ctrlgen import Brief
+from ctrlgen import Brief, Bundle
 from ctrlgen.constraints import Automaton, Worded
 from ctrlgen.controls.spoken import Spoken
-from ctrlgen.passages.outline import Part
 from ctrlgen.passages.units import DANGLING
+from ctrlgen.text.outline import Part
 from ctrlgen.text.pronunciation import (
     Phones,
     Said,
@@ -23,12 +23,12 @@ from ctrlgen.text.pronunciation import (
     said,
     spoken_words,
 )
-from ctrlgen.text.splitting import CLITICS
+from ctrlgen.text.splitting import CLITICS, tokenize
 
 CHOICES = 8  # partners that a line chooses among
 SPARE = 3  # common partners that a first line's word has, beyond those that the scheme needs
 COMMON = 4000  # of the model's words in lower case
-TOO_COMMON = -8.0  # the log-frequency beyond which a word is no better for being common
+TOO_COMMON = -7.5  # a log-frequency: a commoner word is no better a rhyme, and names no subject
 FREQUENCY = 0.02  # of likeness, for each nat by which a word is commoner
 
 
@@ -45,11 +45,11 @@ class Ending(Spoken):
     """A line's last word rhymes with the `settled` ones, or has so many `partners` to come."""
 
     def __init__(
-        self, scheme: str, part: Part, settled: Sequence[Said], taken: Set[str], partners: int
+        self, whole: Spoken, part: Part, settled: Sequence[Said], taken: Set[str], partners: int
     ) -> None:
-        super().__init__(scheme)
+        super().__init__(whole.value)
         self.name, self.settled, self.taken, self.partners = "rhyme", settled, taken, partners
-        self.given = {word.spelling for word in spoken_words(" ".join(part.bundle.wanted_words))}
+        self.given = {word.spelling for word in spoken_words(" ".join(whole.bundle.wanted_words))}
         self.used = {sound.ending for word in taken if (sound := _sound(word))}
         words = [word for word in part.writable() if word.isalpha() and word.islower()]
         self.onsets: dict[Phones, set[str]] = defaultdict(set)  # of common words, by their ending
@@ -58,7 +58,9 @@ class Ending(Spoken):
         self.spare = SPARE * min(len(words), COMMON) // COMMON
         sought = {rhyming_part(p) for word in settled for p in pronunciations(word.spelling)}
         rhymes = (w for w in words if (s := _sound(w)) and (s.ending in sought or not sought))
-        self.offered = _best(list(filter(self._suits, rhymes)), part) if settled else []
+        self.offered = (
+            _best(list(filter(self._suits, rhymes)), part, whole.bundle) if settled else []
+        )
 
     def brief(self) -> Brief:
         if not self.offered:
@@ -113,9 +115,15 @@ def _is_ambiguous(word: str) -> bool:
     return len({*map(rhyming_part, pronunciations(word))}) > 1
 
 
-def _best(words: Sequence[str], part: Part) -> list[str]:
+def _best(words: Sequence[str], part: Part, bundle: Bundle) -> list[str]:
+    """Those most like a word of the prompt, of the request or of the text so far."""
     words = [word for word in words if not _is_ambiguous(word)] or words
-    vocabulary, denoiser = part.bundle.vocabulary, part.bundle.denoiser
-    ids = vocabulary.encode(words)
-    merits = part.relevance()[ids] + FREQUENCY * denoiser.log_unigram[ids].clamp(max=TOO_COMMON)
-    return [words[i] for i in merits.argsort(descending=True, stable=True)[:CHOICES].tolist()]
+    vocabulary, denoiser = bundle.vocabulary, bundle.denoiser
+    prompts = [control.brief().prompt for control in part.request]
+    context = tokenize(" ".join([*prompts, *bundle.wanted_words, part.before]))
+    known = [i for word in context if word.isalpha() for i in vocabulary.spellings(word)[:1]]
+    merits = FREQUENCY * denoiser.log_unigram.clamp(max=TOO_COMMON)
+    if subject := [i for i in known if denoiser.log_unigram[i] < TOO_COMMON]:
+        merits = merits + denoiser.likeness(subject).amax(0)
+    order = merits[vocabulary.encode(words)].argsort(descending=True, stable=True)
+    return [words[i] for i in order[:CHOICES].tolist()]

@@ -1,10 +1,10 @@
 """sentences=3 or sentences=2-5: the text has that many, as `text/sentences.py` splits it."""
 
+from ctrlgen.automata.parts import STOPS
 from ctrlgen.constraints import Automaton
 from ctrlgen.control import Composition, Control
 from ctrlgen.controls.count import CountControl
-from ctrlgen.passages.automata import STOPS
-from ctrlgen.passages.outline import Outline, Part
+from ctrlgen.text.outline import Outline, Part
 from ctrlgen.text.sentences import split_sentences
 
 

@@ -6,8 +6,8 @@ from typing import Protocol
 import numpy as np
 
 from ctrlgen import Control, InputError
-from ctrlgen.passages.outline import Part, Range
-from ctrlgen.passages.scopes import asked_of
+from ctrlgen.sampling.scopes import asked_of
+from ctrlgen.text.outline import Part, Range
 from ctrlgen.text.tokens import Tokens
 
 SLACK = 0.35  # of a mean part: how far the text so far may be from its share of a count

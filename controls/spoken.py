@@ -6,7 +6,7 @@ from typing import Any
 
 from ctrlgen import Bundle, Control
 from ctrlgen.constraints import Automaton, Worded
-from ctrlgen.sampling.sample import Verdict
+from ctrlgen.control import Verdict
 from ctrlgen.text.pronunciation import pronunciations, said, spoken_words
 from ctrlgen.text.splitting import CLITICS
 from ctrlgen.text.tokens import text_of

@@ -9,7 +9,7 @@ from ctrlgen.constraints import Automaton
 from ctrlgen.controls.count import CountControl, in_words
 from ctrlgen.controls.sharing import allowance
 from ctrlgen.controls.spoken import Spoken, by_stresses
-from ctrlgen.passages.outline import Outline, Part, Range, parts_of
+from ctrlgen.text.outline import Outline, Part, Range, parts_of
 from ctrlgen.text.pronunciation import spoken_words, syllable_counts, usual_syllables
 
 PER_WORD = 1.4

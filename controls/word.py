@@ -11,7 +11,7 @@ from ctrlgen.constraints import Automaton, Printed
 from ctrlgen.control import Composition
 from ctrlgen.controls.typed import Spelling, as_typed, matched, unjoined
 from ctrlgen.controls.words import LETTER, MARK, SPACE, kind_of
-from ctrlgen.passages.outline import Part, covers
+from ctrlgen.text.outline import Part, covers
 from ctrlgen.text.tokens import tokenize
 
 FURTHEST_BACK = 10  # each word counted from the end doubles the automaton

@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self
 
 from torch import Tensor
@@ -12,11 +13,18 @@ from ctrlgen.bundle import Bundle
 from ctrlgen.constraints import Automaton
 from ctrlgen.errors import ControlError, CtrlgenError, InputError, quoted
 from ctrlgen.models.state import State
-from ctrlgen.passages.outline import Outline, Part
-from ctrlgen.sampling.sample import Verdict
 from ctrlgen.text.layout import Layout
+from ctrlgen.text.outline import Outline, Part
 from ctrlgen.text.tokens import text_of
 from ctrlgen.writers.brief import Brief
+
+
+@dataclass(frozen=True)
+class Verdict:
+    spec: str  # the control, as `--control` would take it
+    satisfied: bool | None  # None where nothing can tell
+    exact: bool  # false where a classifier only estimates it
+    measured: int | None = None  # what a control of size counted
 
 
 class Review(NamedTuple):

@@ -117,7 +117,8 @@ class DiffusionLM:
             i: request if isinstance(request, Plan) else self.plan(request, preset, **settings)
             for i, request in placed
         }
-        make = partial(sample_together if distributed else sample, on_step=on_step)
+        make = partial(sample, on_step=on_step)
+        make = partial(sample_together, make) if distributed else make
         seed = shared_seed(seed) if distributed else seed
         return filtered(plans, n, seed, Filter(strict, unique, novel), make)
 

@@ -156,8 +156,11 @@ def test_a_page_is_read_blind_and_then_has_its_headline(tmp_path, monkeypatch, c
     "name, text",
     [
         ("haiku", "Rain on the old roof\nA cat is asleep inside\nThe fire burns low"),
-        ("quatrains", "The sun is up above the hill\nAnd all the birds begin to sing\n"
-         "The air is cold, the lake is still\nAnd so we know that it is spring"),
+        (
+            "quatrains",
+            "The sun is up above the hill\nAnd all the birds begin to sing\n"
+            "The air is cold, the lake is still\nAnd so we know that it is spring",
+        ),
         ("hundred-words", "word " * 99 + "end"),
     ],
 )

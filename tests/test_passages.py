@@ -222,8 +222,12 @@ def test_a_long_text_that_cannot_be_served_is_refused(lm, specs, message):
 
 @pytest.mark.parametrize("out", ["out.csv", "out.txt"])
 def test_a_spreadsheets_headers_take_scopes_and_lines_are_kept(cli, toy_folder, tmp_path, out):
-    (sheet := tmp_path / "in.csv").write_text("line,Lines,Each:words,2: word\nx,2,4,1:two\ny,3,3,\n")
-    assert cli("generate", "--model", toy_folder, "--requests", sheet, "--out", tmp_path / out)[0] == 0
+    (sheet := tmp_path / "in.csv").write_text(
+        "line,Lines,Each:words,2: word\nx,2,4,1:two\ny,3,3,\n"
+    )
+    assert (
+        cli("generate", "--model", toy_folder, "--requests", sheet, "--out", tmp_path / out)[0] == 0
+    )
     written = (tmp_path / out).read_text("utf-8-sig")
     rows = csv.DictReader(written.splitlines(keepends=True))
     first, second = written.split("\n\n") if out == "out.txt" else (row["text"] for row in rows)

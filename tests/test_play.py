@@ -15,6 +15,7 @@ from starlette.responses import PlainTextResponse
 from starlette.testclient import TestClient
 
 from ctrlgen import Control, InputError
+from ctrlgen.control import Verdict
 from ctrlgen.errors import CtrlgenError
 from ctrlgen.jobs.catalogue import Entry
 from ctrlgen.play import views
@@ -26,7 +27,6 @@ from ctrlgen.play.runner import Run, Runner
 from ctrlgen.play.tab import Tab
 from ctrlgen.play.tasks import Task, collecting_notes
 from ctrlgen.sampling import registry
-from ctrlgen.sampling.sample import Verdict
 from ctrlgen.text.terminal import say
 
 

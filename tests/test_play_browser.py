@@ -1,5 +1,6 @@
 """`ctrlgen play` as a user meets it: a real server, in a real browser."""
 
+import re
 import shlex
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -72,7 +73,8 @@ def test_examples_give_samples_and_a_command_that_repeats_them(page, cli):
     press(page, "Write")
     expect(page.locator(".sample")).to_have_count(3)
     first = page.locator(".sample").first
-    verdicts = ["✓ met words=8-12", "✓ met include=by the river", "✓ met exclude=pub"]
+    words = re.compile(r"^✓ met words=8-12 \(it has \d+\)$")
+    verdicts = [words, "✓ met include=by the river", "✓ met exclude=pub"]
     expect(first.locator(".verdicts li")).to_have_text(verdicts)
     first.get_by_text("Step by step").click()
     assert len(set(first.locator(".step").all_inner_texts())) > 1

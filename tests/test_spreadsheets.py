@@ -92,7 +92,7 @@ def test_a_row_that_falls_short_keeps_its_place(run):
 
 
 def test_every_bad_row_is_listed_before_anything_is_written(run):
-    Path("in.csv").write_text('id,size\n"a\nb",5\nc,many\nd,\ne,5,6\nf,500\ng,4\n')
+    Path("in.csv").write_text('id,size\n"a\nb",5\nc,many\nd,\ne,5,6\nf,999\ng,4\n')
     status, out, err = run("--out=out.csv")
     assert (status, out) == (2, "") and [path.name for path in Path().iterdir()] == ["in.csv"]
     assert re.findall(r"in.csv, line (\d)", err) == ["4", "5", "6", "7"]

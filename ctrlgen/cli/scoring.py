@@ -15,8 +15,8 @@ from ctrlgen.files import export
 from ctrlgen.files.columns import TextFile
 from ctrlgen.files.results import ResultTable
 from ctrlgen.files.rows import Row, Table
-from ctrlgen.sampling.registry import parse_control
 from ctrlgen.jobs.requests import refuse_rows
+from ctrlgen.sampling.registry import parse_control
 from ctrlgen.sampling.sample import Score
 from ctrlgen.text.terminal import counted, say
 from ctrlgen.text.tokens import tokenize

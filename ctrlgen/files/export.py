@@ -5,8 +5,7 @@ import io
 import json
 import re
 from collections.abc import Iterable, Sequence
-from itertools import chain, count
-from itertools import pairwise
+from itertools import chain, count, pairwise
 from pathlib import Path
 from typing import Any
 

@@ -173,7 +173,9 @@ def _named_controls(
             yield i, control
         elif fold(column) in cited:
             continue
-        elif near := get_close_matches(fold(_SCOPED.sub(r"\2", column[:100], 1).partition("@")[0]), mistakable, 1, _NEAR):
+        elif near := get_close_matches(
+            fold(_SCOPED.sub(r"\2", column[:100], 1).partition("@")[0]), mistakable, 1, _NEAR
+        ):
             raise InputError(
                 f"{table.name}: the column {quoted(column)} is not a control. "
                 f"Did you mean {names[near[0]]}? {advice}"
@@ -247,7 +249,11 @@ def _specs(column: str, control: str, value: Any, names: Collection[str]) -> Ite
             yield f"{control}={text}"
             continue
         # In a list each item is one control for certain, whatever its value holds.
-        later = [] if isinstance(value, list) else re.findall(r"[\s,;|](?:\w+:)?([\w-]+)(?:@\S+?)?=", text)
+        later = (
+            []
+            if isinstance(value, list)
+            else re.findall(r"[\s,;|](?:\w+:)?([\w-]+)(?:@\S+?)?=", text)
+        )
         if "=" in text and any(name.lower() in names for name in later):
             raise InputError(
                 f"{quoted(text)} looks like several controls. Give each a column of its own, "

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
+from ctrlgen.automata.parts import resumed
 from ctrlgen.constraints import Automaton
 from ctrlgen.control import Composition, Control
-from ctrlgen.passages.automata import resumed
-from ctrlgen.passages.outline import Part
 from ctrlgen.sampling.bound import Bound
 from ctrlgen.text.layout import Layout
+from ctrlgen.text.outline import Part
 from ctrlgen.text.tokens import Tokens, text_of
 from ctrlgen.writers.brief import Brief
 

@@ -11,11 +11,11 @@ from ctrlgen.bundle import Bundle
 from ctrlgen.control import Composition, Control, attributed
 from ctrlgen.errors import ControlError, InputError
 from ctrlgen.passages.carried import Resumed, share_of
-from ctrlgen.passages.outline import Outline, Part, Stretch
 from ctrlgen.passages.sizing import Sizing
 from ctrlgen.passages.units import NewLine, NewPart, NewSentence
 from ctrlgen.sampling.bound import Bound, bind
 from ctrlgen.sampling.plan import Plan, make_plan
+from ctrlgen.text.outline import Outline, Part, Stretch
 from ctrlgen.text.vocabulary import MARKS
 from ctrlgen.writers.pretrained import NONE
 
@@ -33,7 +33,7 @@ class Whole:
 
     def part(self, stretches: Sequence[Stretch], earlier: Sequence[str]) -> Part:
         request, unit = [bound.control for bound in self.controls], self.sizing.unit
-        return Part(unit, stretches, tuple(earlier), request, self.bundle, lambda: self._writable)
+        return Part(unit, stretches, tuple(earlier), request, lambda: self._writable)
 
     @cached_property
     def _writable(self) -> Sequence[str]:
@@ -58,7 +58,7 @@ class Whole:
             shares += [(control, bound) for control in share.parts]
         if not part.stretch.is_rewritten:
             new = NewPart if part.stretch.kept else NewLine if part.unit == "line" else NewSentence
-            shares.append((new(part), None))
+            shares.append((new(part, self.bundle), None))
         plan = self.planner(Composition(control for control, _ in shares))
         return plan, [origin for _, origin in shares]
 

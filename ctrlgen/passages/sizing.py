@@ -11,7 +11,7 @@ import numpy as np
 from ctrlgen.bundle import Bundle
 from ctrlgen.control import Control
 from ctrlgen.errors import InputError, quoted
-from ctrlgen.passages.outline import EACH, Outline, Range, Stretch, Unit, covers
+from ctrlgen.text.outline import EACH, Outline, Range, Stretch, Unit, covers
 
 MOST_WORDS, MOST_PARTS = 500, 100
 USUAL = {"sentence": 14, "line": 7}  # words, unless the model's own texts are shorter

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from ctrlgen.automata.parts import STOPS
+from ctrlgen.bundle import Bundle
 from ctrlgen.constraints import Automaton
 from ctrlgen.control import Control
-from ctrlgen.passages.automata import STOPS
-from ctrlgen.passages.outline import Part
+from ctrlgen.text.outline import Part
 from ctrlgen.text.sentences import split_sentences
 from ctrlgen.text.tokens import capitalised, text_of, tokenize
 from ctrlgen.text.words import words_and_marks
@@ -28,9 +29,10 @@ COMMONEST = 200  # a model writes capitals if one of its so many commonest words
 class NewPart(Control):
     """It opens with a word, in capitals if the model writes them, and repeats no earlier part."""
 
-    def __init__(self, part: Part) -> None:
+    def __init__(self, part: Part, whole: Bundle) -> None:
+        """`whole` is the model with the words of the whole request."""
         super().__init__("1")
-        self.name, self.part, self.whole = f"{part.unit}s", part, part.bundle
+        self.name, self.part, self.whole = f"{part.unit}s", part, whole
         self.given = sorted(set(tokenize(" ".join(self.whole.wanted_words))))
         self.has_capitals = any(map(str.istitle, self.whole.vocabulary.words[:COMMONEST]))
 

@@ -7,14 +7,15 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from ctrlgen.control import Verdict
 from ctrlgen.errors import InputError, quoted
 from ctrlgen.models.state import Evaluations
-from ctrlgen.passages.outline import printed
 from ctrlgen.passages.plan import Whole
 from ctrlgen.sampling.bound import Bound
 from ctrlgen.sampling.rng import Key
-from ctrlgen.sampling.sample import Sample, Step, StepCallback, Verdict
+from ctrlgen.sampling.sample import Sample, Step, StepCallback
 from ctrlgen.sampling.search import Draw
+from ctrlgen.text.outline import printed
 from ctrlgen.text.tokens import tokenize
 
 SETBACKS = 8  # dead ends that a passage may meet, and one more for each of its parts

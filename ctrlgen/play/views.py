@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
+from ctrlgen.control import Verdict
 from ctrlgen.jobs.catalogue import Entry
 from ctrlgen.jobs.changes import Runs, changes
 from ctrlgen.play.command import Command
 from ctrlgen.play.markup import Markup, joined, tag
 from ctrlgen.play.models import Model
 from ctrlgen.play.runner import Run
-from ctrlgen.sampling.sample import Sample, Step, Verdict
+from ctrlgen.sampling.sample import Sample, Step
 from ctrlgen.text.vocabulary import MARKS
 
 STAGES = {"draft": "drafting", "repair": "refining", "passage": "going on"}
@@ -47,7 +48,11 @@ DISCONNECTED = error(
 )
 _BLANK_ROW = tag(
     "div",
-    tag("div", tag("span", kind="name"), tag("select", *map(_option, SCOPES), aria_label="Applies to")),
+    tag(
+        "div",
+        tag("span", kind="name"),
+        tag("select", *map(_option, SCOPES), aria_label="Applies to"),
+    ),
     tag("textarea", rows="1", spellcheck="false"),
     tag("button", "Remove", kind="remove"),
     tag("div", kind="about"),
@@ -123,7 +128,9 @@ def results(run: Run | None) -> Markup:
 def _forming(step: Step) -> Markup:
     stage = note(f"{STAGES.get(step.stage, step.stage)}…")
     so_far = [tag("p", step.before, kind="text")] * bool(step.before)
-    return tag("article", *so_far, *[_step(step)] * (step.stage != "passage"), stage, kind="forming")
+    return tag(
+        "article", *so_far, *[_step(step)] * (step.stage != "passage"), stage, kind="forming"
+    )
 
 
 def _sample(sample: Sample, run: Run) -> Markup:

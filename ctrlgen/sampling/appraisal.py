@@ -10,11 +10,11 @@ from torch import Tensor
 
 from ctrlgen.automata.alphabet import Alphabet
 from ctrlgen.bundle import Bundle
-from ctrlgen.control import Control, attributed
+from ctrlgen.control import Control, Verdict, attributed
 from ctrlgen.errors import InputError, quoted
 from ctrlgen.models.state import State
 from ctrlgen.sampling.bound import Bound, bind
-from ctrlgen.sampling.sample import Score, Verdict
+from ctrlgen.sampling.sample import Score
 from ctrlgen.sampling.score import fluency
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.text.vocabulary import END, PAD, START

@@ -10,10 +10,9 @@ from torch import Tensor
 
 from ctrlgen.bundle import Bundle
 from ctrlgen.constraints import Automaton
-from ctrlgen.control import Control, Review, attributed, automata_of, writes
+from ctrlgen.control import Control, Review, Verdict, attributed, automata_of, writes
 from ctrlgen.errors import ControlError
 from ctrlgen.models.state import State
-from ctrlgen.sampling.sample import Verdict
 from ctrlgen.text.layout import Layout
 from ctrlgen.text.tokens import Tokens, tokenize
 from ctrlgen.writers import pretrained

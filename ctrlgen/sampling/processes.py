@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from ctrlgen.devices import make_accelerator
-from ctrlgen.passages.loop import sample
-from ctrlgen.sampling.sample import Sample, StepCallback
+from ctrlgen.sampling.filter import Maker
+from ctrlgen.sampling.sample import Sample
 from ctrlgen.sampling.search import Draw
 
 
@@ -16,11 +16,11 @@ def shared_seed(seed: int) -> int:
     return broadcast_object_list([seed])[0]
 
 
-def sample_together(draws: Sequence[Draw], on_step: StepCallback | None = None) -> list[Sample]:
+def sample_together(make: Maker, draws: Sequence[Draw]) -> list[Sample]:
     """Each process makes its share, and all of them get every sample, in order."""
     from accelerate.utils import gather_object
 
     accelerator = make_accelerator()
     rank, ranks = accelerator.process_index, accelerator.num_processes
     share = draws[rank * len(draws) // ranks : (rank + 1) * len(draws) // ranks]
-    return gather_object(sample(share, on_step))
+    return gather_object(list(make(share)))

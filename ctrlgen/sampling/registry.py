@@ -12,7 +12,7 @@ from types import ModuleType
 from ctrlgen.bundle import Bundle
 from ctrlgen.control import Control, attributed
 from ctrlgen.errors import ControlError, CtrlgenError, InputError, quoted, unknown
-from ctrlgen.passages.scopes import scoped
+from ctrlgen.sampling.scopes import scoped
 
 GROUP = "ctrlgen.controls"
 TRAINED_GROUP = "ctrlgen.trained_controls"  # classes that run a bundle's own named controls

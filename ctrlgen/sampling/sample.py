@@ -4,15 +4,8 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from ctrlgen.control import Verdict
 from ctrlgen.models.state import Evaluations
-
-
-@dataclass(frozen=True)
-class Verdict:
-    spec: str  # the control, as `--control` would take it
-    satisfied: bool | None  # None where nothing can tell
-    exact: bool  # false where a classifier only estimates it
-    measured: int | None = None  # what a control of size counted
 
 
 @dataclass(frozen=True)

@@ -19,14 +19,13 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ctrlgen.bundle import Bundle
-from ctrlgen.control import Review
+from ctrlgen.control import Review, Verdict
 from ctrlgen.devices import fast_precision
 from ctrlgen.models.denoiser import Denoiser
 from ctrlgen.models.state import State
 from ctrlgen.sampling.batch import Batch, Candidate, in_batches
 from ctrlgen.sampling.bound import Bound
 from ctrlgen.sampling.harm import harm_costs
-from ctrlgen.sampling.sample import Verdict
 from ctrlgen.text.vocabulary import MARKS, START
 from ctrlgen.writers.local import LocalWriter
 

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ctrlgen.control import attributed
+from ctrlgen.control import Verdict, attributed
 from ctrlgen.models.state import Evaluations
 from ctrlgen.sampling.batch import Candidate
 from ctrlgen.sampling.plan import Plan
 from ctrlgen.sampling.rng import Key
-from ctrlgen.sampling.sample import Sample, Verdict
+from ctrlgen.sampling.sample import Sample
 from ctrlgen.sampling.score import Scored, best_first
 from ctrlgen.text.tokens import tokenize
 

@@ -54,7 +54,9 @@ def _task(name: str, title: str, form: Form, inputs: int) -> Task:
         return " / ".join(text.splitlines())
 
     halves = partial(targets, "test"), partial(targets, "tuning")
-    return benchmark(name, *halves, (), ["usable"], readable=on_one_line, title=title, inputs=inputs, shown=4)
+    return benchmark(
+        name, *halves, (), ["usable"], readable=on_one_line, title=title, inputs=inputs, shown=4
+    )
 
 
 _HAIKU = _fixed("A haiku", "Three lines, of 5, 7 and 5 syllables.", "syllables=5,7,5")

@@ -3,19 +3,11 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ctrlgen.text.sentences import split_sentences
-from ctrlgen.text.splitting import tokenize
-
-if TYPE_CHECKING:
-    from torch import Tensor
-
-    from ctrlgen.bundle import Bundle
-    from ctrlgen.control import Control
 
 Unit = Literal["sentence", "line"]
-GRAMMAR = 0.0007  # a word with a larger share of the corpus says nothing of the subject
 EACH, LAST = 0, -1  # positions of parts, which otherwise count from 1
 
 
@@ -68,9 +60,8 @@ class Part:
     unit: Unit
     stretches: Sequence[Stretch]  # of the whole passage
     earlier: Sequence[str]  # the parts before it
-    request: Sequence["Control"]
-    bundle: "Bundle"  # with the words of the whole request
-    writable: Callable[[], Sequence[str]]  # its words that the request does not ban
+    request: Sequence[Any]  # its controls, set up on the model
+    writable: Callable[[], Sequence[str]]  # the model's words that the request does not ban
 
     @property
     def index(self) -> int:
@@ -94,15 +85,6 @@ class Part:
     def is_last(self) -> bool:
         """Whether nothing is written after it. The user's own text may still follow."""
         return all(stretch.is_fixed for stretch in self.later)
-
-    def relevance(self) -> "Tensor":
-        """For each word, its likeness to the nearest word of the subject or the text so far."""
-        vocabulary, denoiser = self.bundle.vocabulary, self.bundle.denoiser
-        prompts = [control.brief().prompt for control in self.request]
-        words = tokenize(" ".join([*prompts, *self.bundle.wanted_words, self.before]))
-        ids = [i for word in words if word.isalpha() for i in vocabulary.spellings(word)[:1]]
-        subject = [i for i in ids if denoiser.log_unigram[i] < math.log(GRAMMAR)]
-        return denoiser.likeness(subject).amax(0) if subject else 0 * denoiser.log_unigram
 
 
 def covers(position: int, index: int, count: int) -> bool:

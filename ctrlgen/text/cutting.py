@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ctrlgen.passages.outline import Stretch, Unit
+from ctrlgen.text.outline import Stretch, Unit
 from ctrlgen.text.sentences import sentence_spans
 
 Span = tuple[int, int]

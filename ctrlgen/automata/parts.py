@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable
 from ctrlgen.automata.typography import OverPieces
 from ctrlgen.constraints import Automaton, Printed, Worded
 from ctrlgen.errors import InputError
-from ctrlgen.passages.outline import EACH, LAST
+from ctrlgen.text.outline import EACH, LAST
 
 STOPS = frozenset(".!?")
 # How many sentences have ended, the inner state, and whether a stop has just been read.

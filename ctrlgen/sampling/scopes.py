@@ -5,16 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from numbers import Integral
 
+from ctrlgen.automata.parts import by_sentence
 from ctrlgen.bundle import Bundle
 from ctrlgen.constraints import Automaton
-from ctrlgen.control import Composition, Control
+from ctrlgen.control import Composition, Control, Verdict
 from ctrlgen.errors import InputError, quoted
-from ctrlgen.passages.automata import by_sentence
-from ctrlgen.passages.outline import EACH, LAST, Outline, Part, Range, Unit, covers, parts_of
 from ctrlgen.sampling.appraisal import judged
 from ctrlgen.sampling.bound import bind
-from ctrlgen.sampling.sample import Verdict
 from ctrlgen.text.layout import Layout
+from ctrlgen.text.outline import EACH, LAST, Outline, Part, Range, Unit, covers, parts_of
 from ctrlgen.writers.brief import Brief
 from ctrlgen.writers.pretrained import NONE
 
