@@ -109,6 +109,14 @@ class Display:
             )
             print_styled(was, sys.stderr)
 
+    def change(self, place: str, source: str, text: str) -> None:
+        """Show a terminal how a sentence was changed."""
+        if self.live:
+            before, after = marked_changes(source, text)
+            with self._bar_hidden():
+                print_styled([(f"{place}: ", "dim"), *after], sys.stderr)
+                print_styled([("  was: ", "dim"), *before], sys.stderr)
+
     def score(self, score: Score, plain: str) -> None:
         """Print `plain`, or on a terminal, the text with its least likely words marked."""
         if not sys.stdout.isatty():

@@ -10,13 +10,24 @@ from functools import cache
 from importlib.metadata import version
 from typing import NoReturn
 
-from ctrlgen.cli import bench, controls, evaluate, generate, play, score, train, train_control
+from ctrlgen.cli import (
+    bench,
+    controls,
+    evaluate,
+    generate,
+    play,
+    rewrite,
+    score,
+    train,
+    train_control,
+)
 from ctrlgen.errors import CtrlgenError, InputError
 from ctrlgen.jobs.notes import warnings_as_notes
 from ctrlgen.text.terminal import Printable, say
 
 COMMANDS = {
     "generate": generate,
+    "rewrite": rewrite,
     "score": score,
     "controls": controls,
     "play": play,

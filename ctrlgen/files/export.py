@@ -27,6 +27,11 @@ def check_destination(path: Path, overwrite: bool, source: Path | None = None) -
     """Refuse, before any work is done, what `write_table` or `write_lines` should not be given."""
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"--out {path} must end in one of {', '.join(SUFFIXES)}.")
+    check_free(path, overwrite, source)
+
+
+def check_free(path: Path, overwrite: bool, source: Path | None = None) -> None:
+    """Refuse an output that cannot be written, that is the `source`, or that exists."""
     check_writable(path)
     if path.exists() and source and source.exists() and path.samefile(source):
         raise InputError(f"{path} is the file that is read. Choose another --out.")

@@ -105,7 +105,7 @@ class Job:
         filters = [options.strict, options.unique, options.novel]
         identity = {
             "input": hashlib.sha256(rows.encode()).hexdigest(),
-            "controls' files": _file_digests(specs),
+            "controls' files": file_digests(specs),
             "controls": [sheet.mapping, options.controls],
             "settings": [options.n, options.settings, filters],
             "writer": next((lm.writer for lm in self.models.values()), None),
@@ -191,7 +191,7 @@ def _cells(record: Record) -> tuple[str, bool, str]:
     return record["text"], is_satisfied(record), "; ".join(record.get("dropped", ()))
 
 
-def _file_digests(specs: Iterable[str]) -> dict[str, str]:
+def file_digests(specs: Iterable[str]) -> dict[str, str]:
     """Of the files that controls name, such as a word list."""
     paths = filter(os.path.isfile, {home_path(spec.partition("=")[2].strip()) for spec in specs})
     return {str(path): hashlib.sha256(path.read_bytes()).hexdigest() for path in paths}

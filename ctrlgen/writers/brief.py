@@ -9,7 +9,7 @@ from importlib.resources import files
 from typing import Any, Literal
 
 Job = Literal[
-    "prompt", "facts", "paraphrase", "shorten", "edit", "change", "turn", "prose", "verse"
+    "prompt", "facts", "paraphrase", "shorten", "split", "edit", "change", "turn", "prose", "verse"
 ]
 Message = dict[str, str]
 

@@ -1,0 +1,1 @@
+"""Holding a document to controls: reading its sentences, mending some, and putting them back."""
