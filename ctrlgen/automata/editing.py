@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctrlgen.automata.language import PASSES, Language
+from ctrlgen.automata.language import BEAM, Language
 from ctrlgen.automata.lattice import Choices
 from ctrlgen.models.state import OPEN
 from ctrlgen.text.pieces import MARKUP
@@ -68,7 +68,7 @@ def edited(
     def pick(cell: int, kind: int, rng: np.random.Generator) -> int:
         return language.usual.pick(0, kind, rng) if cells[cell][0] == OPEN else cells[cell][0]
 
-    drawn = lattice.fill([OPEN] * len(cells), Choices(masses, pick), rng, PASSES)
+    drawn = lattice.fill([OPEN] * len(cells), Choices(masses, pick), rng, BEAM)
     kept = [(new, old) for new, (old, _) in zip(drawn or (), cells) if new != lattice.skip]  # noqa: B905
     edit = Edit([new for new, _ in kept], tuple(i for i, c in enumerate(kept) if c[1] == OPEN))
     return _recased(language, edit, text[0]) if kept else None

@@ -1,7 +1,7 @@
 """The texts that a request's automata all accept: their lengths, examples, and draws of them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple, NoReturn
 
@@ -21,7 +21,9 @@ STOP_SHARE = 0.98  # about this share of texts end in a full stop
 TYPED = 20.0  # nats against a typed piece, so that it is drawn only where a constraint needs it
 UNLIKELY = 30.0  # nats below the likeliest word: the least that a typed piece is taken for
 COLDEST = 0.07  # below this temperature, the weights of rare words would underflow
-PASSES, SEARCH_PASSES = 6, 60  # of `Lattice.fill`: in one draw, and before a request is refused
+BEAM, WIDE_BEAM, WIDEST_BEAM = 32, 256, 4096  # in one draw; and in turn, before a refusal
+BREVITY = 2.0  # nats against each word when any length will do, or a beam would fill with marks
+TRIES = 6  # to find a text that is still accepted once it is printed
 
 
 class Rule(NamedTuple):
@@ -56,7 +58,7 @@ class Language:
         """Fill the OPEN slots, each of which has a row of the denoiser's `logits`."""
         rows = (np.cumsum(np.array(text) == OPEN) - 1).tolist()
         choices = self.lattice.choices(self.weights(logits, temperature)).rows(rows)
-        return self.lattice.fill(text, choices, rng, PASSES)
+        return self.lattice.fill(text, choices, rng, BEAM)
 
     def weights(self, logits: np.ndarray, temperature: float = 1) -> np.ndarray:
         """From logits of words to log-weights of all the symbols that may be drawn."""
@@ -78,38 +80,46 @@ class Language:
         """Some accepted text that fills so many slots, however senseless."""
         if length not in self._examples:
             choices = self.usual.rows([0] * (length - 1) + [1])
-            self._examples[length] = self._found(choices, PASSES)
+            self._examples[length] = self._found(choices, BEAM)
         return self._examples[length]
 
     @cached_property
     def witness(self) -> list[int] | None:
         """Some accepted text of any length, or None if a bounded search finds none."""
+        return self._search(WIDE_BEAM) or self._search(WIDEST_BEAM)
+
+    def _search(self, width: int) -> list[int] | None:
         possible = self.length_chances.nonzero()[0]
         if not len(possible):
             return None
         choices = self.usual.rows([0] * possible[-1])
+        choices.masses[:] -= BREVITY
         choices.masses[:, self.lattice.classes[self.lattice.skip]] = 0
-        return self.example(possible[len(possible) // 3]) or self._found(choices, SEARCH_PASSES)
+        return self.example(possible[len(possible) // 3]) or self._found(choices, width)
 
-    def _found(self, choices: Choices, passes: int) -> list[int] | None:
+    def _found(self, choices: Choices, width: int) -> list[int] | None:
         rng = np.random.default_rng(0)
-        for _ in range(PASSES):  # a neighbour can change how a word is split, which tables miss
-            cells = self.lattice.fill([OPEN] * len(choices.masses), choices, rng, passes)
+        for _ in range(TRIES):  # a neighbour can change how a word is split, which tables miss
+            cells = self.lattice.fill([OPEN] * len(choices.masses), choices, rng, width)
             text = [symbol for symbol in cells or () if symbol != self.lattice.skip]
             if not text or self.accepts(self.alphabet.print(text)):
                 return text or None
         return None
 
+    def _of(self, controls: Sequence[Control]) -> "Language":
+        return replace(self, rules=[rule for rule in self.rules if rule.control in controls])
+
     def refuse(self, limit: str) -> NoReturn:
         """Name a few controls that no text meets together, and of which none can be spared."""
-        guilty = list(dict.fromkeys(rule.control for rule in self.rules))
+        guilty = everyone = list(dict.fromkeys(rule.control for rule in self.rules))
         size = len(guilty)
         while size := size // 2:
             for first in reversed(range(0, len(guilty), size)):
                 rest = guilty[:first] + guilty[first + size :]
-                rules = [rule for rule in self.rules if rule.control in rest]
-                if not Language(rules, self.alphabet, self.room, self.log_unigram).witness:
+                if not self._of(rest)._search(WIDE_BEAM):
                     guilty = rest
+        if guilty != everyone and self._of(guilty).witness:  # the narrower search had missed it
+            guilty = everyone
         named, *others = (quoted(control.spec) for control in guilty)
         if others:
             raise InputError(

@@ -8,7 +8,8 @@ is a chain over (slot, state), as in Ctrl-G (arXiv 2406.13892). Its backward mes
 A product of many automata is too large, so they are stepped together from left to right, and each
 word is drawn in proportion to p_i(w) Π_automata β_{i+1}(δ(s, w)). For one automaton that is exact.
 With several, two may come to need the same slot, and one of them fails. Then the words that the
-others needed are pinned, so that every message allows for them, and the rest is drawn again.
+others needed are pinned, so that every message allows for them, and the rest is drawn again. Where
+phrases must overlap or fill all the room, that may not help, and a beam search takes over.
 
 The first automaton is about spacing, and its messages say only what is possible. Otherwise the
 second half of "64GB" would be paid for twice: by it, and by the automaton that asks for the phrase.
@@ -27,6 +28,9 @@ from ctrlgen.text.vocabulary import MARKS
 NEVER = -1e12  # log 0, but finite, so that a draw can go on without an automaton that has failed
 FAINTEST = -600.0  # the least log-weight of a choice, beside its slot's best; exp would underflow
 FEW = 24  # a slot with no more choices than this holds a required word, in some form and case
+
+PASSES = 4  # of pinning and drawing again, before a beam search
+PAST = 0.2  # how much a beam weighs the words so far. Below 1, it meets requirements early
 
 
 class Choices(NamedTuple):
@@ -110,13 +114,13 @@ class Lattice:
         return (np.array(counts) <= choices) & (np.array(text) != self.skip)
 
     def fill(
-        self, text: Sequence[int], choices: Choices, rng: np.random.Generator, passes: int
+        self, text: Sequence[int], choices: Choices, rng: np.random.Generator, width: int
     ) -> list[int] | None:
-        """An accepted text with the OPEN slots filled, or None if so many passes find none."""
+        """An accepted text with the OPEN slots filled, or None if a beam so wide finds none."""
         masses, pinned = np.where(self.usable, choices.masses, -np.inf), list(text)
         masses -= masses.max(1, keepdims=True).clip(min=NEVER)
         masses[masses > -np.inf] = masses[masses > -np.inf].clip(min=FAINTEST)
-        for _ in range(passes):
+        for _ in range(PASSES):
             drawn, states = list(pinned), self.start
             messages = self.messages(pinned, masses[np.array(pinned) == OPEN])
             if pinned == list(text) and messages[0][states].min() < NEVER / 2:
@@ -125,14 +129,45 @@ class Lattice:
                 onward = self.onward(states)
                 if drawn[slot] == OPEN:
                     kind = pick(masses[slot] + beta[onward].sum(0), rng)
-                    is_skip = kind == self.classes[self.skip]
-                    drawn[slot] = self.skip if is_skip else choices.pick(slot, kind, rng)
+                    drawn[slot] = self._symbol(choices, slot, kind, rng)
                 states = onward[:, self.classes[drawn[slot]]]
             if self.final[states].all():
                 return drawn
             more = np.where(self.held(drawn), drawn, pinned).tolist()
             pinned = list(text) if more == pinned else more
-        return None
+        if (kinds := self._beam(text, masses, rng, width)) is None:
+            return None
+        return [
+            symbol if symbol != OPEN else self._symbol(choices, slot, kind, rng)
+            for slot, (symbol, kind) in enumerate(zip(text, kinds, strict=True))
+        ]
+
+    def _symbol(self, choices: Choices, slot: int, kind: int, rng: np.random.Generator) -> int:
+        return self.skip if kind == self.classes[self.skip] else choices.pick(slot, kind, rng)
+
+    def _beam(
+        self, text: Sequence[int], masses: np.ndarray, rng: np.random.Generator, width: int
+    ) -> list[int] | None:
+        """A class for each slot."""
+        states, past, paths = self.start[None], np.zeros(1), np.zeros((1, 0), int)
+        skip = self.classes[self.skip]
+        for slot, beta in enumerate(self.messages(text, masses[np.array(text) == OPEN])[1:]):
+            # Where every slot that is left is best skipped, a path either ends or writes on.
+            may_end = not masses[slot:, skip].any()
+            if may_end and (ended := self.final[states].all(1)).any():
+                return [*paths[ended.argmax()], *[skip] * (len(text) - slot)]
+            kinds, weights = self.classes[[text[slot]]], np.zeros(1)
+            if text[slot] == OPEN:
+                kinds = np.flatnonzero(masses[slot] > -np.inf)
+                kinds = kinds[kinds != skip] if may_end else kinds
+                weights = PAST * (masses[slot, kinds] + rng.gumbel(size=len(kinds)))
+            onward = self._moves[self._rows[states][:, None] + self._own.T[kinds]]
+            onward, past = onward.reshape(-1, len(self.start)), (past[:, None] + weights).ravel()
+            if not len(kept := _diverse(onward, past + beta[onward].sum(1))[:width]):
+                return None
+            states, past = onward[kept], past[kept]
+            paths = np.c_[paths[kept // len(kinds)], kinds[kept % len(kinds)]]
+        return paths[0].tolist()
 
     def choices(self, logits: np.ndarray) -> Choices:
         """From log-weights of the drawable symbols, with a row for each slot."""
@@ -172,6 +207,18 @@ class Lattice:
 def pick(log_weights: np.ndarray, rng: np.random.Generator) -> int:
     cumulative = np.exp(log_weights - log_weights.max()).cumsum(dtype=float)
     return int(cumulative.searchsorted((1 - rng.random()) * cumulative[-1]))
+
+
+def _diverse(states: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The best live path to each joint state, best first; but before them all, those that are the
+    best for a state of some one automaton. Otherwise one early mistake could fill the beam.
+    """
+    best = np.flatnonzero(scores > NEVER / 2)
+    best = best[np.argsort(-scores[best])]
+    codes = states[best] @ np.random.default_rng(0).integers(1 << 40, size=states.shape[1])
+    best = best[np.sort(np.unique(codes, return_index=True)[1])]
+    leaders = np.unique(states[best], return_index=True)[1] // states.shape[1]
+    return best[np.argsort(~np.isin(range(len(best)), leaders), kind="stable")]
 
 
 def _log_sum_exp(values: np.ndarray, sizes: np.ndarray) -> np.ndarray:
