@@ -19,7 +19,7 @@ EVAL = $(BIN)/python -m ctrlgen.eval $(call flag,runs,RUNS) $(call flag,tasks,TA
 DEMO := --control pos=DET,NUM,... --control length=20
 
 .PHONY: demo test lint quality quality-e2e quality-english story-quality tuning-quality ablation bench eval-table eval-rescore
-.PHONY: quality-everyday quality-facts benchmarks english harm-classifier quality-harm e2e stories teacher parser
+.PHONY: quality-everyday quality-facts combinations benchmarks english harm-classifier quality-harm e2e stories teacher parser
 
 # First on e2e, which needs no download. On status 2, ctrlgen has already printed the reason.
 demo: .venv/.runtime
@@ -59,6 +59,10 @@ tuning-quality: .venv/.judges
 # Infilling and tags under the stories model.
 story-quality: .venv/.judges
 	$(EVAL) stories
+
+# Misses and wrong refusals, on random combinations of exact controls.
+combinations: .venv/.eval
+	$(EVAL) combinations
 
 # The default preset, less one mechanism at a time. MODELS=e2e runs one model's tasks.
 ablation: .venv/.judges

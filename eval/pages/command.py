@@ -11,7 +11,16 @@ from ctrlgen import CtrlgenError, InputError
 from ctrlgen.devices import pick_device
 from ctrlgen.eval.harness.page import publish
 from ctrlgen.eval.harness.task import Options
-from ctrlgen.eval.pages import ablation, benchmarks, everyday, harm, quality, speed, table
+from ctrlgen.eval.pages import (
+    ablation,
+    benchmarks,
+    combinations,
+    everyday,
+    harm,
+    quality,
+    speed,
+    table,
+)
 from ctrlgen.files.atomic import home_path
 
 PAGES = {
@@ -23,6 +32,7 @@ PAGES = {
     "ablation": ablation.page,
     "table": table.page,
     "benchmarks": benchmarks.page,
+    "combinations": combinations.page,
     "everyday": everyday.page,
     "harm": harm.page,
 }

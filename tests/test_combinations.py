@@ -1,0 +1,57 @@
+"""Exact controls that some text meets are met together, and never refused."""
+
+import pytest
+
+from ctrlgen import InputError
+from ctrlgen.eval.combinations import combination
+from ctrlgen.eval.generations import Generation
+from ctrlgen.eval.measure import Outputs
+from ctrlgen.eval.tasks.combinations import counts, note, targets
+from ctrlgen.sampling.registry import parse_control
+from ctrlgen.text.tokens import Tokens
+
+ROUGH = {"steps": 2, "best_of": 1, "repair": 0, "temperature": 2, "seed": 0}
+PHRASES = "wine,pasta,river,hotel,cheap food,great view,coffee shop,city centre,staff,children"
+
+
+def test_the_sentence_behind_a_combination_meets_it_by_both_judges():
+    for one in map(combination, range(200)):
+        assert not one.missed_by(one.text) and one.missed_by("No") and one.missed_by("")
+        assert all(parse_control(spec).check(Tokens(one.text)) is True for spec in one.specs)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_every_sample_of_a_random_combination_passes_the_oracle(e2e, seed):
+    for sample in e2e.generate((one := combination(seed)).specs, **ROUGH):
+        assert sample.satisfied and not one.missed_by(sample.text)
+
+
+@pytest.mark.parametrize(
+    "specs",
+    [
+        "words=10|word=9:great|include=with great service|include=cheap but|include=shop"
+        "|keywords=cheap,be|include=great service|exclude=locate",
+        "words=12|word=-10:fast|keywords=sell,customer,river,food",
+        "chars=73|word=-4:Zoë|word=-8:Quillo",
+    ],
+)
+def test_phrases_that_must_overlap_or_fill_the_room_are_not_refused(e2e, specs):
+    assert e2e.generate(specs.split("|"), **ROUGH)[0].satisfied
+
+
+def test_too_many_phrases_for_the_room_are_refused_with_the_limit_named(e2e):
+    specs = ["exclude=bar", "words=-10", *(f"include={p}" for p in PHRASES.split(","))]
+    with pytest.raises(InputError, match=r"words=-10.*no text meets them") as error:
+        e2e.plan(specs)
+    assert "exclude" not in str(error.value)
+
+
+def test_the_page_counts_misses_and_refusals_apart():
+    texts = [combination(0).text, "No", ""]
+    generations = [Generation(target=i, text=text) for i, text in enumerate(texts)]
+    outputs = Outputs(targets(range(3)), generations)
+    assert {name: str(n) for name, n in counts(outputs).items()} == {
+        "Misses": "1",
+        "Wrong refusals": "1",
+    }
+    assert note(outputs) == "Misses: seeds 1. Wrong refusals: seeds 2."
