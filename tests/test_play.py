@@ -20,6 +20,7 @@ from ctrlgen.errors import CtrlgenError
 from ctrlgen.jobs.catalogue import Entry
 from ctrlgen.play import views
 from ctrlgen.play.command import Command
+from ctrlgen.play.examples import EXAMPLES
 from ctrlgen.play.form import read_samples, read_seed
 from ctrlgen.play.guard import Guard
 from ctrlgen.play.models import Models
@@ -27,6 +28,7 @@ from ctrlgen.play.runner import Run, Runner
 from ctrlgen.play.tab import Tab
 from ctrlgen.play.tasks import Task, collecting_notes
 from ctrlgen.sampling import registry
+from ctrlgen.sampling.registry import parse_control
 from ctrlgen.text.terminal import say
 
 
@@ -233,3 +235,9 @@ def test_the_guard_passes_only_the_pages_own_requests(path, headers, status):
     response = client.get(path, headers=headers)
     assert (response.status_code, response.text == "page") == (status, status == 200)
     assert "frame-ancestors 'none'" in response.headers["content-security-policy"]
+
+
+@pytest.mark.parametrize("rows", EXAMPLES.values(), ids=EXAMPLES)
+def test_a_ready_example_is_made_of_well_formed_controls(rows):
+    for name, value in rows:
+        assert parse_control(f"{name}={value}").name == name

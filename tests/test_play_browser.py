@@ -68,8 +68,8 @@ def test_examples_give_samples_and_a_command_that_repeats_them(page, cli):
     add(page, "include")
     press(page, "Remove chars")
     add(page, "exclude", "pub")  # a new row goes last, even after one was removed
-    expect(page.locator("#rows .name")).to_have_text(["words", "include", "exclude"])
-    expect(page.locator("#rows .about").first).to_contain_text("number of words")
+    expect(page.locator("#rows .name")).to_have_text(["prompt", "words", "include", "exclude"])
+    expect(page.locator("#rows .about").nth(1)).to_contain_text("number of words")
     press(page, "Write")
     expect(page.locator(".sample")).to_have_count(3)
     first = page.locator(".sample").first
@@ -88,6 +88,15 @@ def test_examples_give_samples_and_a_command_that_repeats_them(page, cli):
     program, *words = shlex.split(copied)
     texts = page.locator(".sample .text").all_inner_texts()
     assert program == "ctrlgen" and cli(*words)[1].splitlines() == texts
+
+
+def test_it_opens_on_a_prompt_and_an_example_replaces_the_form(page):
+    expect(box(page, "prompt")).to_have_value("")
+    press(page, "Shorten")
+    expect(page.locator("#rows .name")).to_have_text(["rewrite", "chars"])
+    box(page, "rewrite").fill("The Mill is a pub.")
+    press(page, "Write")
+    expect(page.locator(".verdicts").first).to_contain_text("chars=-50 (it has 18)")
 
 
 def test_bad_input_shows_its_message_as_text_and_the_page_goes_on(page, cli):
@@ -123,6 +132,7 @@ def test_a_run_can_be_stopped_and_a_rewrite_shows_what_changed(page):
     expect(page.locator("#results")).to_have_text("Stopped.")
 
     press(page, "Remove pos")
+    press(page, "Remove prompt")
     expect(page.locator(".control:visible")).to_have_count(0)
     box(page, "Samples").fill("1")
     choose(page, "Preset", "default")
@@ -215,7 +225,7 @@ def test_a_restart_is_reported_and_the_form_survives_it(browser, folder):
 
         with serving(folder, "--model=e2e", f"--port={urlsplit(address).port}") as address:
             page.goto(address)
-            expect(page.locator("#rows .name")).to_have_text(["include", "pos"])
+            expect(page.locator("#rows .name")).to_have_text(["prompt", "include", "pos"])
             expect(box(page, "Samples")).to_have_value("10")
             press(page, "Write")
             expect(page.locator(".command")).to_contain_text("--model e2e --control include=pub")
@@ -242,7 +252,7 @@ def test_a_control_takes_a_scope_and_lines_are_shown_as_lines(page):
     add(page, "words", "4")
     page.locator("#rows select").last.select_option(label="each sentence or line")
     page.reload()
-    expect(page.locator("#rows .name")).to_have_text(["lines", "words"])
+    expect(page.locator("#rows .name")).to_have_text(["prompt", "lines", "words"])
     press(page, "Write")
     expect(page.locator(".sample").first).to_contain_text("✓ met each:words=4")
     text = page.locator(".sample .text").first.inner_text()

@@ -3,6 +3,7 @@
 // holds views.ROWS) and `trigger`.
 
 const PING_MILLISECONDS = 1000;
+const PLACEHOLDERS = { prompt: "What should it say?" };
 const list = element.querySelector("#rows");
 const menu = () => document.querySelector("#menu");
 
@@ -19,7 +20,7 @@ const rows = () =>
 function addRow(name, value, scope) {
   const row = element.querySelector("#blank-row .control").cloneNode(true);
   const box = row.querySelector("textarea");
-  Object.assign(box, { name, value, ariaLabel: name });
+  Object.assign(box, { name, value, ariaLabel: name, placeholder: PLACEHOLDERS[name] ?? "" });
   row.querySelector(".name").textContent = name;
   row.querySelector(".remove").ariaLabel = `Remove ${name}`;
   if (scope) row.querySelector(`[data-scope="${scope}"]`).selected = true;
@@ -27,6 +28,11 @@ function addRow(name, value, scope) {
   describe(row);
   fit(box);
   return box;
+}
+
+function setRows(pairs) {
+  list.replaceChildren();
+  for (const pair of pairs) addRow(...pair);
 }
 
 // The chosen model's description of a control comes with the menu, hidden.
@@ -60,6 +66,7 @@ async function watchServer() {
 document.addEventListener("click", ({ target }) => {
   if (target.matches(".command button")) return copy(target);
   if (target.matches("#menu button")) addRow(target.name, target.value).focus();
+  else if (target.matches("#examples button")) setRows(JSON.parse(target.value));
   else if (target.matches(".control .remove")) target.closest(".control").remove();
   else return;
   save("rows", rows());
@@ -79,7 +86,11 @@ window.addEventListener("resize", () => list.querySelectorAll("textarea").forEac
 
 let firstModel;
 window.ctrlgen = {
-  specs: () => rows().map(([name, value, scope]) => `${scope}${name}=${value}`),
+  // The page opens on a prompt, which asks for nothing while it is empty.
+  specs: () =>
+    rows()
+      .filter(([name, value]) => name !== "prompt" || value.trim())
+      .map(([name, value, scope]) => `${scope}${name}=${value}`),
   saveSettings: (...settings) => save("settings", { firstModel, settings }),
   // Restores the form: takes the default settings, and returns the saved ones.
   // If the server was restarted with another --model, that overrides the saved model.
@@ -87,7 +98,7 @@ window.ctrlgen = {
     const describeRows = () => [...list.children].forEach(describe);
     new MutationObserver(describeRows).observe(menu(), { childList: true, subtree: true });
     firstModel = defaults[0];
-    for (const row of saved("rows") ?? []) addRow(...row);
+    setRows(saved("rows") ?? [["prompt", ""]]);
     const before = saved("settings");
     const [model, ...rest] = before?.settings ?? defaults;
     return [before?.firstModel === firstModel ? model : firstModel, ...rest];

@@ -36,8 +36,8 @@ def build_page(models: Models) -> gr.Blocks:
         with gr.Row(elem_id="sides"):
             with gr.Column(scale=2):
                 model = gr.Dropdown(models.names, label="Model", filterable=False)
-                menu = Html(elem_id="menu")
                 rows = Html(views.ROWS, js_on_load=SCRIPT.read_text("utf-8"))
+                menu = Html(elem_id="menu")
                 specs = gr.JSON(visible=False)  # carries the rows to the server
             with gr.Column(scale=3, elem_id="output"):
                 with gr.Row():

@@ -1,5 +1,6 @@
 """The page's HTML: the menu of controls, texts as they form, samples, and the command."""
 
+import json
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
@@ -7,6 +8,7 @@ from ctrlgen.control import Verdict
 from ctrlgen.jobs.catalogue import Entry
 from ctrlgen.jobs.changes import Runs, changes
 from ctrlgen.play.command import Command
+from ctrlgen.play.examples import EXAMPLES
 from ctrlgen.play.markup import Markup, joined, tag
 from ctrlgen.play.models import Model
 from ctrlgen.play.runner import Run
@@ -41,7 +43,7 @@ def _option(scope: str) -> Markup:
 
 
 HEADER = tag("header", tag("h1", "ctrlgen"), note("Say what a text must be, and see it form."))
-WELCOME = note("Add a control or two, and press Write. With none, the model writes freely.")
+WELCOME = note("Say what to write, add a control or two, and press Write. Or try an example.")
 DISCONNECTED = error(
     "this page has lost its server. If `ctrlgen play` was restarted, paste the address that it "
     "printed into this tab. Otherwise, reload. On the same port, your form is kept."
@@ -58,7 +60,16 @@ _BLANK_ROW = tag(
     tag("div", kind="about"),
     kind="control",
 )
-ROWS = joined([tag("div", id="rows"), tag("div", _BLANK_ROW, id="blank-row")])  # for page.js
+_EXAMPLES = tag(
+    "dl",
+    tag("dt", "Examples"),
+    tag("dd", *(tag("button", job, value=json.dumps(rows)) for job, rows in EXAMPLES.items())),
+    kind="menu",
+    id="examples",
+)
+ROWS = joined(
+    [_EXAMPLES, tag("div", id="rows"), tag("div", _BLANK_ROW, id="blank-row")]
+)  # for page.js
 
 
 def menu(model: Model) -> Markup:
@@ -122,7 +133,7 @@ def results(run: Run | None) -> Markup:
         return _status(WAITS[run.stage])
     latest = {step.draw: step for step in run.steps}
     cards = joined(_forming(step) for _, step in sorted(latest.items()))
-    return joined([notes, cards or _status("Planning…")])
+    return joined([notes, cards or _status("Writing…")])
 
 
 def _forming(step: Step) -> Markup:
