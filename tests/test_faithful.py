@@ -82,6 +82,12 @@ def test_of_two_faithful_drafts_the_fuller_is_chosen(answer, entailment):
         assert answer([f"rewrite@9={source}", "words=-4"], *drafts).text == fuller
 
 
+def test_an_edit_keeps_only_the_changes_that_are_needed(answer):
+    source = "Its a cold <b>tea</b>,  dont wait."
+    sample = answer([f"rewrite={source}", "exclude=cold"], "It's an icy **tea**, don't wait!")
+    assert sample.text.endswith("an icy <b>tea</b>,  dont wait.")
+
+
 def test_a_shortening_lists_what_it_left_out(answer):
     sample = answer(["rewrite=Ann sold 4 rugs in Oslo.", "words=-3"], "Ann sold rugs.")
     assert (sample.text, sample.dropped) == ("Ann sold rugs.", ["4", "Oslo"])

@@ -173,6 +173,7 @@ def test_a_paraphrase_must_be_really_reworded():
     source = "We do not open, sadly, on the first Monday of each month."
     assert not is_reworded(source, "We don't open sadly on the first Monday of each month!")
     assert not is_reworded(source, "We do not open, sadly, on the first Monday of every month.")
+    assert not is_reworded("The fee is due on 4 May.", "A fee will be due on May 4th.")
     assert is_reworded(source, "Sadly, we are shut on each month's first Monday.")
 
 

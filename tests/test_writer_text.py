@@ -7,6 +7,7 @@ from typing import get_args
 
 import pytest
 
+from ctrlgen.text.patches import least_changed
 from ctrlgen.writers.brief import Brief, Job, _instructions, messages
 from ctrlgen.writers.cleaning import clean_reply
 from ctrlgen.writers.meaning.facts import facts_faults
@@ -135,3 +136,17 @@ def test_no_worked_example_is_from_the_everyday_set():
     for _, example in EXAMPLES:
         own = example.get("source", example.get("prompt", "")).lower().split()
         assert max(SequenceMatcher(None, own, words).ratio() for words in asked) < 0.8
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "expected"),
+    [
+        ("We sell cold  tea (hot).", "They sell iced tea, warm!", "We sell iced  tea (hot)."),
+        ("It is <i>cold</i>.", "It is **cool**.", "It is <i>cool</i>."),
+        ("A very cold day, Al.", "A day, Bo.", "A day, Al."),
+        ("It is cold.", "It's cold!", "It's cold!"),
+    ],
+)
+def test_only_the_changes_that_are_needed_are_taken(source, text, expected):
+
+    assert least_changed(source, text, lambda edited: "cold" not in edited) == expected

@@ -11,6 +11,7 @@ from ctrlgen.sampling.given import offered
 from ctrlgen.sampling.plan import Plan
 from ctrlgen.sampling.score import Scored, best_first
 from ctrlgen.sampling.search import Search
+from ctrlgen.text.patches import least_changed
 from ctrlgen.writers.local import LocalWriter
 
 # The best of many drafts is often the same text. So consecutive samples share their drafts, and
@@ -24,14 +25,21 @@ def by_writer(search: Search) -> Iterator[list[Candidate]]:
     if not plan.bundle.writer:
         return
     seed = int(search.key(0)._replace(draw=group).generator(2).integers(2**32))
-    yield offered(search, _drafts(plan, seed))
+    yield offered(search, _trimmed(plan, _drafts(plan, seed)))
     if len(_passing(search)) < ENOUGH and (plan.language.rules or plan.guides):
-        yield offered(search, _decoded(plan, seed))
+        yield offered(search, _trimmed(plan, _decoded(plan, seed)))
     if passing := _passing(search):
         search.pool[:], search.is_over = [passing[place % len(passing)]], True
-    elif plan.writer_weight and plan.brief.job != "turn" and search.pool:
+    elif plan.writer_weight and plan.brief.job not in ("edit", "turn") and search.pool:
         # Where the writer's own decoding lost the meaning, edits that pass the rules are nonsense.
         search.is_over = all(scored.fault for scored in search.pool)
+
+
+def _trimmed(plan: Plan, texts: list[str]) -> list[str]:
+    """An edit keeps only the changes that the constraints need. The rest comes back as typed."""
+    if plan.brief.job != "edit" or plan.guides or plan.writing("check"):
+        return texts
+    return [least_changed(plan.brief.source, text, plan.language.accepts) for text in texts]
 
 
 def _passing(search: Search) -> list[Scored]:

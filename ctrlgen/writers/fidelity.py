@@ -16,7 +16,8 @@ from ctrlgen.writers.meaning.words import new_words
 
 # In nats of the writer's log-probability.
 FORWARD, BACKWARD = 1.5, 1.0  # times log p(it invents nothing), and log p(it loses nothing)
-EDIT = 1.0  # for each word changed, in the jobs that should change few
+EDIT = 2.5  # for each word changed, in the jobs that should change few
+REPEATED = 4.0  # for a paraphrase that has all of the source's words
 DROPPED = 2.0  # for each name, number, date or condition left out
 BROKEN = 20.0  # for breaking a rule
 SURE = 0.9  # below this, a text that seems to follow has often changed a word's sense
@@ -67,6 +68,8 @@ class Fidelity:
             score = -BROKEN * bool(self._broken_rule(text)) - DROPPED * len(self.dropped(text))
             if self.rewording.job in ("edit", "turn"):
                 score -= EDIT * _words_changed(self.source, text)
+            if self.rewording.job == "paraphrase":
+                score -= REPEATED * rules.share_repeated(self.source, text)
             for weight, inference in zip((FORWARD, BACKWARD), found.get(text, ()), strict=False):
                 score += weight * math.log(max(inference.entailment, FLOOR))
             scores.append(score)

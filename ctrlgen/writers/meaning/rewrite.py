@@ -106,9 +106,21 @@ def _is_unfinished(text: str) -> bool:
 
 
 def is_reworded(source: str, text: str) -> bool:
-    """Whether more has changed than punctuation, contractions or one word of a long sentence."""
+    """Whether more has changed than marks, function words or one word of a long sentence."""
     alike = SequenceMatcher(None, words_of(source), words_of(text), autojunk=False)
-    return alike.ratio() <= MOST_ALIKE
+    return alike.ratio() <= MOST_ALIKE and _wording(source) != _wording(text)
+
+
+def share_repeated(source: str, text: str) -> float:
+    """Of the source's content words, the share that `text` has too."""
+    own = set(_wording(source))
+    return len(own.intersection(_wording(text))) / max(len(own), 1)
+
+
+def _wording(text: str) -> list[str]:
+    """The content words' lemmas in order, less figures such as "12th"."""
+    words = words_of(re.sub(r"\d\w*", " ", text))
+    return [lemma(word) for word in words if word not in FUNCTION_WORDS]
 
 
 def _changed_owners(source: str, text: str) -> Iterator[Difference]:
