@@ -4,8 +4,9 @@ Hinted slots come first: left till last, they are forced into a sentence that wa
 them. Beyond that the order is random, since committing the surest first would make every text of
 one length much the same. Given text removes that danger, and a gap then grows out of its context.
 
-A blank canvas with no hints begins with its first word, drawn at temperature 1. Any opening can be
-continued soundly, and a lower temperature would make "I" open a third of all texts.
+A blank canvas with no hints begins with its first word, drawn at temperature 1 and the same for all
+candidates. Any opening can be continued soundly, and a lower temperature or selection among
+openings would make "I" open a third of all texts.
 
 A masked slot is pure noise, where no gradient helps. So controls act through their hints, and by
 guiding the latents that the denoiser predicts, whose movement is then read as evidence.
@@ -23,6 +24,7 @@ from ctrlgen.sampling.rng import uniform
 from ctrlgen.text.vocabulary import MARKS
 
 GUIDED_LEVEL = 0.35  # the t/T at which controls are shown the predicted latents
+DECISIVE = 10.0  # a factor on logits that leaves next to no chance to the draw
 HEAD_START = 1  # of hinted slots, in an order drawn from 0 to 1
 
 
@@ -45,9 +47,10 @@ def reveal(batch: Batch, words: Tensor, active: Tensor, temperature: float) -> T
         short, slots = falling_short(some, so_far, logits)
         if short:
             logits[slots] += _push(some.select(short), so_far[short], logits[slots])
-        if not step:
+        if not step and opens.any():
             row, slot = (so_far == OPEN).nonzero(as_tuple=True)
-            logits[opens[rows][row] & (slot == 1)] *= min(temperature, 1)
+            own = opens[rows][row] & (slot == 1)
+            logits[own] = _opening(batch.select(opens.nonzero().flatten().tolist()), logits[own])
         drawn = some.draw(so_far, logits, temperature)
         order = _uncertainty(so_far, logits) if batch.settings.surest_first else chance[rows]
         place = (order - HEAD_START * first[rows]).masked_fill(~left[rows], 2).argsort(1).argsort(1)
@@ -55,6 +58,13 @@ def reveal(batch: Batch, words: Tensor, active: Tensor, temperature: float) -> T
         due = (written[rows] + place) * steps[rows] < (step + 1) * total[rows]
         words[rows] = torch.where(due & left[rows], drawn, so_far)
     return words
+
+
+def _opening(batch: Batch, logits: Tensor) -> Tensor:
+    """Logits that decide a draw at temperature 1, by Gumbel noise of the sample's own."""
+    keys = (row.candidate.key._replace(candidate=0) for row in batch.rows)
+    noise = -(-uniform([key.generator(3) for key in keys], logits.shape[1]).log()).log()
+    return DECISIVE * (logits + noise.to(logits).clamp(min=-DECISIVE))
 
 
 def _uncertainty(words: Tensor, logits: Tensor) -> Tensor:
