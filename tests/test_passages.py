@@ -213,6 +213,8 @@ def test_a_long_rewrite_shares_a_cut_among_its_sentences(lm):
         ([f"rewrite={STORY}", "sentences=2"], "has 4 sentences, and the controls ask for fewer"),
         ([f"infill={STORY} ___", "exclude=cat"], "'exclude=cat': the text before it breaks"),
         ([f"infill={STORY} ___", "words=10"], "cannot add up"),
+        ([f"infill={STORY} ___", "each:words=-4"], "your own text breaks 'each:words=-4'"),
+        (["infill=a cat\n___\na dog", "rhyme=ABA"], "your own text breaks 'rhyme=ABA'"),
     ],
 )
 def test_a_long_text_that_cannot_be_served_is_refused(lm, specs, message):
@@ -239,3 +241,8 @@ def test_score_reads_a_plain_file_of_verse_by_its_empty_lines(cli, toy_folder, t
     (poems := tmp_path / "poems.txt").write_text("A cat\nin a hat\n\n\nA dog\nin a hat\n")
     _, out, _ = cli("score", poems, "--model", toy_folder, "--control", "rhyme=AA")
     assert [line.split("\t")[1] for line in out.splitlines()] == ["met", "missed"]
+
+
+def test_no_sentence_ends_in_a_comma_and_a_stop(e2e):
+    for text in written(e2e, "sentences=2", "each:words=1", "last:word=-1:U.S."):
+        assert re.fullmatch(r"[^,]+[.!?] U\.S\.", text)

@@ -192,3 +192,8 @@ def test_a_local_writer_goes_on_from_the_lines_so_far(local):
 def test_a_local_writer_writes_a_passage_under_its_constraints(local):
     (sample,) = local.generate(["prompt=x", "lines=2", "each:words=3"], seed=0, best_of=2)
     assert [len(line.split()) for line in sample.text.split("\n")] == [3, 3]
+
+
+def test_a_prompt_that_would_fill_the_canvas_is_written_in_sentences(local):
+    words = f"words={local.bundle.max_length}"
+    assert local.plan(["prompt=x", words]).brief.lines > 1 and not local.plan(words).brief.lines

@@ -9,16 +9,17 @@ import numpy as np
 
 from ctrlgen.bundle import Bundle
 from ctrlgen.control import Composition, Control, attributed
-from ctrlgen.errors import ControlError, InputError
+from ctrlgen.errors import ControlError, InputError, quoted
 from ctrlgen.passages.carried import Resumed, share_of
 from ctrlgen.passages.sizing import Sizing
 from ctrlgen.passages.units import NewLine, NewPart, NewSentence
 from ctrlgen.sampling.bound import Bound, bind
 from ctrlgen.sampling.plan import Plan, make_plan
-from ctrlgen.text.outline import Outline, Part, Stretch
+from ctrlgen.text.outline import Outline, Part, Stretch, printed
 from ctrlgen.text.vocabulary import MARKS
 from ctrlgen.writers.pretrained import NONE
 
+ROOMY = 0.8  # of a canvas: more words than this leave a writer no room for its punctuation
 REHEARSALS = 3  # before a request is refused
 
 
@@ -80,8 +81,14 @@ def plan_request(
     """A `Passage` if the request speaks of parts, or needs more than one canvas."""
     planner = partial(make_plan, bundle=bundle, preset=preset, overrides=overrides, writer=writer)
     outlines = {control: _outline(control) for control in request.parts}
-    is_long = any(outline.words.least > bundle.max_length for outline in outlines.values())
-    if not (is_long or any(outline.unit or outline.part_words for outline in outlines.values())):
+    words = max((outline.words.least for outline in outlines.values()), default=0)
+    is_long = words > bundle.max_length
+    is_cramped = words > ROOMY * bundle.max_length and any(map(_has_prompt, outlines))
+    if not (
+        is_long
+        or is_cramped
+        or any(outline.unit or outline.part_words for outline in outlines.values())
+    ):
         return planner(request)
     sizing = Sizing.of(outlines, bundle)
     view, controls = bind(request.parts, bundle, writer)
@@ -108,6 +115,11 @@ def _outline(control: Control) -> Outline:
     return outline
 
 
+def _has_prompt(control: Control) -> bool:
+    with attributed(control):
+        return bool(control.brief().prompt)
+
+
 def _takes_one_canvas(bound: Bound) -> bool:
     """Whether it gives a whole text, or steers particular slots of one."""
     steers_slots = bound.writes("log_prob") and bound.writes("layout") and not bound.automata
@@ -129,8 +141,19 @@ def _rehearsed(whole: Whole) -> Plan:
                 plan, _ = whole.plan(whole.part(stretches, texts))
                 plans = plans or [plan]
                 texts.append(plan.print(plan.language.witness or ()))
-            return plans[0]
         except InputError as error:
             place = f"{whole.sizing.unit} {len(texts) + 1} of {len(stretches)}"
             errors.append(InputError(f"in {place}, {error}"))
+            continue
+        if any(stretch.is_fixed for stretch in stretches):
+            _refuse_what_own_text_breaks(whole, printed(stretches, texts))
+        return plans[0]
     raise errors[0]
+
+
+def _refuse_what_own_text_breaks(whole: Whole, rehearsed: str) -> None:
+    """The planned parts meet their shares, so a fault lies with those that are fixed."""
+    for bound in whole.controls:
+        verdict = bound.verdict(rehearsed, lambda: 0) if bound.automata else None
+        if verdict and verdict.exact and not verdict.satisfied:
+            raise InputError(f"your own text breaks {quoted(verdict.spec)}. Change or drop one.")

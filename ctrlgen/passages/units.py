@@ -22,6 +22,7 @@ DANGLING = frozenset(
         r"\w+", "a an the and or but nor of to with from at as than if my your its our their"
     )
 )
+OPENING = ("opener", "sign", "quote")  # the sorts of token that a part may begin with
 MORE = "Then more."  # stands for any sentence to come
 COMMONEST = 200  # a model writes capitals if one of its so many commonest words has one
 
@@ -62,20 +63,29 @@ class NewPart(Control):
         if token in STOPS or token in CLOSING:
             return "stop" if token in STOPS else "closing" if token != '"' else "quote"
         if not token[0].isalnum():
-            return "sign" if is_given and token not in ",;:" else "mark"
+            return "pause" if token in ",;:" else "sign" if is_given else "mark"
         return "word" if self.has_capitals and token.islower() and token[0].isalpha() else "opener"
 
 
 class NewSentence(NewPart):
     def constraint(self) -> Automaton:
-        def step(place: str, sort: str) -> str | None:
-            if place == "start":
-                return "inside" if sort in ("opener", "sign", "quote") else None
+        """It has one stop, after a word. An abbreviation that the request gives may bring it."""
+
+        def kind(token: str) -> tuple[str, bool]:
+            return self.sort(token), token.endswith(".") and token in self.given
+
+        def step(place: str, token: tuple[str, bool]) -> str | None:
+            sort, has_stop = token
             if place == "ended":
                 return place if sort in ("closing", "quote") else None
-            return None if sort == "unruly" else "ended" if sort == "stop" else place
+            if sort == "unruly" or (place == "start" and sort not in OPENING):
+                return None
+            if sort == "stop":
+                return "ended" if place == "word" else None
+            return "pause" if sort == "pause" else "abbreviation" if has_stop else "word"
 
-        return Automaton("start", step, "ended".__eq__, self.sort, self._stands_alone)
+        final = ("ended", "abbreviation").__contains__
+        return Automaton("start", step, final, kind, self._stands_alone)
 
     def _stands_alone(self, text: str) -> bool:
         """Whether the splitter finds this very sentence between its neighbours."""
@@ -93,13 +103,15 @@ class NewLine(NewPart):
 
         def step(place: str, token: tuple[str, bool]) -> str | None:
             sort, dangles = token
-            if sort == "unruly" or (place == "start" and sort not in ("opener", "sign", "quote")):
+            if sort == "unruly" or (place == "start" and sort not in OPENING):
                 return None
             if sort in ("opener", "word"):
                 return "open" if dangles else "whole"
+            if sort in ("pause", "stop"):
+                return "paused" if place == "whole" else None
             return "open" if place == "start" else place
 
-        return Automaton("start", step, "whole".__eq__, kind, self._is_line)
+        return Automaton("start", step, ("whole", "paused").__contains__, kind, self._is_line)
 
     def _dangles(self, word: str) -> bool:
         return word.lower() in DANGLING and word not in self.given
