@@ -45,13 +45,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-n", type=int, help="samples a request (default: 5; 1 with --requests)")
     parser.add_argument("--seed", type=int, help="default: drawn, and noted on stderr")
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
-    parser.add_argument("--trace", type=home_path, metavar="FILE.html", help="write a replay page")
+    trace = parser.add_argument(
+        "--trace", type=home_path, metavar="FILE.html", help="write a replay page"
+    )
     redraw = parser.add_argument_group("redrawing", "Up to 5n + 20 draws; a shortfall exits 1.")
     redraw.add_argument("--strict", action="store_true", help="only samples that meet the controls")
     redraw.add_argument("--unique", action="store_true", help="no text twice")
     redraw.add_argument("--novel", action="store_true", help="no sentence of the training corpus")
     add_writer(parser)
-    add_settings(parser, rare=[add_model(parser), add_plugin(parser)])
+    add_settings(parser, rare=[trace, add_model(parser), add_plugin(parser)])
 
 
 def run(args: argparse.Namespace) -> int:

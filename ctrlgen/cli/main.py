@@ -21,6 +21,7 @@ from ctrlgen.cli import (
     train,
     train_control,
 )
+from ctrlgen.cli.options import load_plugins
 from ctrlgen.errors import CtrlgenError, InputError
 from ctrlgen.jobs.notes import warnings_as_notes
 from ctrlgen.text.terminal import Printable, say
@@ -64,6 +65,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         args = build_parser().parse_args(argv)
         say_once = cache(say)  # many rows of a job may give the same warning
         with redirect_stdout(Printable(sys.stdout)), warnings_as_notes(say_once):
+            load_plugins(args)
             status = args.run(args)
             sys.stdout.flush()
         return status

@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin
 
 from ctrlgen.files.atomic import home_path
@@ -30,17 +29,17 @@ def add_plugin(parser: argparse.ArgumentParser) -> argparse.Action:
         "--plugin",
         action="append",
         default=[],
-        type=_loaded,
+        type=home_path,
         metavar="FILE.py",
         help="run this file, and offer the controls in it",
     )
 
 
-def _loaded(name: str) -> Path:
-    from ctrlgen.sampling.registry import load_plugin
+def load_plugins(args: argparse.Namespace) -> None:
+    for path in getattr(args, "plugin", ()):
+        from ctrlgen.sampling.registry import load_plugin  # only now, since it imports torch
 
-    load_plugin(path := home_path(name))
-    return path
+        load_plugin(path)
 
 
 def add_writer(parser: argparse.ArgumentParser) -> None:
