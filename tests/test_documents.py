@@ -103,6 +103,8 @@ def test_a_sentence_knows_its_line(reader, line_end):
         ("Use `a` after [b c](u).", "After b c, use `X`.", "After [b c](u), use `a`."),
         ("We **now** go home.", "We go home now.", "We go home **now**."),
         ("It’s very &lt; \\* un**fit**.", "It's < * unfit.", "It’s &lt; \\* un**fit**."),
+        ("The cafe\u0301’s very good.", "The café's good.", "The cafe\u0301’s good."),
+        ("A very bi\u00adg 👨\u200d🎨.", "A big 👨🎨.", "A bi\u00adg 👨\u200d🎨."),
         ("It is very[^1] good.", "It is good.", "It is[^1] good."),
         ("Run `a` very fast.", "Run fast.", None),
         ("Run `a` very fast.", "Run `X` and `X`.", None),

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import tiny_writer
 from stand_in_server import reply
 from test_docs import ROOT, blocks, commands
 
@@ -66,6 +67,12 @@ def test_a_long_sentence_is_split_by_the_writer(rewrite, writer, server):
     status, out, _ = rewrite("The cat sleeps at home\nwhile the dog sings.", "each:words=-6", flag)
     assert (status, out) == (0, "The cat sleeps at home.\nMeanwhile the dog sings.")
     assert server.seen[0][2]["messages"][-1]["content"].startswith("Split this in two.")
+
+
+def test_a_local_writer_decodes_around_links_and_code(rewrite, writer, tmp_path):
+    flag = f"--writer={tiny_writer.save_writer(tmp_path / 'writer')}"
+    status, out, _ = rewrite("The old `cat` sleeps at [home](u).", "exclude=old", flag, "--seed=0")
+    assert status == 0 and "old" not in out and "`cat`" in out and "[home](u)" in out
 
 
 def test_with_no_writer_a_long_sentence_is_split_where_its_clauses_meet(rewrite):

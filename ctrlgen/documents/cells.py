@@ -39,16 +39,17 @@ class Cell(NamedTuple):
 # Gives the cells of each top-level block. Read again by itself, a block has the same cells.
 Reader = Callable[[str], Iterator[list[Cell]]]
 
-WORD = r"[^\W_]+(?:['’][^\W_]+)*"
+# A word or a mark, with any accents that are typed apart, soft hyphens and joiners.
+WORD = r"(?:[^\W_]+(?:[\u00ad\u0300-\u036f]+[^\W_]*|['’][^\W_]+)*|\S[\u200d\ufe0f]*)"
 # Code that has no markup: a URL, an address, a template's field, an identifier, a file's path.
 _CODE = (
     r"(?:[a-z]{2,9}://|www\.)[^\s<>]*[^\s<>.,;:!?'\"’”)\]]|[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"
     r"|\{[{%][^\n]{0,200}?[%}]\}|\{[^{}\s]+\}|[^\W_]+(?:_+[^\W_]+)+"
     r"|(?:[\w.~-]{0,64}/){1,16}[\w-]+\.[a-z]\w*"
 )
-_PLAIN = re.compile(rf"(?P<space>\s+)|(?P<code>{_CODE}|`[^`\n]+`)|{WORD}|.")
+_PLAIN = re.compile(rf"(?P<space>\s+)|(?P<code>{_CODE}|`[^`\n]+`)|{WORD}")
 _ESCAPED = re.compile(
-    rf"(?P<space>\s+)|(?P<code>{_CODE})|(?P<escape>\\[!-/:-@[-`{{-~]|&#?\w+;)|{WORD}|."
+    rf"(?P<space>\s+)|(?P<code>{_CODE})|(?P<escape>\\[!-/:-@[-`{{-~]|&#?\w+;)|{WORD}"
 )
 
 

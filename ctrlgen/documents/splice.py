@@ -93,7 +93,7 @@ def _words(text: str, source: Sequence[Cell]) -> Iterator[Word]:
     """The text of one of the source's links is one word."""
     fixed = sorted({cell.text for cell in source if cell.is_fixed and cell.text}, key=len)
     whole = [re.escape(words) + r"(?![^\W_])" * words[-1].isalnum() for words in reversed(fixed)]
-    for space, word in re.findall(rf"(\s*)({'|'.join([*whole, WORD])}|\S)", text):
+    for space, word in re.findall(rf"(\s*)({'|'.join([*whole, WORD])})", text):
         yield Word([_SPACE] * bool(space), cells=[Cell(Kind.WORD, word, word)])
 
 
