@@ -52,6 +52,13 @@ def test_no_sign_or_hyphen_is_joined_where_the_model_expects_one(e2e, phrase):
     assert all(stands_alone(phrase, text.lower()) for text in texts(e2e, [f"include={phrase}"], 8))
 
 
+def test_a_literals_sign_keeps_the_models_probability_though_only_the_literal_may_write_it(e2e):
+    language = e2e.plan(["include=dog-friendly", "exclude=wine"]).language
+    hyphen, wine = language.alphabet.vocabulary.encode(["-", "wine"])
+    assert language.lattice.banned[[hyphen, wine]].tolist() == [True, True]
+    assert language.ruled_out[[hyphen, wine]].tolist() == [False, True]
+
+
 def test_a_product_row_of_phrases_and_a_limit(e2e):
     phrases = ["Zilo", "flask", "brushed steel", "$18", "stays hot"]
     for text in texts(e2e, [*(f"include={phrase}" for phrase in phrases), "chars=-120"], n=4):

@@ -48,6 +48,13 @@ class Language:
         """Words by their frequency in the corpus. The second row is for a text's last slot."""
         return _tabulated(self)[1]
 
+    @cached_property
+    def ruled_out(self) -> np.ndarray:
+        """For each symbol, whether it is banned and no typed piece needs its probability."""
+        banned = self.lattice.banned.copy()
+        banned[self.alphabet.read_as[: self.alphabet.drawable]] = False
+        return banned
+
     def accepts(self, text: str) -> bool:
         """The last word on any text: this reads it as it is printed, and uses no table."""
         return all(rule.automaton.accepts(text) for rule in self.rules)

@@ -164,7 +164,7 @@ class Batch:
         logits[:, [END, PAD]] = logits[:, [END, PAD]].masked_fill(no_end[:, None], FORBIDDEN)
         logits[slot == self.mask.sum(1)[row] - 1, len(MARKS) :] = FORBIDDEN
         for plan, own in zip(self.plans, logits.split(open_slots.sum(1).tolist()), strict=True):
-            if (banned := plan.language.lattice.banned[len(MARKS) : own.shape[1]]).any():
+            if (banned := plan.language.ruled_out[len(MARKS) : own.shape[1]]).any():
                 own[:, len(MARKS) :].masked_fill_(
                     torch.from_numpy(banned).to(own.device), FORBIDDEN
                 )
