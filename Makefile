@@ -62,7 +62,7 @@ story-quality: .venv/.judges
 
 # Misses and wrong refusals, on random combinations of exact controls.
 combinations: .venv/.eval
-	$(EVAL) combinations
+	$(EVAL) combinations --preset fast
 
 # The default preset, less one mechanism at a time. MODELS=e2e runs one model's tasks.
 ablation: .venv/.judges

@@ -23,6 +23,7 @@ UNLIKELY = 30.0  # nats below the likeliest word: the least that a typed piece i
 COLDEST = 0.07  # below this temperature, the weights of rare words would underflow
 BEAM, WIDE_BEAM, WIDEST_BEAM = 32, 256, 4096  # in one draw; and in turn, before a refusal
 BREVITY = 2.0  # nats against each word when any length will do, or a beam would fill with marks
+LENGTHS = 24  # from the shortest up, that are searched one by one before a refusal
 TRIES = 6  # to find a text that is still accepted once it is printed
 
 
@@ -93,7 +94,12 @@ class Language:
     @cached_property
     def witness(self) -> list[int] | None:
         """Some accepted text of any length, or None if a bounded search finds none."""
-        return self._search(WIDE_BEAM) or self._search(WIDEST_BEAM)
+        # Where phrases fill nearly all the room, a search of one length is the surer.
+        lengths = self.length_chances.nonzero()[0][:LENGTHS].tolist()
+        fixed = (self._found(self.usual.rows([0] * n), WIDE_BEAM) for n in lengths)
+        return (
+            self._search(WIDE_BEAM) or next(filter(None, fixed), None) or self._search(WIDEST_BEAM)
+        )
 
     def _search(self, width: int) -> list[int] | None:
         possible = self.length_chances.nonzero()[0]
