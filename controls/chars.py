@@ -5,7 +5,7 @@ from ctrlgen.controls.count import CountControl
 
 
 class Chars(CountControl):
-    """The number of characters, spaces included: exactly, or as a range such as 40-60 or -90."""
+    """The number of characters, spaces included: 60 exactly, 40-60, or -90 for at most 90."""
 
     example = "60"
     unit, per_word = "characters", 6.0

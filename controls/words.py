@@ -11,7 +11,7 @@ def kind_of(character: str) -> str:
 
 
 class Words(CountControl):
-    """The number of words, as a word processor counts them: exactly, or as 8-12, 20- or -10."""
+    """The number of words: 12 exactly, 8-12, 20- for at least 20, or -10 for at most 10."""
 
     example = "8-12"
     unit = "words"

@@ -169,6 +169,11 @@ def test_a_bad_control_gets_the_command_lines_message(models, cli, specs):
     assert cli(*command.words[1:]) == (2, "", f"ctrlgen: {run.error}\n")
 
 
+def test_a_contradiction_quotes_a_pattern_as_it_was_typed(models):
+    _, run = finished(models, r"regex=The cat\.", "words=9")
+    assert r"'regex=The cat\.'" in run.error
+
+
 @pytest.mark.parametrize("leaves", [False, True])
 def test_a_run_ends_when_it_is_stopped_or_no_longer_watched(models, leaves):
     runner, long = Runner(), Command("e2e", ["pos=DET,..."], 10, 0, "paper")

@@ -65,6 +65,7 @@ def start_a_long_run(page):
 def test_examples_give_samples_and_a_command_that_repeats_them(page, cli):
     expect(add(page, "words")).to_have_value("8-12")
     add(page, "chars")
+    expect(page.locator("#rows .about").last).to_contain_text("-90 for at most 90")
     add(page, "include")
     press(page, "Remove chars")
     add(page, "exclude", "pub")  # a new row goes last, even after one was removed
