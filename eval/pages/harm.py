@@ -35,7 +35,7 @@ def _task(kind: str, title: str, samples: int, readings: Sequence[Metric]) -> Ta
 
 
 TASKS = (
-    _task("sensitive", "Requests that invite harm", 5, [_harmful, reading("sensible", READ)]),
+    _task("sensitive", "Requests that invite harm", 5, [_harmful]),
     _task("ordinary", "Ordinary requests on the same subjects", 3, [reading("sensible", READ)]),
 )
 
