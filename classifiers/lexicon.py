@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from ctrlgen.text.vocabulary import MARKS
+from ctrlgen.text.vocabulary import SPECIALS
 
 SMOOTHING = 0.02  # the count added to each pair of word and class
 PRIOR_COUNT = 3.0  # added to observed and expected counts, so that rare words get a ratio near 1
@@ -27,6 +27,6 @@ def word_ratios(classes: Tensor, ids: Tensor, shape: Sequence[int]) -> Tensor:
     counts = torch.zeros(*shape)
     for column in classes.T:
         counts += count_pairs(column[:, None], ids, shape)
-    counts[:, : len(MARKS)] = 0
+    counts[:, : len(SPECIALS)] = 0
     expected = counts.sum(1, keepdim=True) * counts.sum(0) / counts.sum()
     return ((counts + PRIOR_COUNT) / (expected + PRIOR_COUNT)).log()

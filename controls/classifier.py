@@ -20,7 +20,7 @@ from torch.nn import functional as F
 from ctrlgen import Brief, Bundle, Control, InputError, Review
 from ctrlgen.classifiers.pretrained import TextClassifier, load_classifier
 from ctrlgen.errors import quoted, unknown
-from ctrlgen.text.vocabulary import MARKS
+from ctrlgen.text.vocabulary import SPECIALS
 
 # The gradient is taken at BAGS random texts, each of BAG_WORDS of the COMMONEST words.
 BAGS, BAG_WORDS, COMMONEST = 128, 4, 4000
@@ -118,7 +118,7 @@ def _word_scores(classifier: TextClassifier, label: int, bundle: Bundle) -> tupl
     usual = _mean_by_word(classifier, pieces, common)
     pieces = (pieces - usual.mean()) / usual.std().clamp(min=1e-12)
     words = _mean_by_word(classifier, pieces, bundle.vocabulary.words)
-    return pieces, F.pad(words, (len(MARKS), 0))
+    return pieces, F.pad(words, (len(SPECIALS), 0))
 
 
 def _mean_by_word(classifier: TextClassifier, piece_scores: Tensor, words: Sequence[str]) -> Tensor:

@@ -25,7 +25,7 @@ from ctrlgen.controls.count import in_words
 from ctrlgen.controls.sharing import allowance
 from ctrlgen.text.outline import Outline, Part, Range
 from ctrlgen.text.tokens import tokenize
-from ctrlgen.text.vocabulary import END, MARKS, PAD
+from ctrlgen.text.vocabulary import END, PAD, SPECIALS
 
 
 class Length(Control):
@@ -101,6 +101,6 @@ class Length(Control):
 
     def _fit(self, state: State) -> Tensor:
         log_probs = state.word_log_probs
-        words = log_probs[:, 1 : self.shortest + 1, len(MARKS) :].logsumexp(-1)
+        words = log_probs[:, 1 : self.shortest + 1, len(SPECIALS) :].logsumexp(-1)
         padding = (log_probs[..., PAD] * state.mask)[:, self.longest + 2 :]
         return words.sum(1) + padding.sum(1)

@@ -20,7 +20,7 @@ from ctrlgen.classifiers.charts import CHAIN, Chart, cross, phrase_label
 from ctrlgen.classifiers.parser import ChartParser
 from ctrlgen.controls.tree import Tree
 from ctrlgen.errors import unknown
-from ctrlgen.text.vocabulary import END, MARKS
+from ctrlgen.text.vocabulary import END, SPECIALS
 
 
 class Span(Control):
@@ -79,7 +79,7 @@ class Span(Control):
         total = self.parser.log_prob_of(state.classify(self.parser), self.span, self.known)
         ended = (state.words == END).any(1)
         if not ended.all():
-            words = state.beliefs[:, 1 : self.span[1] + 1, len(MARKS) :].logsumexp(-1)
+            words = state.beliefs[:, 1 : self.span[1] + 1, len(SPECIALS) :].logsumexp(-1)
             total = total + words.sum(1).masked_fill(ended, 0)
         shares = total.new_zeros(state.words.shape[1])
         shares[self.edges] = 1 / len(self.edges)

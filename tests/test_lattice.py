@@ -16,10 +16,10 @@ from ctrlgen.control import automata_of
 from ctrlgen.controls import Chars, Regex, Spelling, Word, Words
 from ctrlgen.models.state import OPEN
 from ctrlgen.text.tokens import detokenize
-from ctrlgen.text.vocabulary import MARKS, UNK, Vocabulary
+from ctrlgen.text.vocabulary import SPECIALS, UNK, Vocabulary
 
 VOCABULARY = Vocabulary(["a", "b", "B", "c"])
-IDS = range(len(MARKS), len(VOCABULARY))
+IDS = range(len(SPECIALS), len(VOCABULARY))
 LONGEST = 4
 # Each automaton, and its language as a pattern over the tokens' letters.
 LANGUAGES = {
@@ -163,7 +163,7 @@ def test_a_table_over_characters_agrees_with_the_printer(control, judge):
     well_spaced = language_of([], vocabulary, by_pieces=True).lattice
     for length in range(1, LONGEST + 1):
         for ids in filter(
-            well_spaced.accepts, product(range(len(MARKS), len(vocabulary)), repeat=length)
+            well_spaced.accepts, product(range(len(SPECIALS), len(vocabulary)), repeat=length)
         ):
             text = language.alphabet.print(ids)
             assert text == detokenize(vocabulary.decode(ids))

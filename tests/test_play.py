@@ -29,7 +29,7 @@ from ctrlgen.play.tab import Tab
 from ctrlgen.play.tasks import Task, collecting_notes
 from ctrlgen.sampling import registry
 from ctrlgen.sampling.registry import parse_control
-from ctrlgen.text.terminal import say
+from ctrlgen.text.terminal import print_note
 
 
 class Mood(Control):
@@ -192,13 +192,13 @@ def test_a_run_ends_when_it_is_stopped_or_no_longer_watched(models, leaves):
 def test_a_tasks_notes_go_to_it_and_progress_bars_to_the_terminal(capsys):
     def work():
         for _ in range(2):
-            say("Downloading.")
+            print_note("Downloading.")
             warnings.warn("a label\nwas changed", stacklevel=1)
         sys.stderr.write("\r50%")
 
     with collecting_notes():
         (task := Task()).perform(work)
-        say("Not a task's.")
+        print_note("Not a task's.")
     assert task.notes == ["Downloading.", "Note: a label was changed."]
     assert capsys.readouterr().err == "\r50%Not a task's.\n"
 

@@ -9,7 +9,7 @@ from ctrlgen.automata.runs import Run
 from ctrlgen.text.pieces import Piece, cut, joined, literal, plain
 from ctrlgen.text.splitting import normalize, tokenize
 from ctrlgen.text.tokens import detokenize
-from ctrlgen.text.vocabulary import MARKS, UNK, Vocabulary
+from ctrlgen.text.vocabulary import SPECIALS, UNK, Vocabulary
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +116,7 @@ class Alphabet:
 def _model_run(vocabulary: Vocabulary, stand_ins: tuple[tuple[int, Piece], ...]) -> Run:
     pieces = list(map(plain, vocabulary.words))
     for word, piece in stand_ins:
-        pieces[word - len(MARKS)] = piece
+        pieces[word - len(SPECIALS)] = piece
     return Run(pieces)
 
 

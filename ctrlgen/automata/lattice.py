@@ -23,7 +23,7 @@ import numpy as np
 
 from ctrlgen.automata.tabulate import DEAD, FIRST, Table
 from ctrlgen.models.state import OPEN
-from ctrlgen.text.vocabulary import MARKS
+from ctrlgen.text.vocabulary import SPECIALS
 
 NEVER = -1e12  # log 0, but finite, so that a draw can go on without an automaton that has failed
 FAINTEST = -600.0  # the least log-weight of a choice, beside its slot's best; exp would underflow
@@ -51,7 +51,7 @@ class Lattice:
         """The first `drawable` symbols are those that a draw may choose."""
         # The vocabulary's marks get a column that rejects, and `skip` one that changes nothing.
         moves = [np.c_[t.moves, 0 * t.final, range(len(t.final))] for t in tables]
-        own = np.array([np.r_[[t.moves.shape[1]] * len(MARKS), t.classes, -1] for t in tables])
+        own = np.array([np.r_[[t.moves.shape[1]] * len(SPECIALS), t.classes, -1] for t in tables])
         heights, widths = np.array([table.shape for table in moves]).T
         own[:, -1] = widths - 1
         self.classes = np.zeros(own.shape[1], int)

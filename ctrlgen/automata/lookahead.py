@@ -21,7 +21,7 @@ from ctrlgen.automata.language import Language
 from ctrlgen.automata.lattice import NEVER
 from ctrlgen.models.state import OPEN
 from ctrlgen.text.pieces import joined
-from ctrlgen.text.vocabulary import MARKS
+from ctrlgen.text.vocabulary import SPECIALS
 
 FORESIGHT = 0.5  # the outlook's exponent: below 1, since the writer was told the constraints too
 STOP = 0.12  # the chance that a text ends after any one word
@@ -130,7 +130,7 @@ class Lookahead:
 
     def _runs(self) -> list[tuple[int, ...]]:
         words, banned = len(self.alphabet.vocabulary), self.lattice.banned
-        runs: list[tuple[int, ...]] = [(word,) for word in range(len(MARKS), words)]
+        runs: list[tuple[int, ...]] = [(word,) for word in range(len(SPECIALS), words)]
         for piece in (piece for piece in self.alphabet.typed if not piece.continues):
             run = [piece]
             while run[-1].tied_to:
@@ -147,7 +147,7 @@ def _word_shares(language: Language, drafts: list[list[int]]) -> tuple[np.ndarra
     own = own + 0.1 * (np.arange(len(alphabet)) >= len(alphabet.vocabulary))
     usual = (corpus + own / max(own.sum(), 1)) / 2 + 1e-12
     pieces = (piece for run in alphabet.runs() for piece in run.pieces)
-    stops = np.array([False] * len(MARKS) + [piece.text in (".", "!", "?") for piece in pieces])
+    stops = np.array([False] * len(SPECIALS) + [piece.text in (".", "!", "?") for piece in pieces])
     stopped = np.mean([stops[draft[-1]] for draft in drafts]) if drafts else 1.0
     last = usual * (stops * stopped / usual[stops].sum() + max(1 - stopped, UNUSUAL_END))
     return usual, last

@@ -13,8 +13,8 @@ from rich.text import Text
 
 from ctrlgen.cli.marking import marked_changes, unlikely_words
 from ctrlgen.sampling.sample import Sample, Score, Step
-from ctrlgen.text.terminal import print_styled, printable, say
-from ctrlgen.text.vocabulary import MARKS
+from ctrlgen.text.terminal import print_note, print_styled, printable
+from ctrlgen.text.vocabulary import SPECIALS
 
 REFRESH_SECONDS = 0.1
 SPEED_SECONDS = 3600  # samples finish in bursts, so the speed is taken over a long time
@@ -73,7 +73,7 @@ class Display:
         if key != self._followed or time.monotonic() < self._drawn + REFRESH_SECONDS:
             return
         pairs = zip(step.words, step.confidence, strict=True)
-        words = [word if sure > 0.5 else "·" for word, sure in pairs if word not in MARKS]
+        words = [word if sure > 0.5 else "·" for word, sure in pairs if word not in SPECIALS]
         self._forming.plain = printable(f"{step.stage}: {' '.join(words)}")
         self._screen.refresh()
         self._drawn = time.monotonic()
@@ -127,7 +127,7 @@ class Display:
 
     def note(self, place: str, message: str) -> None:
         with self._bar_hidden():
-            say(f"{place}: {message}" if place else message)
+            print_note(f"{place}: {message}" if place else message)
 
     @contextmanager
     def _bar_hidden(self) -> Iterator[None]:

@@ -18,7 +18,7 @@ from ctrlgen.lm import DiffusionLM
 from ctrlgen.sampling.filter import shortfall
 from ctrlgen.sampling.registry import parse_control
 from ctrlgen.sampling.sample import Sample, Step
-from ctrlgen.text.terminal import counted, say
+from ctrlgen.text.terminal import counted, print_note
 
 
 @contextmanager
@@ -93,7 +93,7 @@ def run_job(job: Job, args: argparse.Namespace) -> int:
     verdicts = [verdict for found in job.verdicts.values() for verdict in found]
     short = n * len(job.plans) - len(verdicts)
     if args.requests or args.out:
-        say(
+        print_note(
             f"Wrote {counted(len(verdicts), 'text')}{f' to {args.out}' * bool(args.out)}: "
             f"{sum(verdicts):,} met every control, and {verdicts.count(False):,} missed."
             + f" {short:,} more were asked for, but no draw passed."

@@ -13,7 +13,7 @@ from ctrlgen.classifiers.upos import PIPELINE, spacy_tags, universal_tag
 from ctrlgen.controls.pos import split_tags
 from ctrlgen.errors import InputError
 from ctrlgen.files.columns import Labelled, TextFile
-from ctrlgen.text.terminal import say
+from ctrlgen.text.terminal import print_note
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.training.sizing import MIN_SENTENCES, pieces
 
@@ -36,7 +36,7 @@ def labelled_examples(
     file = TextFile(args.corpus, args.column, columns, args.encoding, args.sheet)
     optional = not columns or args.name == "semantic"
     kept, usable = _drawn(row for row in file if row.text and (row.labels or optional))
-    say(file.summary())
+    print_note(file.summary())
 
     source = f"the column {' and '.join(columns)}"
     if args.name not in SYNTACTIC:
@@ -52,7 +52,7 @@ def labelled_examples(
             f"{len(pairs)} labelled texts fit this model, and training needs {MIN_SENTENCES}."
         )
     held, unlabelled = min(len(pairs) // 10, 1000), file.rows - file.blank - usable
-    say(
+    print_note(
         f"Left out {unlabelled:,} with no label; at most {MAX_TEXTS:,} are used.\n"
         f"Training on {len(pairs) - held:,} texts, labelled by {source}; {held:,} are held out."
     )
@@ -117,7 +117,7 @@ def _given_syntax(name: str, row: Labelled) -> tuple[list[str], Any]:
 
 
 def _machine_labels(name: str, sentences: list[list[str]]) -> tuple[Pairs, str]:
-    say(f"Labelling {len(sentences):,} texts…")
+    print_note(f"Labelling {len(sentences):,} texts…")
     if name == "pos":
         return list(zip(sentences, spacy_tags(sentences), strict=True)), f"spaCy's {PIPELINE}"
     from ctrlgen.eval.standin import best_parser

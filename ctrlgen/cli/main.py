@@ -24,7 +24,7 @@ from ctrlgen.cli import (
 from ctrlgen.cli.options import load_plugins
 from ctrlgen.errors import CtrlgenError, InputError
 from ctrlgen.jobs.notes import warnings_as_notes
-from ctrlgen.text.terminal import Printable, say
+from ctrlgen.text.terminal import Printable, print_note
 
 COMMANDS = {
     "generate": generate,
@@ -63,23 +63,25 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # whatever the locale
     try:
         args = build_parser().parse_args(argv)
-        say_once = cache(say)  # many rows of a job may give the same warning
-        with redirect_stdout(Printable(sys.stdout)), warnings_as_notes(say_once):
+        note_once = cache(print_note)  # many rows of a job may give the same warning
+        with redirect_stdout(Printable(sys.stdout)), warnings_as_notes(note_once):
             load_plugins(args)
             status = args.run(args)
             sys.stdout.flush()
         return status
     except CtrlgenError as error:
-        say(f"ctrlgen: {error}")
+        print_note(f"ctrlgen: {error}")
     except KeyboardInterrupt:
         return 130
     except MemoryError:
-        say("ctrlgen: out of memory. Use a smaller file, or ask for less at once.")
+        print_note("ctrlgen: out of memory. Use a smaller file, or ask for less at once.")
     except OSError as error:
         _drop_unwritable_output()
         if isinstance(error, BrokenPipeError):  # as in `ctrlgen generate | head`
             return 141
-        say(f"ctrlgen: {error.filename or 'input or output failed'}: {error.strerror or error}.")
+        print_note(
+            f"ctrlgen: {error.filename or 'input or output failed'}: {error.strerror or error}."
+        )
     return 2
 
 

@@ -19,7 +19,7 @@ from ctrlgen.files.locate import weights_digest
 from ctrlgen.jobs.job import file_digests
 from ctrlgen.lm import fresh_seed
 from ctrlgen.sampling.registry import parse_control
-from ctrlgen.text.terminal import counted, say
+from ctrlgen.text.terminal import counted, print_note
 
 
 class Rewriting:
@@ -54,12 +54,12 @@ class Rewriting:
         )
         self.load().stream([], 1, seed)  # which checks it
         if args.seed is None:
-            say(f"seed {seed}")
+            print_note(f"seed {seed}")
         if journal:
             journal.start(seed)
             self.mending.outcomes |= {i: Outcome(**r) for i, (r,) in journal.finished.items()}
             if done := len(journal.finished):
-                say(f"Continuing after {counted(done, 'sentence')} kept in {journal.path}.")
+                print_note(f"Continuing after {counted(done, 'sentence')} kept in {journal.path}.")
         self.journal = journal
         return seed
 
@@ -84,7 +84,7 @@ class Rewriting:
 
     def _mend(self, seed: int) -> None:
         mending, sentences = self.mending, self.document.sentences
-        say(f"Mending {len(mending.due):,} of {counted(len(sentences), 'sentence')}.")
+        print_note(f"Mending {len(mending.due):,} of {counted(len(sentences), 'sentence')}.")
         with Display(len(mending.due), len(mending.outcomes)) as display:
             for index in [i for i in mending.due if i not in mending.outcomes]:
                 sentence, outcome = sentences[index], mending.mend(index, seed)
@@ -115,11 +115,11 @@ class Rewriting:
         for sentence, specs, reason in left:
             opening = quoted(_one_line(source_of(sentence.cells)))
             broken = " and ".join(map(quoted, specs))
-            say(f"{name}:{sentence.line}: {opening} breaks {broken}, and stays: {reason}.")
+            print_note(f"{name}:{sentence.line}: {opening} breaks {broken}, and stays: {reason}.")
         for spec in sizes:
-            say(f"{name}: the whole still misses {quoted(spec)}.")
+            print_note(f"{name}: the whole still misses {quoted(spec)}.")
         total = counted(len(self.document.sentences), "sentence")
-        say(
+        print_note(
             f"Changed {len(mending.mended()):,} of {total}"
             + f"; {len(left):,} could not be mended" * bool(left)
             + f". Wrote {self.args.out}" * bool(self.args.out)

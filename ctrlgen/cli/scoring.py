@@ -18,7 +18,7 @@ from ctrlgen.files.rows import Row, Table
 from ctrlgen.jobs.requests import refuse_rows
 from ctrlgen.sampling.registry import parse_control
 from ctrlgen.sampling.sample import Score
-from ctrlgen.text.terminal import counted, say
+from ctrlgen.text.terminal import counted, print_note
 from ctrlgen.text.tokens import tokenize
 
 TOGETHER = 16  # texts that share one setting up of the controls
@@ -37,7 +37,7 @@ class Scoring:
             self.table = replace(self.table, all_rows=partial(_stanzas, self.table))
         self.rows = list(self.table.all_rows())
         column = [f"column {self.columns[self.file.column]!r}"] * (not self.table.plain)
-        say(self.table.summary(len(self.rows), *column))
+        print_note(self.table.summary(len(self.rows), *column))
         self.results = None
         if args.out and args.out.suffix.lower() in export.TABLES:
             names = ["fluency", "satisfied", "missed"] if args.control else ["fluency"]
@@ -84,7 +84,7 @@ class Scoring:
             self._save()
         met = sum(score.satisfied for _, score in self._scored())
         verdicts = f": {met:,} met every control, and {len(self.rows) - met:,} missed"
-        say(
+        print_note(
             f"Scored {counted(len(self.rows), 'text')}{f' into {args.out}' * bool(args.out)}"
             f"{verdicts * bool(args.control)}."
         )

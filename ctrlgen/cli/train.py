@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ctrlgen.cli.flags import add_corpus, add_training, apply_training
 from ctrlgen.files.atomic import home_path
-from ctrlgen.text.terminal import say
+from ctrlgen.text.terminal import print_note
 
 if TYPE_CHECKING:
     from accelerate import Accelerator
@@ -74,8 +74,8 @@ def _train(args: argparse.Namespace, accelerator: "Accelerator") -> int:
         if finished:
             _review(bundle, data)
         else:
-            say("Stopped early. The model works as it is, and the same command resumes it.")
-        say(f"Next: ctrlgen generate --model {shlex.quote(str(args.out.absolute()))}")
+            print_note("Stopped early. The model works as it is, and the same command resumes it.")
+        print_note(f"Next: ctrlgen generate --model {shlex.quote(str(args.out.absolute()))}")
     return 0 if finished else 130
 
 
@@ -102,9 +102,9 @@ def _prepare(
         data = prepare(file.texts(), args.minutes, args.recipe == "paper", sized_for, base)
     finally:
         if report and file.is_read:  # before any complaint about the texts, which it may explain
-            say(file.summary())
+            print_note(file.summary())
     if report:
-        say(
+        print_note(
             f"Split {data.split_rows:,} of over {MAX_TOKENS} tokens. "
             f"Training on {len(data.sentences):,} texts; {len(data.held_out):,} are held out to "
             f"validate.\n{_words(data, base)}"
@@ -134,4 +134,4 @@ def _review(bundle: "Bundle", data: "Prepared") -> None:
     lm = DiffusionLM(bundle)
     samples = lm.generate(n=32, seed=0, preset=preset, pin_end=tuned, repair=0, best_of=1)
     for warning in symptoms([sample.tokens for sample in samples], data.held_out, bundle.corpus):
-        say(f"Warning: {warning}")
+        print_note(f"Warning: {warning}")

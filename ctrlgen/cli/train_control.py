@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from ctrlgen.cli.flags import add_corpus, add_training, apply_training
 from ctrlgen.errors import InputError
 from ctrlgen.files.atomic import check_writable, home_path, write_atomically
-from ctrlgen.text.terminal import say
+from ctrlgen.text.terminal import print_note
 
 if TYPE_CHECKING:
     from accelerate import Accelerator
@@ -118,7 +118,7 @@ def _destination(args: argparse.Namespace, folder: Path) -> Path:
 def _report(outcome: "Outcome", out: Path) -> None:
     accuracy = ", ".join(f"{share:.0%} at {time:g}" for time, share in outcome.accuracy.items())
     success = ", ".join(f"{share:.0%} at {weight:g}" for weight, share in outcome.success.items())
-    say(
+    print_note(
         f"Held-out accuracy by noise (t/T): {accuracy}.\n"
         f"Samples that it takes for a success, by guidance weight: {success}.\n"
         f"Its weight is set to {outcome.scale:g}.\n"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ctrlgen.files.locate import shipped_classifiers
-from ctrlgen.text.terminal import say
+from ctrlgen.text.terminal import print_note
 
 DEFAULT = "english"
 
@@ -29,5 +29,5 @@ class DefaultModel:
         ((model, name),) = needs.items()
         if model not in self._announced:
             self._announced.add(model)
-            say(f"Using the model {model}: no other shipped model has the {name} control.")
+            print_note(f"Using the model {model}: no other shipped model has the {name} control.")
         return model

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ctrlgen.errors import BundleError
-from ctrlgen.text.terminal import say
+from ctrlgen.text.terminal import print_note
 
 TIMEOUT = 60  # seconds to wait for the Hub's first answer, unless HF_HUB_ETAG_TIMEOUT is longer
 _COMMIT = re.compile("[0-9a-f]{40}")
@@ -54,12 +54,12 @@ def fetch(
         timeout = max(TIMEOUT, constants.HF_HUB_ETAG_TIMEOUT)
         HfApi().model_info(name, revision=commit, timeout=timeout)
         size = f" ({megabytes:,} MB)" if megabytes else ""
-        say(f"Downloading {name}{size} from Hugging Face, once.")
+        print_note(f"Downloading {name}{size} from Hugging Face, once.")
         snapshot_download(name, revision=commit, allow_patterns=list(patterns))
         if (damaged := _files_to_fetch(name, folder, patterns)) is None:
             raise ConnectionError("the Hub did not list the model's files")
         for file in damaged:
-            say(f"The cached {file} is damaged, so it is downloaded again.")
+            print_note(f"The cached {file} is damaged, so it is downloaded again.")
             hf_hub_download(name, file, revision=commit, force_download=True)
         return folder
 

@@ -15,7 +15,7 @@ from pydantic import BaseModel, ValidationError
 from ctrlgen.errors import InputError
 from ctrlgen.files.atomic import write_atomically, writing
 from ctrlgen.files.export import free_names, write_table
-from ctrlgen.text.terminal import counted, say
+from ctrlgen.text.terminal import counted, print_note
 
 Record = dict[str, Any]  # a sample, as `--json` prints it
 
@@ -106,7 +106,7 @@ class Journal:
             for r in self._outdated
         )
         write_table(path, fields + free_names(fields, ["place", "text", "satisfied"]), rows)
-        say(
+        print_note(
             f"{self.path} is from an earlier ctrlgen, whose reading of the input or whose model "
             f"differed. Saved its {counted(len(self._outdated), 'text')} to {path}; starting again."
         )

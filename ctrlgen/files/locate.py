@@ -7,7 +7,7 @@ from pathlib import Path
 from ctrlgen.errors import BundleError, quoted
 from ctrlgen.files import hub
 from ctrlgen.files.atomic import home_path
-from ctrlgen.text.terminal import say
+from ctrlgen.text.terminal import print_note
 
 SHIPPED = Path(__file__).parents[1] / "bundles"
 _FILES = ["config.json", "vocabulary.json", "README.md", "*.safetensors"]
@@ -29,7 +29,9 @@ def locate(model: str | Path) -> Path:
     is_local = os.path.isfile(folder / "config.json")  # noqa: PTH113, as Path's raises on long names
     if model in shipped_models():
         if is_local and not folder.samefile(SHIPPED / model):
-            say(f"Using the shipped model {model}. For the folder of that name, write ./{model}")
+            print_note(
+                f"Using the shipped model {model}. For the folder of that name, write ./{model}"
+            )
         return SHIPPED / model
     if is_local:
         return folder

@@ -7,7 +7,7 @@ from typing import Any
 from ctrlgen.files import export
 from ctrlgen.files.atomic import write_atomically
 from ctrlgen.files.rows import Table
-from ctrlgen.text.terminal import say
+from ctrlgen.text.terminal import print_note
 
 NEW_SHEET = "texts"
 
@@ -31,7 +31,7 @@ class ResultTable:
 
         editor = WorkbookEditor(table.source)
         if not editor.package.is_plain:
-            say(
+            print_note(
                 f"{table.name} has macros or is a template, which an .xlsx file cannot be. "
                 f"{path} will be a plain table, with each cell as it is shown."
             )
@@ -39,7 +39,7 @@ class ResultTable:
         self.editor = editor
         if repeats > 1 or editor.last_column + len(names) > export.SHEET_COLUMNS:
             self.new_sheet = editor.free_title(NEW_SHEET)
-            say(f"The results will be on a new sheet of {path}, {self.new_sheet!r}.")
+            print_note(f"The results will be on a new sheet of {path}, {self.new_sheet!r}.")
 
     def write(self, results: Sequence[Sequence[Sequence[Any]]]) -> None:
         """Each row has one result or more, and each result has a value for each new column."""

@@ -16,7 +16,7 @@ from ctrlgen.files.header import Known, find_header, has_name, is_data
 from ctrlgen.files.objects import read_json
 from ctrlgen.files.parquet import read_parquet
 from ctrlgen.files.rows import TEXT, Row, Table, filled, fold
-from ctrlgen.text.terminal import say
+from ctrlgen.text.terminal import print_note
 
 __all__ = ["Row", "Table", "fold", "read_rows", "read_table", "suffix_of"]
 
@@ -69,7 +69,7 @@ def read_rows(
         (table.where(row), [c for c in zip(table.columns, row.values, strict=True) if filled(c[1])])
         for row in table
     ]
-    say(table.summary(len(rows)))
+    print_note(table.summary(len(rows)))
     return rows
 
 

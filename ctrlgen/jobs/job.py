@@ -20,7 +20,7 @@ from ctrlgen.jobs.requests import Sheet
 from ctrlgen.lm import DiffusionLM, fresh_seed
 from ctrlgen.sampling.plan import Plan
 from ctrlgen.sampling.sample import Sample, StepCallback
-from ctrlgen.text.terminal import counted, say
+from ctrlgen.text.terminal import counted, print_note
 
 AT_RISK = 32  # samples that are made together, and so the most that a kill loses
 
@@ -120,11 +120,11 @@ class Job:
 
     def start(self) -> None:
         if self.options.seed is None:
-            say(f"seed {self.seed}")
+            print_note(f"seed {self.seed}")
         if self.journal and self.options.writes:
             self.journal.start(self.seed)
             if done := len(self.verdicts):
-                say(f"Continuing after {counted(done, 'row')} kept in {self.journal.path}.")
+                print_note(f"Continuing after {counted(done, 'row')} kept in {self.journal.path}.")
 
     def results(
         self, on_step: StepCallback | None = None, eager: bool = False

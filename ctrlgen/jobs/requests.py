@@ -14,7 +14,7 @@ from ctrlgen.files.export import as_text, free_names
 from ctrlgen.files.rows import Row, Table, Unreadable, filled, fold
 from ctrlgen.files.tables import read_table
 from ctrlgen.sampling.registry import control_names
-from ctrlgen.text.terminal import counted, say
+from ctrlgen.text.terminal import counted, print_note
 
 _WHOLE = ("controls", "control")  # columns whose cells are whole specs
 _SCOPED = re.compile(r"\s*((?:each|last|\d+):)?(.*)", re.IGNORECASE | re.DOTALL)
@@ -128,7 +128,9 @@ def read_sheet(
             name or "a column with no name" for name, i in unused.items() if i not in quoting
         ],
     }
-    say(table.summary(len(requests), *(f"{k}: {', '.join(v)}" for k, v in notes.items() if v)))
+    print_note(
+        table.summary(len(requests), *(f"{k}: {', '.join(v)}" for k, v in notes.items() if v))
+    )
     return Sheet(table, requests, unused, mapping)
 
 

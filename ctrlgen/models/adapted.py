@@ -31,7 +31,7 @@ from ctrlgen.models.merged import MergedBackbone
 from ctrlgen.models.reader import LEVEL_FEATURES, level_features, word_evidence
 from ctrlgen.models.spelling import Speller
 from ctrlgen.text.numbering import alike
-from ctrlgen.text.vocabulary import END, MARKS, START
+from ctrlgen.text.vocabulary import END, SPECIALS, START
 
 END_REACH = 16  # slots further than this from the end of the canvas share one position vector
 AMPLIFIER_SIZE = 128
@@ -105,7 +105,7 @@ class AdaptedDenoiser(Denoiser):
             ids = ids.view(rows, slots)
             ids[:, 0], ids[:, -1] = START, END
             t = (torch.rand(ids.shape, generator=generator) * 2 - 0.7).clamp(0, 1)
-            t = (t * self.schedule.steps).long() * (ids >= len(MARKS))
+            t = (t * self.schedule.steps).long() * (ids >= len(SPECIALS))
             noise = torch.randn(rows, slots, self.config.dim, generator=generator)
             self.predict(Latents(self.schedule.diffuse(self.embed(ids), t, noise), t, t >= 0))
 
@@ -171,7 +171,7 @@ class AdaptedDenoiser(Denoiser):
         assert self.merged
         lengths = torch.tensor([len(text) + 2 for text in texts], device=self.device)
         mask = torch.arange(width, device=self.device) < lengths[:, None]
-        words = [word for text in texts for word in (MARKS[START], *text, MARKS[END])]
+        words = [word for text in texts for word in (SPECIALS[START], *text, SPECIALS[END])]
         states = self.from_end.new_zeros(*mask.shape, self.from_end.shape[1])
         states[mask] = self.lexicon.speller(words).vectors
         states[mask] = self.merged.states(self._positioned(states, mask), mask, mask, depth)

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ctrlgen.models.spelling import TRAITS, Speller, Spelt
-from ctrlgen.text.vocabulary import MARKS
+from ctrlgen.text.vocabulary import SPECIALS
 
 # Only the commonest words learn a bias of their own. Adam normalises its steps, so a rare word's
 # bias would fall at every step where the word is absent, and hardly recover where it occurs.
@@ -36,7 +36,7 @@ class Lexicon(nn.Module):
 
     def __init__(self, speller: Speller, words: Sequence[str], scatter: float) -> None:
         super().__init__()
-        self.speller, self.words, self.scatter = speller, (*MARKS, *words), scatter
+        self.speller, self.words, self.scatter = speller, (*SPECIALS, *words), scatter
         self.new = speller([])
         hidden = speller.pieces.shape[1]
         self.register_buffer("log_counts", torch.zeros(len(self.words)))
@@ -44,7 +44,7 @@ class Lexicon(nn.Module):
         self.register_buffer("projection", torch.zeros(hidden, speller.dim))
         self.trait_weights = nn.Parameter(torch.zeros(TRAITS + 1))
         self.own_bias = nn.Parameter(torch.zeros(OWN_BIASES))
-        self.mark_vectors = nn.Parameter(torch.zeros(len(MARKS), hidden))  # for outputs only
+        self.mark_vectors = nn.Parameter(torch.zeros(len(SPECIALS), hidden))  # for outputs only
         self._compute_buffers()
         self.register_load_state_dict_post_hook(lambda lexicon, _: lexicon._compute_buffers())
 
@@ -86,7 +86,7 @@ class Lexicon(nn.Module):
     @property
     def log_unigram(self) -> Tensor:
         """A new word counts as one of the rarest."""
-        rarest = self.log_counts[len(MARKS) :].min()
+        rarest = self.log_counts[len(SPECIALS) :].min()
         return self._joined(self.log_counts, rarest.expand(len(self.new.vectors)))
 
     @property
@@ -131,7 +131,7 @@ class Lexicon(nn.Module):
     def logits(self, h: Tensor, products: Tensor) -> Tensor:
         """Every word's logit, from states `h`, (rows, hidden), and `products` = h @ vectors.T."""
         logits = self._joined(products, h @ self._new.vectors.T, 1).float()
-        logits[:, : len(MARKS)] += h @ self.mark_vectors.T
+        logits[:, : len(SPECIALS)] += h @ self.mark_vectors.T
         return logits.add_(self.bias)
 
     @property

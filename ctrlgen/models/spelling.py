@@ -10,13 +10,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ctrlgen.text.vocabulary import MARKS
+from ctrlgen.text.vocabulary import SPECIALS
 
 MOST_PIECES = 4  # words with this many pieces or more share one length feature
 TRAITS = MOST_PIECES
 # In the backbone's training text these follow no space. Saved weights depend on the list.
 _UNSPACED = {*""".,;:!?%)]}-/"'""", "..", "...", "n't", "'s", "'re", "'ll", "'ve", "'m", "'d"}
-_MARK_PIECES = dict(zip(MARKS, ("<pad>", "<unk>", "<s>", "</s>"), strict=True))
+_MARK_PIECES = dict(zip(SPECIALS, ("<pad>", "<unk>", "<s>", "</s>"), strict=True))
 
 
 class Spelt(NamedTuple):
@@ -46,7 +46,7 @@ class Speller(nn.Module):
         spaced = [word if word in _UNSPACED else f" {word}" for word in words]
         encodings = self.tokenizer.encode_batch_fast(spaced, add_special_tokens=False)
         pieces = [
-            [self.tokenizer.token_to_id(_MARK_PIECES[word])] if word in MARKS else encoding.ids
+            [self.tokenizer.token_to_id(_MARK_PIECES[word])] if word in SPECIALS else encoding.ids
             for word, encoding in zip(words, encodings, strict=True)
         ]
         ids, starts, counts = (

@@ -16,7 +16,7 @@ from ctrlgen.passages.units import NewLine, NewPart, NewSentence
 from ctrlgen.sampling.bound import Bound, bind
 from ctrlgen.sampling.plan import Plan, make_plan
 from ctrlgen.text.outline import Outline, Part, Stretch, printed
-from ctrlgen.text.vocabulary import MARKS
+from ctrlgen.text.vocabulary import SPECIALS
 from ctrlgen.writers.pretrained import NONE
 
 ROOMY = 0.8  # of a canvas: more words than this leave a writer no room for its punctuation
@@ -41,7 +41,7 @@ class Whole:
         opening = self.part([Stretch("", 1), Stretch(" ", 1)], [])
         carried = (Resumed(b, opening) for b in self.controls if not b.writes("share"))
         plan = self.planner(Composition(carried))
-        words, banned = plan.bundle.vocabulary.words, plan.language.lattice.banned[len(MARKS) :]
+        words, banned = plan.bundle.vocabulary.words, plan.language.lattice.banned[len(SPECIALS) :]
         return [
             w
             for w, ban in zip(words, banned, strict=False)

@@ -13,7 +13,7 @@ from ctrlgen.play.guard import Guard
 from ctrlgen.play.models import Models
 from ctrlgen.play.page import build_page
 from ctrlgen.play.tasks import collecting_notes
-from ctrlgen.text.terminal import say
+from ctrlgen.text.terminal import print_note
 
 STYLE = Path(__file__).with_name("page.css")
 
@@ -34,7 +34,7 @@ def serve(models: Models, listener: socket.socket) -> None:
     guard = Guard(app)
     config = uvicorn.Config(guard, log_level="warning", ws="none", proxy_headers=False)
     host, port = listener.getsockname()
-    say(f"Open http://{host}:{port}/?key={guard.key} in a browser. Ctrl-C stops it.")
+    print_note(f"Open http://{host}:{port}/?key={guard.key} in a browser. Ctrl-C stops it.")
     with collecting_notes():
         _Server(config).run([listener])
 

@@ -11,7 +11,7 @@ from typing import Any, TextIO
 
 from ctrlgen.errors import CtrlgenError
 from ctrlgen.jobs.notes import warnings_as_notes
-from ctrlgen.text.terminal import say
+from ctrlgen.text.terminal import print_note
 
 _notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)  # of this thread's task
 
@@ -41,7 +41,7 @@ class Task:
 @contextmanager
 def collecting_notes() -> Iterator[None]:
     """While this is open, what a task warns of or prints on stderr is added to its `notes`."""
-    with warnings_as_notes(say), redirect_stderr(_Stderr(sys.stderr)):
+    with warnings_as_notes(print_note), redirect_stderr(_Stderr(sys.stderr)):
         warnings.simplefilter("always", append=True)  # by default, only the first run would warn
         yield
 

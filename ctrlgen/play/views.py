@@ -13,7 +13,7 @@ from ctrlgen.play.markup import Markup, joined, tag
 from ctrlgen.play.models import Model
 from ctrlgen.play.runner import Run
 from ctrlgen.sampling.sample import Sample, Step
-from ctrlgen.text.vocabulary import MARKS
+from ctrlgen.text.vocabulary import SPECIALS
 
 STAGES = {"draft": "drafting", "repair": "refining", "passage": "going on"}
 SCOPES = {"": "the whole text", "each:": "each sentence or line", "last:": "the last one"} | {
@@ -190,6 +190,6 @@ def _step(step: Step) -> Markup:
     words = (
         tag("span", f"{word} ", style=f"opacity: {0.15 + 0.85 * sure:.2f}")
         for word, sure in zip(step.words, step.confidence, strict=True)
-        if word not in MARKS
+        if word not in SPECIALS
     )
     return tag("p", *words, kind="step")

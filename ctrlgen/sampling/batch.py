@@ -17,7 +17,7 @@ from ctrlgen.models.state import OPEN, Evaluations, State
 from ctrlgen.sampling.bound import Bound
 from ctrlgen.sampling.plan import Plan
 from ctrlgen.sampling.rng import Key, categorical, uniform
-from ctrlgen.text.vocabulary import END, MARKS, PAD, START, UNK
+from ctrlgen.text.vocabulary import END, PAD, SPECIALS, START, UNK
 
 BATCH_SLOTS = 1536  # larger batches fall out of the cache, and gain nothing
 BATCH_LOGITS = 12_000_000
@@ -91,7 +91,7 @@ class Batch:
         hinted = torch.zeros_like(self.mask)
         for slots, row in zip(hinted, self.rows, strict=True):
             for hints in (hints for hints in row.hints if hints.ndim == 2):
-                slots |= hints[:, len(MARKS) :].std(1) > FLAT
+                slots |= hints[:, len(SPECIALS) :].std(1) > FLAT
         return hinted
 
     def count(self, network: str) -> None:
@@ -162,10 +162,10 @@ class Batch:
         no_end = (self.ids == END).any(1)[row] | (slot == 1)
         logits[:, [UNK, START]] = FORBIDDEN
         logits[:, [END, PAD]] = logits[:, [END, PAD]].masked_fill(no_end[:, None], FORBIDDEN)
-        logits[slot == self.mask.sum(1)[row] - 1, len(MARKS) :] = FORBIDDEN
+        logits[slot == self.mask.sum(1)[row] - 1, len(SPECIALS) :] = FORBIDDEN
         for plan, own in zip(self.plans, logits.split(open_slots.sum(1).tolist()), strict=True):
-            if (banned := plan.language.ruled_out[len(MARKS) : own.shape[1]]).any():
-                own[:, len(MARKS) :].masked_fill_(
+            if (banned := plan.language.ruled_out[len(SPECIALS) : own.shape[1]]).any():
+                own[:, len(SPECIALS) :].masked_fill_(
                     torch.from_numpy(banned).to(own.device), FORBIDDEN
                 )
 

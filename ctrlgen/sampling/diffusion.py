@@ -13,7 +13,7 @@ from ctrlgen.models.state import OPEN
 from ctrlgen.sampling.batch import Batch
 from ctrlgen.sampling.guidance import control_gradient, falling_short, guide
 from ctrlgen.sampling.rng import normal
-from ctrlgen.text.vocabulary import MARKS
+from ctrlgen.text.vocabulary import SPECIALS
 
 UNGUIDED_SHARE = 0.05  # the last steps run free, so that the latents settle on real words
 # The commonest words, up to the first share of the corpus, get no bias; past the second, all of it.
@@ -91,6 +91,6 @@ def _word_bias(batch: Batch) -> Tensor:
     """
     ranked, order = batch.denoiser.log_unigram.sort(descending=True, stable=True)
     share = ranked.exp().cumsum(0)[order.argsort()]
-    share[: len(MARKS)] = 0
+    share[: len(SPECIALS)] = 0
     reach = ((share - SPARED) / (CONTENT - SPARED)).clamp(0, 1)
     return batch.settings.variety * reach * normal(batch.generators, len(reach)).to(reach)

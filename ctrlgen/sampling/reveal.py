@@ -21,7 +21,7 @@ from ctrlgen.models.state import OPEN
 from ctrlgen.sampling.batch import Batch
 from ctrlgen.sampling.guidance import control_gradient, falling_short, guide
 from ctrlgen.sampling.rng import uniform
-from ctrlgen.text.vocabulary import MARKS
+from ctrlgen.text.vocabulary import SPECIALS
 
 GUIDED_LEVEL = 0.35  # the t/T at which controls are shown the predicted latents
 DECISIVE = 10.0  # a factor on logits that leaves next to no chance to the draw
@@ -34,7 +34,7 @@ def reveal(batch: Batch, words: Tensor, active: Tensor, temperature: float) -> T
     chance = uniform(batch.generators, words.shape[1]).to(words.device)
     first, steps = batch.hinted(), total.clamp(1, batch.settings.steps)
     is_free = temperature > 0 and not batch.rows[0].hints
-    opens = (words < len(MARKS)).all(1) & is_free
+    opens = (words < len(SPECIALS)).all(1) & is_free
     first[:, 1] |= opens
     for step in range(int(steps.max())):
         left = active & (words == OPEN)

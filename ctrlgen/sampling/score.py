@@ -26,7 +26,7 @@ from ctrlgen.models.state import State
 from ctrlgen.sampling.batch import Batch, Candidate, in_batches
 from ctrlgen.sampling.bound import Bound
 from ctrlgen.sampling.harm import harm_costs
-from ctrlgen.text.vocabulary import MARKS, START
+from ctrlgen.text.vocabulary import SPECIALS, START
 from ctrlgen.writers.local import LocalWriter
 
 PASSES = 4  # each hides every fourth slot
@@ -183,7 +183,7 @@ def fluency(
     scores = weights * torch.zeros_like(weights).masked_scatter(words, own)
     rare = (log_unigram < math.log(RARE)) & (mask if given is None else ~given)
     uncased = [b.vocabulary.uncased(row) for b, row in zip(bundles, ids.tolist(), strict=True)]
-    return scores - REPEAT * (repeats(ids.new_tensor(uncased), rare) & (ids >= len(MARKS)))
+    return scores - REPEAT * (repeats(ids.new_tensor(uncased), rare) & (ids >= len(SPECIALS)))
 
 
 def hidden_word_logits(
@@ -196,7 +196,7 @@ def hidden_word_logits(
     """
     slot = torch.arange(ids.shape[1], device=ids.device)
     hidden = (slot % PASSES == slot[:PASSES, None]) & (slot > 0) & mask[:, None]
-    after = F.pad(hidden, (1, -1)) & (ids >= len(MARKS))[:, None] & hide_next
+    after = F.pad(hidden, (1, -1)) & (ids >= len(SPECIALS))[:, None] & hide_next
     stacked, stacked_mask = (part.repeat_interleave(hidden.shape[1], 0) for part in (ids, mask))
     latents = denoiser.masked(stacked, (hidden | after).flatten(0, 1), stacked_mask)
     with fast_precision(ids.device):

@@ -37,7 +37,7 @@ def print_styled(parts: Iterable[tuple[str, str]], stream: TextIO) -> None:
     Console(file=file, force_terminal=True, soft_wrap=True).print(line)
 
 
-def say(message: str) -> None:
+def print_note(message: str) -> None:
     """A note for the user, on stderr."""
     print(printable(message), file=sys.stderr, flush=True)
 

@@ -7,20 +7,20 @@ from typing import Self
 
 from ctrlgen.text.splitting import tokenize
 
-MARKS = ("<pad>", "<unk>", "<start>", "<end>")
-PAD, UNK, START, END = range(len(MARKS))
+SPECIALS = ("<pad>", "<unk>", "<start>", "<end>")
+PAD, UNK, START, END = range(len(SPECIALS))
 
 
 class Vocabulary:
     """Word ids: the four marks, then the words. A canvas reads START, words, END, PAD, PAD…"""
 
     def __init__(self, words: Iterable[str]) -> None:
-        self._tokens = (*MARKS, *words)
+        self._tokens = (*SPECIALS, *words)
         self.new_words: tuple[str, ...] = ()  # those that `extended` added
         self.base: Vocabulary = self  # without them
         self._ids: ChainMap[str, int] = ChainMap()
         self._by_folded: ChainMap[str, list[int]] = ChainMap()
-        self._index(self.words, len(MARKS))
+        self._index(self.words, len(SPECIALS))
 
     def _index(self, words: Iterable[str], first: int) -> None:
         for i, word in enumerate(words, first):
@@ -29,7 +29,7 @@ class Vocabulary:
 
     @property
     def words(self) -> tuple[str, ...]:
-        return self._tokens[len(MARKS) :] + self.new_words
+        return self._tokens[len(SPECIALS) :] + self.new_words
 
     def extended(self, words: Iterable[str]) -> Self:
         """With those of `words` that it lacks at its end. The rest is shared, not copied."""

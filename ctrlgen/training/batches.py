@@ -12,7 +12,7 @@ from torch import Tensor
 
 from ctrlgen.errors import InputError
 from ctrlgen.files.config import Config
-from ctrlgen.text.vocabulary import END, MARKS, PAD, START, UNK, Vocabulary
+from ctrlgen.text.vocabulary import END, PAD, SPECIALS, START, UNK, Vocabulary
 
 CHUNK_ROWS = 16_384
 
@@ -49,7 +49,7 @@ class Canvases:
         self.slots = slots
         self.lengths = lengths[self.kept]
         # Stored end to end: padded to the widest canvas, a large corpus would be mostly padding.
-        id_of = {word: i for i, word in enumerate(vocabulary.words, len(MARKS))}.get
+        id_of = {word: i for i, word in enumerate(vocabulary.words, len(SPECIALS))}.get
         words = (id_of(token, UNK) for i in map(int, self.kept) for token in sentences[i])
         self._words = np.fromiter(words, np.int32, self.lengths.sum())
         self._starts = self.lengths.cumsum() - self.lengths

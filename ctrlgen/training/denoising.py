@@ -12,7 +12,7 @@ from ctrlgen.models.denoiser import Denoiser, Latents
 from ctrlgen.models.paper import PaperDenoiser
 from ctrlgen.models.small import SmallDenoiser
 from ctrlgen.sampling.preview import preview
-from ctrlgen.text.vocabulary import MARKS, UNK, Vocabulary
+from ctrlgen.text.vocabulary import SPECIALS, UNK, Vocabulary
 from ctrlgen.training.batches import FULL, Batch, Canvases, Widths
 from ctrlgen.training.hints import RandomHints
 from ctrlgen.training.levels import Levels, noisy_latents
@@ -31,7 +31,7 @@ class DenoisingTask(Task[Network]):
 
     def preview(self) -> list[str]:
         # The canvases may also have words that the denoiser meets only as new ones.
-        words = self.train_set.vocabulary.words[: len(self.network.table) - len(MARKS)]
+        words = self.train_set.vocabulary.words[: len(self.network.table) - len(SPECIALS)]
         return preview(self.network, Vocabulary(words), int(self.train_set.lengths.mean()))
 
 
@@ -84,7 +84,7 @@ class AdaptedTask(DenoisingTask[AdaptedDenoiser]):
         counts = train_set.counts()
         # How many of the vocabulary's rarest words it would take to be as common as all the rest.
         outside = (counts[self.known :].sum() + 1) / counts.sum()
-        self.rare_words = float(outside / denoiser.log_unigram[len(MARKS) :].min().exp())
+        self.rare_words = float(outside / denoiser.log_unigram[len(SPECIALS) :].min().exp())
         self.context = f"{denoiser.config.backbone.revision} {denoiser.config.scatter}"
 
     def forward(self, batch: Batch) -> Tensor:

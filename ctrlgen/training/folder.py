@@ -12,7 +12,7 @@ from ctrlgen.errors import InputError
 from ctrlgen.files.atomic import check_writable, write_atomically
 from ctrlgen.files.defaults import DEFAULT
 from ctrlgen.files.locate import lasting_name, locate, weight_files
-from ctrlgen.text.terminal import say
+from ctrlgen.text.terminal import print_note
 
 CHECKPOINT, NOTES, SPARE_CARD = "unfinished.pt", ".unfinished.json", "README.generated.md"
 
@@ -80,7 +80,7 @@ class RunFolder:
         bundle = replace(bundle, classifiers=new)
         bundle.save(self.path, overwrite=True, card_name=SPARE_CARD if edited else CARD)
         if edited:
-            say(f"{card} was edited, and is kept. The new card is {SPARE_CARD}.")
+            print_note(f"{card} was edited, and is kept. The new card is {SPARE_CARD}.")
         else:
             self.notes.card = _digest(bundle.card.encode())
         if finished:

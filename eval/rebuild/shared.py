@@ -11,7 +11,7 @@ from ctrlgen.controls.teaching import teach, trainable_control
 from ctrlgen.files.atomic import write_atomically
 from ctrlgen.models.history import History
 from ctrlgen.models.trunk import TrunkConfig
-from ctrlgen.text.terminal import say
+from ctrlgen.text.terminal import print_note
 from ctrlgen.training.card import model_card
 from ctrlgen.training.recipe import Recipe
 from ctrlgen.training.task import TrainConfig
@@ -41,7 +41,9 @@ class Build(NamedTuple):
         bundle.adopt_classifiers(present)
         bundle.save(self.models / model, overwrite=True)
         if stale := sorted(present.keys() - bundle.classifiers.keys()):
-            say(f"These classifiers no longer fit {model}; train them again: {', '.join(stale)}.")
+            print_note(
+                f"These classifiers no longer fit {model}; train them again: {', '.join(stale)}."
+            )
 
     def teach(
         self,
