@@ -164,7 +164,7 @@ class Facts(Control):
 
     def _giveaways(self) -> Iterator[str]:
         """Of every value's words, the rarest, and those that are usually written with a capital."""
-        for phrase in self.fields.telling:
+        for phrase in self.fields.unambiguous:
             known = [word for word in phrase if self._share(word)]
             for word in known:
                 capital = self._share(word, str.istitle) > USUALLY * self._share(word)
@@ -208,7 +208,7 @@ class Facts(Control):
         found = self.fields.quoted_in(tokens, self.typed.values())
         closed = self.values.keys() - self.typed.keys()
         due = {folded(self.values[field]) for field in closed & {*self.fields.wording.quoted}}
-        if not (found <= asked and due & self.fields.telling.keys() <= found.keys()):
+        if not (found <= asked and due & self.fields.unambiguous.keys() <= found.keys()):
             return False
         # A word such as "high" may serve two fields, but not with the same word after it.
         pairs = Counter(pairwise(token.casefold() for token in tokens))

@@ -36,11 +36,11 @@ class Fields:
             if len(self.values[field]) >= MANY or all(v[0].isupper() for v in self.values[field])
         ]
         # The phrases that say a value, each with the fields that have it.
-        self.telling: dict[Phrase, set[str]] = {}
+        self.unambiguous: dict[Phrase, set[str]] = {}
         for field, values in self.values.items():
             for value in values:
                 if field in self.open or f"{field}:{value}" in self.wording.unambiguous:
-                    self.telling.setdefault(folded(value), set()).add(field)
+                    self.unambiguous.setdefault(folded(value), set()).add(field)
 
     def resolve(self, pairs: Pairs, as_typed: Collection[str] = ()) -> dict[str, str]:
         """Each field with its value as the model spells it; or, for some fields, `as_typed`."""
@@ -53,15 +53,15 @@ class Fields:
         return values
 
     def quoted_in(self, tokens: Sequence[str], typed: Iterable[str] = ()) -> Counter[Phrase]:
-        """How often a text has each telling phrase, and each `typed` one in that very case.
+        """How often a text has each unambiguous phrase, and each `typed` one in that very case.
 
         The longest is read first, so that a name does not also say the values that it holds.
         """
         exact, found, at = {tuple(tokenize(phrase)) for phrase in typed}, Counter[Phrase](), 0
-        longest = max(map(len, [*exact, *self.telling]), default=0)
+        longest = max(map(len, [*exact, *self.unambiguous]), default=0)
         while at < len(tokens):
             runs = (tuple(tokens[at : at + n]) for n in range(longest, 0, -1))
-            run = next((r for r in runs if r in exact or _fold(r) in self.telling), ())
+            run = next((r for r in runs if r in exact or _fold(r) in self.unambiguous), ())
             found.update([run if run in exact else _fold(run)] if run else [])
             at += len(run) or 1
         return found

@@ -67,7 +67,7 @@ class Semantic(Control):
         """A text fails that gives one of these fields another value too, or repeats a name."""
         asked = Counter(map(folded, self.values.values()))
         for phrase, count in self.fields.quoted_in(tokens).items():
-            owners = self.fields.telling[phrase]
+            owners = self.fields.unambiguous[phrase]
             rival = phrase not in asked and owners <= self.values.keys()
             if rival or (0 < asked[phrase] < count and not owners.isdisjoint(self.fields.open)):
                 return False

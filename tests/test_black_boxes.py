@@ -77,11 +77,17 @@ def test_all_of_a_long_text_is_judged(lm, judge, tmp_path, place):
 
 def test_a_classifier_shows_a_rewrite_where_to_edit(lm, judge):
     """The place is found by leaving each word out, which shows one that stands in the way."""
-    request = ["rewrite@10=two old cats at home sleep.", Classifier(judge, "other")]
+    request = ["rewrite=two old cats at home sleep.", Classifier(judge, "other")]
     samples = lm.generate(request, n=8, seed=0)
     assert share("cat" not in sample.text and sample.satisfied for sample in samples) >= 0.75
     others = ["two", "old", "at", "home", "sleep"]
     assert share(word in sample.tokens for sample in samples for word in others) >= 0.7
+
+
+def test_a_classifier_gets_a_rewrite_to_bring_in_the_word_that_it_needs(lm, judge):
+    request = ["rewrite=two old dogs at home sleep.", Classifier(judge, "CAT")]
+    samples = lm.generate(request, n=8, seed=0)
+    assert share(re.fullmatch(r"two .*cats at .*sleep.*", s.text) for s in samples) >= 0.75
 
 
 def test_an_unknown_label_gets_the_models_own(lm, judge):

@@ -13,7 +13,6 @@ from ctrlgen.sampling.rng import Key
 from ctrlgen.text.tokens import tokenize
 
 TEXT = "the old dogs at school sing badly."
-CLOSE = 10 * Rewrite(TEXT)  # every word of the toy grammar is common, and so weighs little
 
 
 def kept(sample):
@@ -39,7 +38,7 @@ def test_alone_it_says_something_like_it_in_other_words(lm):
 
 
 def test_it_is_shortened_by_leaving_words_out(lm):
-    samples = lm.generate([CLOSE, "chars=-24"], n=8, seed=0)
+    samples = lm.generate([Rewrite(TEXT), "chars=-24"], n=8, seed=0)
     assert all(len(sample.text) <= 24 and sample.satisfied for sample in samples)
     assert share(toy.grammatical(s.tokens) and kept(s) >= 0.5 for s in samples) >= 0.75
 
@@ -63,13 +62,13 @@ def test_the_capital_goes_to_the_word_that_comes_first(e2e):
 
 
 def test_a_banned_word_goes_and_the_rest_stays(lm):
-    samples = lm.generate([CLOSE, "exclude=school"], n=8, seed=0)
+    samples = lm.generate([Rewrite(TEXT), "exclude=school"], n=8, seed=0)
     assert all("school" not in sample.text and sample.satisfied for sample in samples)
     assert share(sample.text == TEXT.replace("school", "home") for sample in samples) >= 0.75
 
 
 def test_a_word_that_the_model_lacks_survives_an_edit(adapted):
-    samples = adapted.generate(["rewrite@10=the old axolotl sings.", "exclude=old"], n=4, seed=0)
+    samples = adapted.generate(["rewrite=the old axolotl sings.", "exclude=old"], n=4, seed=0)
     assert all("axolotl" in sample.tokens and "old" not in sample.tokens for sample in samples)
 
 
@@ -85,7 +84,7 @@ def test_the_weight_sets_how_close_it_stays(lm):
         samples = lm.generate([weight * Rewrite(TEXT), "exclude=old"], n=12, seed=0)
         return sum(map(kept, samples)) / len(samples)
 
-    assert closeness(10) >= 0.75 > closeness(0.001) + 0.1
+    assert closeness(1) >= 0.85 > closeness(0.001) + 0.1
 
 
 def test_like_keeps_the_shape_and_none_of_the_content(lm):

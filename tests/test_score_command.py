@@ -59,12 +59,8 @@ def test_all_bad_rows_are_listed_and_nothing_is_scored(score):
     assert (status, out) == (2, "") and re.findall(r"line (\d)", err) == ["2", "3", "4"]
 
 
-def test_a_terminal_sees_the_least_likely_word_marked(score, terminal, lm):
-    text = "the red bird in school sleeps often."
-    found = lm.score(text)[0]
-    _, worst = min(zip(found.token_fluency, found.tokens, strict=True))
-    Path("in.txt").write_text(f"{text}\nthe \x1b[2J cat\n")
+def test_a_terminal_sees_the_least_likely_word_marked(score, terminal):
+    Path("in.txt").write_text("two red cats at school sleeps often.\nthe \x1b[2J cat\n")
     _, out, _ = score("in.txt", "--control=include=red")
-    marked = text.replace(worst, f"\x1b[4;31m{worst}\x1b[0m")
-    assert f"✓ {marked}\n" in out
+    assert "✓ two red cats at school \x1b[4;31msleeps\x1b[0m often.\n" in out
     assert "\x1b[2J" not in out
