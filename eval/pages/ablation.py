@@ -1,38 +1,46 @@
 """What each mechanism of the sampler adds: the default preset, less one thing at a time."""
 
+from typing import Any
+
 from ctrlgen.eval.harness import render
 from ctrlgen.eval.harness.page import Page
-from ctrlgen.eval.harness.task import Options, Row
+from ctrlgen.eval.harness.task import Method, Options, Row
 from ctrlgen.eval.methods.sampler import sampler
-from ctrlgen.eval.tasks.ablation import E2E_TAGS, KEYWORDS, OPENINGS, TAGS
+from ctrlgen.eval.tasks.ablation import E2E_TAGS, KEYWORDS, OPENINGS, SPANS, TAGS, TREES
 
 ABOUT = """\
 After each figure comes its difference from the table's first row, with a paired 95% interval."""
-SCORING, GUIDING = (E2E_TAGS, KEYWORDS), (E2E_TAGS, TAGS)
+SCORING, SYNTAX = (E2E_TAGS, KEYWORDS), (TAGS, OPENINGS, TREES, SPANS)
+# Selection and edits would hide part of an effect on drafts, at six times the cost.
+ONE_DRAFT: dict[str, Any] = {"best_of": 1, "repair": 0}
+
+
+def _patched(name: str, constant: str, value: Any, **settings: Any) -> Method:
+    return sampler(name, constants={f"ctrlgen.sampling.{constant}": value}, **settings)
+
+
 # Each variant, and the tasks that it runs on. A task's first variant is its reference.
 VARIANTS = [
-    (sampler("default"), [E2E_TAGS, TAGS, KEYWORDS]),
-    (sampler("no-selection", best_of=1), SCORING),
-    (sampler("no-refinement", repair=0), SCORING),
-    (sampler("no-grammar-weights", constants={"ctrlgen.sampling.score.GRAMMAR": 0}), SCORING),
-    (sampler("no-repeat-penalty", constants={"ctrlgen.sampling.score.REPEAT": 0}), SCORING),
-    (sampler("no-gradient", guidance_steps=0), GUIDING),
-    (sampler("no-hints", hints=False), GUIDING),
-    (sampler("every-step-guided", guidance_slack=0), GUIDING),
+    (sampler("default"), SCORING),
+    (sampler("one-draft", **ONE_DRAFT), SYNTAX),
+    (sampler("no-gradient", guidance_steps=0), [E2E_TAGS]),
+    (sampler("one-draft-no-gradient", guidance_steps=0, **ONE_DRAFT), SYNTAX),
+    (sampler("one-draft-no-hints", hints=False, **ONE_DRAFT), [TAGS]),
+    (_patched("hints-not-first", "reveal.HEAD_START", 0, **ONE_DRAFT), [OPENINGS]),
+    (sampler("no-selection", best_of=1), [E2E_TAGS]),
+    (sampler("no-repair", repair=0), SCORING),
+    (_patched("words-not-first", "draft.ANCHOR_CALLS", 0), [KEYWORDS]),
+    (_patched("no-room-curve", "plan.FRAME", -100), [KEYWORDS]),
+    (_patched("no-repeat-penalty", "score.REPEAT", 0), [E2E_TAGS]),
+    (_patched("no-grammar-weights", "score.GRAMMAR", 0), [E2E_TAGS]),
+    (_patched("edits-at-the-worst-word", "edits.JITTER", 0), [E2E_TAGS]),
+    (_patched("edits-of-one-word", "edits.REACHES", (0,)), [E2E_TAGS]),
+    (_patched("edits-as-cold-as-drafts", "draft.EDIT_TEMPERATURE", 0.3), [E2E_TAGS]),
+    (sampler("no-hints", hints=False), [E2E_TAGS]),
+    (sampler("every-step-guided", guidance_slack=0), [E2E_TAGS]),
     (sampler("all-the-noise", noise=1), [E2E_TAGS]),
     (sampler("no-word-bias", variety=0), [E2E_TAGS]),
     (sampler("reveal-decoder", decoder="reveal"), [E2E_TAGS]),
-    (sampler("diffusion-decoder", decoder="diffusion"), [TAGS]),
-    (sampler("no-early-stop", tolerance=0), [KEYWORDS]),
-    (sampler("words-not-first", constants={"ctrlgen.sampling.draft.ANCHOR_CALLS": 0}), [KEYWORDS]),
-    # Selection and edits would hide part of the order's effect, at six times the cost.
-    (sampler("one-draft", best_of=1, repair=0), [OPENINGS]),
-    (
-        sampler(
-            "hints-not-first", "", {"ctrlgen.sampling.reveal.HEAD_START": 0}, best_of=1, repair=0
-        ),
-        [OPENINGS],
-    ),
 ]
 
 

@@ -11,11 +11,10 @@ from ctrlgen.eval.corpora import english
 from ctrlgen.eval.figures import SHARE, Figures
 from ctrlgen.eval.goals import Target, asking
 from ctrlgen.eval.harness.task import Corpus, Task
-from ctrlgen.eval.readings import reading
 from ctrlgen.eval.tasks import e2e_dev, english_dev, syntax, text
 from ctrlgen.eval.teacher import GPT2, Teacher
 
-SAMPLES = 300  # a row
+SAMPLES = 200  # a row
 
 
 def repeats(outputs: measure.Outputs) -> Figures:
@@ -42,7 +41,6 @@ def _task(name: str, title: str, targets: Callable[[], Sequence[Target]], sample
         model,
         targets,
         metrics,
-        [reading("grammatical")],
         teacher=teacher,
         inputs=SAMPLES // samples,
         samples=samples,
@@ -57,7 +55,9 @@ E2E_TAGS = _task(
     "e2e.pos", "a whole tag list", lambda: e2e_dev.pos_targets(e2e.tuning_rows(), SAMPLES, 11)
 )
 TAGS = _task("english.pos", "a whole tag list", lambda: syntax.tag_lists(_english()[:SAMPLES]))
-OPENINGS = _task("english.openings", "two opening tags and a length", _openings, 6)
+OPENINGS = _task("english.openings", "two opening tags and a length", _openings, 4)
+TREES = _task("english.tree", "a parse tree", lambda: syntax.trees(_english()[:SAMPLES]))
+SPANS = _task("english.span", "one phrase", lambda: syntax.spans(_english()[: 2 * SAMPLES], 0))
 KEYWORDS = _task(
     "english.keywords", "two keywords", lambda: english_dev.keywords(_english(), SAMPLES)
 )
