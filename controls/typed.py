@@ -70,12 +70,12 @@ def unjoined(phrases: Iterable[str]) -> OverPieces:
 
 
 def _strict(phrase: str) -> Spelling:
-    """A word with a capital or a digit keeps its letter case."""
-    spelling: list[tuple[str, bool]] = []
-    for word in phrase.split():
-        any_case = not any(c.isupper() or c.isdigit() for c in word)
-        spelling += [(" ", False), *((c, any_case) for c in word)]
-    return tuple(spelling[1:])
+    """A phrase with a capital or a digit may be a name, so all of it keeps its letter case.
+
+    Any other may gain a capital at its start alone, so "AT&T" is not written for "at".
+    """
+    is_plain = not any(c.isupper() or c.isdigit() for c in phrase)
+    return tuple((c, is_plain and not i) for i, c in enumerate(" ".join(phrase.split())))
 
 
 def _plain(text: str) -> str:

@@ -176,7 +176,9 @@ def test_notes_reach_the_page_in_every_run(page):
 
 
 def test_write_during_a_run_replaces_it(page):
+    add(page, "length")  # its gradient passes through the denoiser, so the run outlasts the typing
     start_a_long_run(page)
+    press(page, "Remove length")
     press(page, "Remove pos")
     box(page, "Samples").fill("1")
     choose(page, "Preset", "fast")

@@ -48,7 +48,7 @@ def on_toy(task):
 
     metrics = [metric for metric in task.metrics if not isinstance(metric, partial)]
     metrics.append(partial(paper.text.variety, CORPUS))
-    small = {"corpus": CORPUS, "metrics": metrics, "varied_samples": 2}
+    small = {"corpus": CORPUS, "metrics": metrics, "samples": 8, "varied_samples": 2}
     return replace(task, targets=targets, tuning=targets, **small)
 
 

@@ -10,7 +10,7 @@ from ctrlgen.eval.harness.task import Task
 from ctrlgen.eval.measure import Outputs
 from ctrlgen.text.tokens import text_of
 
-FIRST_SEED = 200_000  # those below are for tests and tuning
+FIRST_SEED = 300_000  # those below are for tests and tuning
 COUNT = Style("success", better=-1, digits=0)
 
 
