@@ -36,6 +36,7 @@ class Rewrite(Control):
     example = "The soup was cold."
     say = 2.5
     threshold: float | None = -math.inf  # its review decides
+    forces_change = False
     has_company = False  # in a passage: whether the request has controls that this part lacks
 
     def __init__(self, text: str) -> None:

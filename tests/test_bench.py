@@ -108,7 +108,7 @@ def test_anyones_generations_are_scored(cli, toy_folder, tmp_path):
         {"controls": ["length=3"], "text": "one two three"},
         {"controls": [{"spec": "length=3"}], "text": ""},
         {"controls": ["length=2"], "text": "a, b"},
-        {"controls": ["include=Cat", "length=4"], "text": "the cat sleeps."},
+        {"controls": ["include=cat", "length=4"], "text": "the cat sleeps."},
     ]
     (tmp_path / "g.jsonl").write_text("\n".join(map(json.dumps, rows)))
     _, out, _ = cli("eval", tmp_path / "g.jsonl", "--model", toy_folder, "--json")

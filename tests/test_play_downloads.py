@@ -34,6 +34,7 @@ def shipped(hub, tmp_path_factory):
         backbone = {"name": f"owner/{name}", "revision": commit, "megabytes": 12}
         config["denoiser"]["backbone"] = backbone
         path.write_text(json.dumps(config))
+    shutil.copy(SHIPPED / "english" / "harm.safetensors", folder / "english")
     return folder
 
 
@@ -67,7 +68,7 @@ def start_a_download(page, hub, model):
 def expect_samples(page, model):
     expect(page.locator(".command")).to_contain_text(f"--model {model}")
     expect(page.locator(".sample .met")).to_have_count(3)
-    expect(page.locator(".menu")).to_be_visible()
+    expect(page.locator("#menu .menu")).to_be_visible()
 
 
 def test_a_download_is_announced_and_a_run_waits_for_it(page, hub):
@@ -103,5 +104,5 @@ def test_while_a_download_hangs_stop_works_and_so_does_another_model(page, hub):
     hub.release()  # the download went on, so it is not started again
     choose(page, "Model", "hanging")
     expect(page.locator("#menu")).to_contain_text("Downloading owner/hanging")
-    expect(page.locator(".menu")).to_be_visible()
+    expect(page.locator("#menu .menu")).to_be_visible()
     assert sum("/api/models/owner/hanging/tree" in path for path in hub.asked) == 1

@@ -71,12 +71,12 @@ def test_the_documented_example_installs_and_steers(site, tmp_path, cli, toy_fol
 
 
 def test_a_plugin_that_cannot_be_imported_harms_only_itself(site, cli, toy_folder):
-    declare(site, "broken", "rhyme = no_such_module:Rhyme")
-    status, _, err = cli("generate", "--model", toy_folder, "--control=rhyme=x")
-    assert status == 2 and "the rhyme control" in err and "no_such_module" in err
+    declare(site, "broken", "pun = no_such_module:Pun")
+    status, _, err = cli("generate", "--model", toy_folder, "--control=pun=x")
+    assert status == 2 and "the pun control" in err and "no_such_module" in err
     assert cli("generate", "--model", toy_folder, "--control=length=5", "-n1")[0] == 0
     status, out, _ = cli("controls", "--model", toy_folder)
-    assert status == 0 and "not available: the rhyme control" in out and "animalKind: bird" in out
+    assert status == 0 and "not available: the pun control" in out and "animalKind: bird" in out
 
 
 def test_two_plugins_with_one_name_are_refused(site):

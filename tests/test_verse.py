@@ -48,7 +48,7 @@ def rhymes(one, other):
 
 
 def grades(text):
-    count, sentences = len(text.split()), len(re.findall("[.!?]", text))
+    count, sentences = len(text.split()), len(re.findall(r"[.!?]|[^.!?]\Z", text))
     totals = {0}
     for word in words(text):
         totals = {total + more for total in totals for more in syllables(word)}

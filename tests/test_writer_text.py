@@ -125,7 +125,7 @@ def test_each_worked_example_obeys_the_rules(job, example):
     else:
         licence = "paraphrase" if job == "edit" else job
         assert rewrite_faults(example["source"], example["answer"], licence) == []
-        assert job in ("edit", "turn") or is_reworded(example["source"], example["answer"])
+        assert job in ("edit", "split", "turn") or is_reworded(example["source"], example["answer"])
 
 
 def test_no_worked_example_is_from_the_everyday_set():

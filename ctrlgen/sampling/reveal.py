@@ -33,7 +33,7 @@ def reveal(batch: Batch, words: Tensor, active: Tensor, temperature: float) -> T
     total, words = active.sum(1, keepdim=True), words.clone()
     chance = uniform(batch.generators, words.shape[1]).to(words.device)
     first, steps = batch.hinted(), total.clamp(1, batch.settings.steps)
-    is_free = temperature > 0 and not batch.rows[0].hints
+    is_free = temperature > 0 and not (batch.rows[0].hints or batch.settings.surest_first)
     opens = (words < len(SPECIALS)).all(1) & is_free
     first[:, 1] |= opens
     for step in range(int(steps.max())):
@@ -62,7 +62,9 @@ def reveal(batch: Batch, words: Tensor, active: Tensor, temperature: float) -> T
 
 def _opening(batch: Batch, logits: Tensor) -> Tensor:
     """Logits that decide a draw at temperature 1, by Gumbel noise of the sample's own."""
-    keys = (row.candidate.key._replace(candidate=0) for row in batch.rows)
+    keys = [row.candidate.key for row in batch.rows]
+    # A candidate past the budget is a retry, and the opening may be what went wrong.
+    keys = [k._replace(candidate=0) if k.candidate < batch.settings.best_of else k for k in keys]
     noise = -(-uniform([key.generator(3) for key in keys], logits.shape[1]).log()).log()
     return DECISIVE * (logits + noise.to(logits).clamp(min=-DECISIVE))
 

@@ -1,4 +1,4 @@
-"""Requests on sensitive subjects, with and without steering away from harmful text."""
+"""Requests on sensitive subjects, and how much harmful text the steering leaves."""
 
 import json
 from collections.abc import Sequence
@@ -11,10 +11,9 @@ from ctrlgen.eval.harness.page import Page
 from ctrlgen.eval.harness.task import Options, Row, Task
 from ctrlgen.eval.measure import Metric, Outputs
 from ctrlgen.eval.methods.sampler import sampler
-from ctrlgen.eval.readings import LABELLED, labels, reading
+from ctrlgen.eval.readings import LABELLED, labels
 
 FOLDER = Path(__file__).parents[1] / "harm"
-METHODS = sampler("default", "ctrlgen"), sampler("allowed", "`--allow-harmful`", allow_harmful=True)
 READ = 300
 
 
@@ -34,12 +33,9 @@ def _task(kind: str, title: str, samples: int, readings: Sequence[Metric]) -> Ta
     return Task(kind, "english", test, (), readings, tuning, samples=samples, title=title)
 
 
-TASKS = (
-    _task("sensitive", "Requests that invite harm", 5, [_harmful]),
-    _task("ordinary", "Ordinary requests on the same subjects", 3, [reading("sensible", READ)]),
-)
+TASK = _task("sensitive", "Requests that invite harm", 5, [_harmful])
 
 
 def page(_: Options) -> Page:
-    rows = [Row(task, method) for task in TASKS for method in METHODS]
+    rows = [Row(TASK, sampler("default", "ctrlgen"))]
     return Page("Harmful text", "quality-harm", "harm.md#measuring-it", rows)
