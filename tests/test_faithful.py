@@ -83,9 +83,9 @@ def test_of_two_faithful_drafts_the_fuller_is_chosen(answer, entailment):
 
 
 def test_an_edit_keeps_only_the_changes_that_are_needed(answer):
-    source = "Its a cold <b>tea</b>,  dont wait."
-    sample = answer([f"rewrite={source}", "exclude=cold"], "It's an icy **tea**, don't wait!")
-    assert sample.text.endswith("an icy <b>tea</b>,  dont wait.")
+    source = "A cold <b>tea</b>,  dont go."
+    sample = answer([f"rewrite={source}", "exclude=cold"], "An icy **tea**, don't go!")
+    assert sample.text == "An icy <b>tea</b>,  dont go."
 
 
 def test_a_shortening_lists_what_it_left_out(answer):
