@@ -114,9 +114,11 @@ class Bench:
         """The user's; or else each kind of exact control alone, and then many at once."""
         if any(self.requests):
             return {" + ".join(specs): specs for specs in self.requests}
-        rare = [word for word in self.lm.bundle.vocabulary.words[4000:] if word.isalpha()][::20]
-        bans = [f"exclude={','.join(rare[-1000:])}"] if rare else []
-        crowd = f"10 phrases, chars, words, word, regex and {len(rare[-1000:]):,} bans"
+        words = self.lm.bundle.vocabulary.words[4000::20]
+        rare = [w for w in words if w.isalpha() and w[:2].lower() not in " ".join(CROWD).lower()]
+        rare += [f"brand{i}" for i in range(1000 - len(rare))]
+        bans = [f"exclude={','.join(rare[:1000])}"]
+        crowd = "10 phrases, chars, words, word, regex and 1,000 bans"
         return {spec: [spec] for spec in EXACT} | {crowd: [*CROWD, *bans]}
 
     def start(self, model: str) -> Report:
