@@ -132,3 +132,10 @@ def test_score_gives_the_same_verdicts(cli, tmp_path):
     _, out, _ = cli("score", path, "--model=e2e", "--json", *(f"--control={s}" for s in specs))
     verdicts = [[c["satisfied"] for c in json.loads(row)["controls"]] for row in out.splitlines()]
     assert verdicts == [[True, False, True], [True, True, False], [False, False, False]]
+
+
+def test_no_contraction_is_joined_to_an_emoji(e2e):
+    language = e2e.plan("include=🍩").language
+    words = language.alphabet.vocabulary.encode
+    assert language.lattice.accepts(words(["🍩", "is", "n't"]))
+    assert not language.lattice.accepts(words(["🍩", "n't"]))

@@ -10,6 +10,7 @@ from functools import lru_cache
 from ctrlgen.constraints import Automaton
 from ctrlgen.text.pieces import Piece
 from ctrlgen.text.spacing import CLOSERS, SIGNS, Pen, Shape, shape
+from ctrlgen.text.splitting import CLITICS
 
 _AFTER_TYPED = Pen(True, takes=frozenset([*".,;:!?)", "'s"]))
 
@@ -47,6 +48,8 @@ def _step(place: Place, kind: Kind) -> Place | None:
     word, attached = kind
     if due or (waiting and attached) or (pen.opener in SIGNS and word.made_of != "digits"):
         return None
+    if word.mark in CLITICS and word.mark != "'s" and pen.made_of != "letters":
+        return None  # a contraction needs a word, not a number or an emoji
     space, after = pen.write(word)
     agrees = space == (pen.link or ("" if waiting or attached else " "))
     return (
