@@ -48,7 +48,7 @@ def on_toy(task):
 
     metrics = [metric for metric in task.metrics if not isinstance(metric, partial)]
     metrics.append(partial(paper.text.variety, CORPUS))
-    small = {"corpus": CORPUS, "metrics": metrics, "samples": 8, "varied_samples": 2}
+    small = {"corpus": CORPUS, "metrics": metrics, "varied_samples": 2}
     return replace(task, targets=targets, tuning=targets, **small)
 
 
@@ -85,6 +85,7 @@ def options(toy_folder, teacher, tmp_path_factory):
             (trainer, "goals_of", goals_of),
             (trainer, "BUDGET", budget),
             (infilling, "BUDGET", budget),
+            (table, "QUICK_SAMPLES", 6),  # with only two targets, fewer would leave much to luck
             (pplm, "UPDATES", 5),
             (fairness, "MOST_CANDIDATES", 4),
             (recipes, "MINUTES", 0.001),

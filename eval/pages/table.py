@@ -54,6 +54,7 @@ PAPER_BY_TASK: dict[str, dict[str, Any]] = {
 }
 DEFAULT = sampler("default", "ctrlgen default †")
 BEST = sampler("best", "ctrlgen best †", preset="best")
+QUICK_SAMPLES = 2  # for each target
 UNCONTROLLED = sampler("uncontrolled", "ctrlgen, uncontrolled", controlled=False)
 
 
@@ -102,7 +103,7 @@ def _layout(lines: Sequence[Line], options: Options) -> Iterator[str]:
 
 
 def page(options: Options) -> Page:
-    samples = 2 if options.profile == "quick" else 50
+    samples = QUICK_SAMPLES if options.profile == "quick" else 50
     rows = [row for task in paper.SINGLE + paper.COMPOSED for row in _control_rows(task, samples)]
     rows += [Row(infill.TEST, DEFAULT), Row(replace(infill.TEST, inputs=40), BEST)]
     rows += [Row(infill.TEST, LEFT_ONLY), Row(infill.TEST, INFILLER), *_side_rows(rows[0].task)]
