@@ -41,8 +41,13 @@ def offered(search: Search, texts: Sequence[str]) -> list[Candidate]:
     texts = [text for text in dict.fromkeys(texts) if len(text) <= LONGEST]
     plan, first = search.plan.with_texts(texts), len(search.edits) + len(search.pool)
     drafts = [_candidate(search, plan, text, i) for i, text in enumerate(texts, first)]
-    search.edits += [fitted(draft) for draft in drafts if not _is_accepted(draft)]
-    return list(filter(_is_accepted, drafts))
+    accepted = []
+    for draft in drafts:
+        if _is_accepted(draft):
+            accepted.append(draft)
+        else:
+            search.edits.append(fitted(draft))
+    return accepted
 
 
 def _candidate(search: Search, plan: Plan, text: str, number: int) -> Candidate:
