@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ctrlgen.automata.tabulate import DEAD, FIRST, Table, merged
+from ctrlgen.automata.tabulate import DEAD, FIRST, Table, merged, reachable
 from ctrlgen.text.numbering import numbered
 
 SMALL = 40_000  # entries. Each slot of a draw takes time in proportion to them
@@ -32,15 +32,14 @@ def product(a: Table, b: Table) -> Table | None:
     height, width = len(b.final), b.moves.shape[1]
     classes, pairs = numbered((a.classes * width + b.classes).tolist())
     of_a, of_b = np.divmod(pairs, width)
-    order, frontier, rows = [DEAD], [FIRST * height + FIRST], [np.zeros((1, len(pairs)), int)]
-    while frontier:
-        order += frontier
-        if len(order) * len(pairs) > SMALL:
-            return None
-        in_a, in_b = np.divmod(frontier, height)
+
+    def rows_of(states: list[int]) -> np.ndarray:
+        in_a, in_b = np.divmod(states, height)
         to_a, to_b = a.moves[in_a][:, of_a], b.moves[in_b][:, of_b]
-        rows.append((to_a * height + to_b) * (to_a != DEAD) * (to_b != DEAD))
-        frontier = np.setdiff1d(rows[-1], order).tolist()
-    by_code, (in_a, in_b) = np.argsort(order), np.divmod(order, height)
-    moves = by_code[np.searchsorted(order, np.vstack(rows), sorter=by_code)]
+        return (to_a * height + to_b) * (to_a != DEAD) * (to_b != DEAD)
+
+    states, moves = reachable(FIRST * height + FIRST, rows_of, SMALL / len(pairs))
+    if not states:
+        return None
+    in_a, in_b = np.divmod(states, height)
     return merged(Table(classes, moves, a.final[in_a] & b.final[in_b]))

@@ -1,6 +1,6 @@
 """From an automaton to a table over an alphabet. Symbols that it treats alike share a column."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -87,8 +87,8 @@ def _printed(automaton: Printed, runs: Sequence[Run], depth: int) -> Table:
     entry = starts.searchsorted([*after_space, *range(size)]).clip(max=len(starts) - 1)
     moves, classes = np.hstack([rows.T[entry], columns]), np.empty(len(is_usual), int)
     classes[is_usual], classes[~is_usual] = numbers, len(rows) + np.arange(len(others))
-    table = Table(classes, moves, np.tile(reader.final, 2))
-    return _reachable(table, size + FIRST)
+    states, moves = reachable(size + FIRST, moves.__getitem__)
+    return Table(classes, moves, np.tile(reader.final, 2)[states])
 
 
 def _effects(
@@ -116,15 +116,22 @@ def _effects(
     return numbers, np.array(rows)[used]
 
 
-def _reachable(table: Table, start: int) -> Table:
-    """The states that can be reached from `start`, which becomes FIRST."""
-    order, frontier = [DEAD], [start]
+def reachable(
+    start: int, rows_of: Callable[[list[int]], np.ndarray], most: float = np.inf
+) -> tuple[list[int], np.ndarray]:
+    """The states that `start` leads to, and their moves. With over `most`, neither has any.
+
+    `rows_of` gives some states' moves. States are numbered breadth first, so `start` is FIRST.
+    """
+    order, frontier, rows = [DEAD], [start], [rows_of([DEAD])]
     while frontier:
         order += frontier
-        frontier = np.setdiff1d(table.moves[frontier], order).tolist()
-    numbers = np.zeros(len(table.final), np.int32)
-    numbers[order] = range(len(order))
-    return table._replace(moves=numbers[table.moves[order]], final=table.final[order])
+        if len(order) > most:
+            return [], rows[0][:0]
+        rows.append(rows_of(frontier))
+        frontier = np.setdiff1d(rows[-1], order).tolist()
+    by_code = np.argsort(order).astype(np.int32)
+    return order, by_code[np.searchsorted(order, np.vstack(rows), sorter=by_code)]
 
 
 def merged(table: Table) -> Table:

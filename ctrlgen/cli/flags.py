@@ -1,4 +1,4 @@
-"""Flags of the commands that read a user's file, or train on one."""
+"""Flags of the commands that read or write a user's file, or train on one."""
 
 import argparse
 import math
@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 from ctrlgen.errors import InputError
+from ctrlgen.files.atomic import home_path
 
 
 def add_encoding(parser: argparse.ArgumentParser) -> None:
@@ -18,6 +19,20 @@ def add_sheet(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--sheet", metavar="NAME", help="of a workbook (default: the first with a column sought)"
     )
+
+
+def add_out(parser: argparse.ArgumentParser, writes: str, replaced: str = "--out") -> None:
+    parser.add_argument(
+        "--out",
+        type=home_path,
+        metavar="FILE",
+        help=f"write {writes}; the same command continues a killed run",
+    )
+    parser.add_argument("--overwrite", action="store_true", help=f"replace {replaced}")
+
+
+def add_seed(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", type=int, help="default: drawn, and noted on stderr")
 
 
 def add_corpus(parser: argparse.ArgumentParser) -> None:

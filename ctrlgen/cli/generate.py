@@ -5,7 +5,7 @@ import os
 from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from pathlib import Path
 
-from ctrlgen.cli.flags import add_encoding
+from ctrlgen.cli.flags import add_encoding, add_out, add_seed
 from ctrlgen.cli.options import add_model, add_plugin, add_settings, add_writer
 from ctrlgen.errors import InputError
 from ctrlgen.files.atomic import home_path
@@ -35,15 +35,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="take a control's values from this column, and carry the others through",
     )
     add_encoding(parser)
-    parser.add_argument(
-        "--out",
-        type=home_path,
-        metavar="FILE",
-        help="write .csv, .tsv, .xlsx, .jsonl or .txt; the same command continues a killed run",
-    )
-    parser.add_argument("--overwrite", action="store_true", help="replace --out or --trace")
+    add_out(parser, ".csv, .tsv, .xlsx, .jsonl or .txt", replaced="--out or --trace")
     parser.add_argument("-n", type=int, help="samples a request (default: 5; 1 with --requests)")
-    parser.add_argument("--seed", type=int, help="default: drawn, and noted on stderr")
+    add_seed(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
     trace = parser.add_argument(
         "--trace", type=home_path, metavar="FILE.html", help="write a replay page"

@@ -4,7 +4,7 @@ import argparse
 from contextlib import nullcontext
 from pathlib import Path
 
-from ctrlgen.cli.flags import add_encoding
+from ctrlgen.cli.flags import add_encoding, add_out, add_seed
 from ctrlgen.cli.options import add_model, add_plugin, add_settings, add_writer
 from ctrlgen.files.atomic import home_path
 
@@ -19,14 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a rule, such as exclude=very, each:words=-25 or grade=-8; repeat it for several",
     )
     add_encoding(parser)
-    parser.add_argument(
-        "--out",
-        type=home_path,
-        metavar="FILE",
-        help="write here, and not to stdout; the same command continues a killed run",
-    )
-    parser.add_argument("--overwrite", action="store_true", help="replace --out")
-    parser.add_argument("--seed", type=int, help="default: drawn, and noted on stderr")
+    add_out(parser, "here, and not to stdout")
+    add_seed(parser)
     add_writer(parser)
     add_settings(parser, rare=[add_model(parser), add_plugin(parser)])
 

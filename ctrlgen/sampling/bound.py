@@ -13,7 +13,7 @@ from ctrlgen.constraints import Automaton
 from ctrlgen.control import Control, Review, Verdict, attributed, automata_of, writes
 from ctrlgen.errors import ControlError
 from ctrlgen.models.state import State
-from ctrlgen.text.layout import Layout
+from ctrlgen.text.layout import Layout, given_texts
 from ctrlgen.text.tokens import Tokens, tokenize
 from ctrlgen.writers import pretrained
 from ctrlgen.writers.brief import Brief
@@ -133,9 +133,7 @@ def bind(
             control.setup(view)
             layout = layouts[control] = control.layout()
             wanted = set(control.wanted_words())
-        given = [
-            item for item in (*(layout.template or ()), *layout.phrases) if isinstance(item, str)
-        ]
+        given = [*given_texts(layout.template), *layout.phrases]
         view.wanted_words |= wanted.difference(*map(tokenize, given)).union(given)
     pairs = zip(layouts, briefs, strict=True)
     return view, [Bound(c, layouts[c], automata_of(c), brief) for c, brief in pairs]

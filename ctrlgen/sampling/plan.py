@@ -17,7 +17,7 @@ from ctrlgen.control import Composition, Control, attributed, writes
 from ctrlgen.errors import InputError, quoted
 from ctrlgen.sampling.bound import Bound, bind
 from ctrlgen.sampling.settings import Settings, resolve
-from ctrlgen.text.layout import Gap, Template
+from ctrlgen.text.layout import Gap, Template, given_texts
 from ctrlgen.text.pieces import between_gaps, cut
 from ctrlgen.text.vocabulary import END, PAD, START
 from ctrlgen.writers.brief import Brief
@@ -163,7 +163,7 @@ def _language(
             f"a request has room for about {MOST_AUTOMATA // 2} phrases, keywords and other exact "
             "controls. Ask for fewer."
         )
-    given = [item for b in held for item in _template(b, settings.gap) if isinstance(item, str)]
+    given = [text for bound in held for text in given_texts(_template(bound, settings.gap))]
     alphabet = Alphabet.of(
         bundle.vocabulary,
         [piece for text in given for piece in between_gaps(text)],

@@ -15,6 +15,11 @@ class Gap:
 Template = tuple[str | Gap, ...]
 
 
+def given_texts(template: Template | None) -> list[str]:
+    """What stands between the gaps."""
+    return [item for item in template or () if isinstance(item, str)]
+
+
 @dataclass(frozen=True)
 class Layout:
     """Lengths count the tokens of the whole text. Every field may be left out.
