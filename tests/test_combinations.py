@@ -33,6 +33,20 @@ def test_every_sample_of_a_random_combination_passes_the_oracle(e2e, seed):
         "|keywords=cheap,be|include=great service|exclude=locate",
         "words=12|word=-10:fast|keywords=sell,customer,river,food",
         "chars=73|word=-4:Zoë|word=-8:Quillo",
+        "include=low prices with|include=children for the|exclude=locate,be|include=family for"
+        r"|regex=[A-Z][^,;]*[.!]|regex=.* gluten\-free[ .].*|include=and|include=A small"
+        "|spelling=.{1,11}|words=-30|include=welcomes children|include=whole family for"
+        "|include=prices with|chars=107-107|include=small restaurant welcomes|word=-6:9am"
+        "|keywords=child,price,family,restaurant|keywords=Acme®|include=at low prices",
+        "include=sells fast food|include=small restaurant|include=to customers and"
+        "|include=fast food to|words=9-14|regex=[A-Z][^,;]*[.!]|chars=55-55|include=and"
+        "|exclude=serve|word=9:and|include=customers and|keywords=sell,customer,restaurant,food"
+        r"|spelling=.{1,10}|regex=.* C\#[ .].*",
+        "words=17-17|infill=A ___|include=the city|include=a hotel at|word=-2:city"
+        "|regex=[A-Z][^,;]*[.!]|keywords=child,city,restaurant,hotel|chars=-102|keywords=£20-25"
+        "|include=near|include=welcomes|word=-8:Nando’s|include=small"
+        "|exclude=serve,locate,price,sell,family,area,river,offer,cheap,pub,food|include=centre"
+        "|include=❤️|spelling=.{1,10}",
     ],
 )
 def test_phrases_that_must_overlap_or_fill_the_room_are_not_refused(e2e, specs):

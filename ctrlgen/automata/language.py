@@ -8,7 +8,7 @@ from typing import NamedTuple, NoReturn
 import numpy as np
 
 from ctrlgen.automata.alphabet import Alphabet
-from ctrlgen.automata.lattice import NEVER, Choices, Lattice
+from ctrlgen.automata.lattice import NEVER, Beam, Choices, Lattice
 from ctrlgen.automata.product import grouped
 from ctrlgen.automata.tabulate import tabulate
 from ctrlgen.automata.typography import TYPOGRAPHY, OverPieces
@@ -21,7 +21,8 @@ STOP_SHARE = 0.98  # about this share of texts end in a full stop
 TYPED = 20.0  # nats against a typed piece, so that it is drawn only where a constraint needs it
 UNLIKELY = 30.0  # nats below the likeliest word: the least that a typed piece is taken for
 COLDEST = 0.07  # below this temperature, the weights of rare words would underflow
-BEAM, WIDE_BEAM, WIDEST_BEAM = 32, 256, 4096  # in one draw; and in turn, before a refusal
+BEAM = Beam(32)  # in one draw
+WIDE_BEAM, THRIFTY_BEAM, WIDEST_BEAM = Beam(256), Beam(1024, 100), Beam(4096)  # before a refusal
 BREVITY = 2.0  # nats against each word when any length will do, or a beam would fill with marks
 LENGTHS = 24  # from the shortest up, that are searched one by one before a refusal
 TRIES = 6  # to find a text that is still accepted once it is printed
@@ -98,22 +99,25 @@ class Language:
         lengths = self.length_chances.nonzero()[0][:LENGTHS].tolist()
         fixed = (self._found(self.usual.rows([0] * n), WIDE_BEAM) for n in lengths)
         return (
-            self._search(WIDE_BEAM) or next(filter(None, fixed), None) or self._search(WIDEST_BEAM)
+            self._search(WIDE_BEAM)
+            or self._search(THRIFTY_BEAM)
+            or next(filter(None, fixed), None)
+            or self._search(WIDEST_BEAM)
         )
 
-    def _search(self, width: int) -> list[int] | None:
+    def _search(self, beam: Beam) -> list[int] | None:
         possible = self.length_chances.nonzero()[0]
         if not len(possible):
             return None
         choices = self.usual.rows([0] * possible[-1])
         choices.masses[:] -= BREVITY
         choices.masses[:, self.lattice.classes[self.lattice.skip]] = 0
-        return self.example(possible[len(possible) // 3]) or self._found(choices, width)
+        return self.example(possible[len(possible) // 3]) or self._found(choices, beam)
 
-    def _found(self, choices: Choices, width: int) -> list[int] | None:
+    def _found(self, choices: Choices, beam: Beam) -> list[int] | None:
         rng = np.random.default_rng(0)
         for _ in range(TRIES):  # a neighbour can change how a word is split, which tables miss
-            cells = self.lattice.fill([OPEN] * len(choices.masses), choices, rng, width)
+            cells = self.lattice.fill([OPEN] * len(choices.masses), choices, rng, beam)
             text = [symbol for symbol in cells or () if symbol != self.lattice.skip]
             if not text or self.accepts(self.alphabet.print(text)):
                 return text or None

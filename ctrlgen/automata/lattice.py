@@ -21,13 +21,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ctrlgen.automata.needs import FEW, count_needed, needs
 from ctrlgen.automata.tabulate import DEAD, FIRST, Table
 from ctrlgen.models.state import OPEN
 from ctrlgen.text.vocabulary import SPECIALS
 
 NEVER = -1e12  # log 0, but finite, so that a draw can go on without an automaton that has failed
 FAINTEST = -600.0  # the least log-weight of a choice, beside its slot's best; exp would underflow
-FEW = 24  # a slot with no more choices than this holds a required word, in some form and case
 
 PASSES = 4  # of pinning and drawing again, before a beam search
 PAST = 0.2  # how much a beam weighs the words so far. Below 1, it meets requirements early
@@ -42,6 +42,13 @@ class Choices(NamedTuple):
     def rows(self, rows: Sequence[int]) -> "Choices":
         """Slot i has the choices of row `rows[i]` here."""
         return Choices(self.masses[list(rows)], lambda slot, *rest: self.pick(rows[slot], *rest))
+
+
+class Beam(NamedTuple):
+    width: int
+    # Nats against each different word that a path still needs. The messages count a word once for
+    # each phrase that has it, so they favour paths that split phrases which have to overlap.
+    thrift: float = 0.0
 
 
 class Lattice:
@@ -59,7 +66,7 @@ class Lattice:
             self.classes = _renumbered(self.classes * width + classes)
         self.skip, self.count = own.shape[1] - 1, int(self.classes.max()) + 1
         self.sizes = np.bincount(self.classes[:drawable], minlength=self.count)
-        self.drawable = drawable
+        self.drawable, self._tables = drawable, tables
 
         # All tables as one flat array. States and classes are numbered on, table after table.
         offsets, self._owner = _starts(heights), np.arange(len(tables)).repeat(heights)
@@ -114,9 +121,9 @@ class Lattice:
         return (np.array(counts) <= choices) & (np.array(text) != self.skip)
 
     def fill(
-        self, text: Sequence[int], choices: Choices, rng: np.random.Generator, width: int
+        self, text: Sequence[int], choices: Choices, rng: np.random.Generator, beam: Beam
     ) -> list[int] | None:
-        """An accepted text with the OPEN slots filled, or None if a beam so wide finds none."""
+        """An accepted text with the OPEN slots filled, or None if the beam finds none."""
         masses, pinned = np.where(self.usable, choices.masses, -np.inf), list(text)
         masses -= masses.max(1, keepdims=True).clip(min=NEVER)
         masses[masses > -np.inf] = masses[masses > -np.inf].clip(min=FAINTEST)
@@ -135,7 +142,7 @@ class Lattice:
                 return drawn
             more = np.where(self.held(drawn), drawn, pinned).tolist()
             pinned = list(text) if more == pinned else more
-        if (kinds := self._beam(text, masses, rng, width)) is None:
+        if (kinds := self._beam(text, masses, rng, beam)) is None:
             return None
         return [
             symbol if symbol != OPEN else self._symbol(choices, slot, kind, rng)
@@ -146,7 +153,7 @@ class Lattice:
         return self.skip if kind == self.classes[self.skip] else choices.pick(slot, kind, rng)
 
     def _beam(
-        self, text: Sequence[int], masses: np.ndarray, rng: np.random.Generator, width: int
+        self, text: Sequence[int], masses: np.ndarray, rng: np.random.Generator, beam: Beam
     ) -> list[int] | None:
         """A class for each slot."""
         states, past, paths = self.start[None], np.zeros(1), np.zeros((1, 0), int)
@@ -163,7 +170,11 @@ class Lattice:
                 weights = PAST * (masses[slot, kinds] + rng.gumbel(size=len(kinds)))
             onward = self._moves[self._rows[states][:, None] + self._own.T[kinds]]
             onward, past = onward.reshape(-1, len(self.start)), (past[:, None] + weights).ravel()
-            if not len(kept := _diverse(onward, past + beta[onward].sum(1))[:width]):
+            scores = past + beta[onward].sum(1)
+            if beam.thrift:
+                live = scores > NEVER / 2
+                scores[live] -= beam.thrift * count_needed(self._needs[onward[live]])
+            if not len(kept := _diverse(onward, scores)[: beam.width]):
                 return None
             states, past = onward[kept], past[kept]
             paths = np.c_[paths[kept // len(kinds)], kinds[kept % len(kinds)]]
@@ -198,6 +209,10 @@ class Lattice:
         log_beta = np.array(messages[::-1])
         log_beta[:, self._owner == 0] *= log_beta[:, self._owner == 0] < NEVER / 2
         return log_beta
+
+    @cached_property
+    def _needs(self) -> np.ndarray:
+        return needs(self._tables, self.drawable - len(SPECIALS))
 
     @cached_property
     def _by_class(self) -> np.ndarray:
