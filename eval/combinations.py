@@ -2,13 +2,17 @@
 
 A sentence is built first, and the controls are read off it, so to refuse one is always wrong. Its
 words are known to every shipped model, and each literal in it is given by one of the controls.
-This file imports nothing from ctrlgen: the checks use only `re`, `len` and `str.split`.
+This file imports nothing from ctrlgen: the checks use only `re`, `len` and `str.split`, and for
+`length` spaCy itself, whose tokens that control is said to count.
 """
 
 import random
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import NamedTuple
+
+import spacy
 
 LITERALS = [
     *("C#", "$5", "$12.50", "50%", "64GB", "AT&T", "20°C", "14:35", "9am", "5km", "B12", "2031"),
@@ -34,6 +38,19 @@ FAMILIES = [
         *("family families", "city cities", "river rivers", "restaurant restaurants"),
         *("pub pubs", "hotel hotels", "food foods", "cheap cheaper cheapest", "area areas"),
         *("locate locates located locating", "be am is are was were been being"),
+    )
+]
+# The forms of the sentences' other words. One that is in neither list has only itself.
+INFLECTED = [
+    family.split()
+    for family in (
+        *("coffee coffees", "shop shops shopped shopping", "small smaller smallest", "wine wines"),
+        *("new newer newest", "place places placed placing", "good goods better best"),
+        *("pasta pastas", "have has had having", "high highs higher highest", "nice nicer nicest"),
+        *("rating ratings", "welcome welcomes welcomed welcoming", "whole wholes", "day days"),
+        *("fast fasts fasted fasting faster fastest", "low lows lowed lowing lower lowest"),
+        *("near nears neared nearing nearer nearest", "great greats greater greatest"),
+        *("service services serviced servicing", "centre centres centred centring"),
     )
 ]
 MOST_PHRASES = 10
@@ -124,6 +141,34 @@ def _words(text: str, plain: list[str], rng: random.Random) -> Iterator[Requirem
     yield _count("words", lambda sample: len(words(sample)), text, rng)
 
 
+def _length(text: str, plain: list[str], rng: random.Random) -> Iterator[Requirement]:
+    size = len(_english()(text))
+    below, above = size - rng.randint(0, size // 3), size + rng.randint(0, size)
+    least, most = rng.choice([(size, size), (below, above)])
+    yield Requirement(f"length={least}-{most}", lambda s: least <= len(_english()(s)) <= most)
+
+
+@cache
+def _english() -> spacy.Language:
+    return spacy.blank("en")
+
+
+def _wordlist(text: str, plain: list[str], rng: random.Random) -> Iterator[Requirement]:
+    """Its spec has the words, in place of a file. The literals are left to their own controls."""
+    family_of = {form: family for family in FAMILIES + INFLECTED for form in family}
+    spare = rng.sample(" ".join(PREDICATES + ENDINGS).split(), rng.choice([0, 5, 30]))
+    families = [family_of.get(word, [word]) for word in _bare(" ".join(plain + spare))]
+    allowed = {"'s", *_bare(text)}.union(*families)
+    spec = "wordlist=" + ",".join(sorted({family[0] for family in families}))
+    yield Requirement(spec, lambda sample: sample and allowed.issuperset(_bare(sample)))
+
+
+def _bare(text: str) -> list[str]:
+    """Words in lower case, without their marks. A contraction is two."""
+    word = r"n't\b|'s\b|[^\W_]+?(?=n't\b|\b)"
+    return re.findall(word, text.lower().replace("’", "'"))
+
+
 def _phrases(text: str, plain: list[str], rng: random.Random) -> Iterator[Requirement]:
     runs = {" ".join(plain[i : i + rng.randint(1, 3)]) for i in range(len(plain))}
     found = sorted(run for run in runs if _include(run).holds(text))
@@ -179,4 +224,7 @@ def _opening(text: str, plain: list[str], rng: random.Random) -> Iterator[Requir
         yield Requirement(f"infill={opening} ___", lambda sample: sample.startswith(opening))
 
 
-KINDS = [_chars, _words, _phrases, _keywords, _placed, _bans, _pattern, _spelling, _opening]
+KINDS = [
+    *(_chars, _words, _length, _phrases, _keywords, _placed),
+    *(_bans, _wordlist, _pattern, _spelling, _opening),
+]

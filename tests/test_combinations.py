@@ -6,7 +6,7 @@ from ctrlgen import InputError
 from ctrlgen.eval.combinations import combination
 from ctrlgen.eval.generations import Generation
 from ctrlgen.eval.measure import Outputs
-from ctrlgen.eval.tasks.combinations import counts, note, targets
+from ctrlgen.eval.tasks.combinations import control, counts, note, targets
 from ctrlgen.sampling.registry import parse_control
 from ctrlgen.text.tokens import Tokens
 
@@ -16,13 +16,28 @@ PHRASES = "wine,pasta,river,hotel,cheap food,great view,coffee shop,city centre,
 
 def test_the_sentence_behind_a_combination_meets_it_by_both_judges():
     for one in map(combination, range(200)):
-        assert not one.missed_by(one.text) and one.missed_by("No") and one.missed_by("")
-        assert all(parse_control(spec).check(Tokens(one.text)) is True for spec in one.specs)
+        assert not one.missed_by(one.text) and one.missed_by("")
+        assert one.missed_by("No") or one.missed_by("No " * 99)  # upper limits allow the first
+        # A word list allows what the other controls require, so it cannot be asked alone.
+        specs = [spec for spec in one.specs if not spec.startswith("wordlist=")]
+        for spec, parsed in zip(specs, map(parse_control, specs), strict=True):
+            assert parsed.check(Tokens(one.text)) is True
+            assert parsed.check(Tokens("No")) is (spec not in one.missed_by("No"))
+
+
+def test_the_sentence_behind_a_word_list_meets_it_beside_the_other_controls(e2e):
+    listed = [one for one in map(combination, range(20)) if "wordlist=" in " ".join(one.specs)]
+    assert len(listed) >= 5
+    for one in listed:
+        (score,) = e2e.score(one.text, [*map(control, one.specs)])
+        assert all(verdict.satisfied for verdict in score.controls)
+        assert any(spec.startswith("wordlist=") for spec in one.missed_by(f"{one.text} Yaks."))
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_every_sample_of_a_random_combination_passes_the_oracle(e2e, seed):
-    for sample in e2e.generate((one := combination(seed)).specs, **ROUGH):
+    one = combination(seed)
+    for sample in e2e.generate([*map(control, one.specs)], **ROUGH):
         assert sample.satisfied and not one.missed_by(sample.text)
 
 

@@ -3,6 +3,8 @@
 from functools import partial
 from itertools import compress
 
+from ctrlgen import Control
+from ctrlgen.controls import Wordlist
 from ctrlgen.eval.combinations import Requirement, combination
 from ctrlgen.eval.figures import Figures, Style
 from ctrlgen.eval.goals import CheckedGoal, Target
@@ -10,12 +12,24 @@ from ctrlgen.eval.harness.task import Task
 from ctrlgen.eval.measure import Outputs
 from ctrlgen.text.tokens import text_of
 
-FIRST_SEED = 300_000  # those below are for tests and tuning
+FIRST_SEED = 400_000  # those below are for tests and tuning
 COUNT = Style("success", better=-1, digits=0)
 
 
 def targets(seeds: range) -> list[Target]:
-    return [Target([*map(_goal, combination(seed).requirements)], name=str(seed)) for seed in seeds]
+    return [*map(_target, seeds)]
+
+
+def control(spec: str) -> Control | str:
+    """A word list is given in Python, since its spec would have to name a file."""
+    name, _, value = spec.partition("=")
+    return Wordlist(value.split(",")) if name == "wordlist" else spec
+
+
+def _target(seed: int) -> Target:
+    one = combination(seed)
+    goals, controls = [*map(_goal, one.requirements)], [*map(control, one.specs)]
+    return Target(goals, controls=controls, name=str(seed))
 
 
 def _goal(requirement: Requirement) -> CheckedGoal:
