@@ -70,7 +70,7 @@ class Combination(NamedTuple):
         return [requirement.spec for requirement in self.requirements]
 
     def missed_by(self, text: str) -> list[str]:
-        return [spec for spec, holds in self.requirements if not holds(text)]
+        return [spec for spec, holds in self.requirements if not (text and holds(text))]
 
 
 def combination(seed: int) -> Combination:
@@ -160,7 +160,7 @@ def _wordlist(text: str, plain: list[str], rng: random.Random) -> Iterator[Requi
     families = [family_of.get(word, [word]) for word in _bare(" ".join(plain + spare))]
     allowed = {"'s", *_bare(text)}.union(*families)
     spec = "wordlist=" + ",".join(sorted({family[0] for family in families}))
-    yield Requirement(spec, lambda sample: sample and allowed.issuperset(_bare(sample)))
+    yield Requirement(spec, lambda sample: allowed.issuperset(_bare(sample)))
 
 
 def _bare(text: str) -> list[str]:

@@ -26,7 +26,8 @@ def _needed(table: Table, drawable: int) -> list[frozenset[int]]:
 
     A class of few symbols is a required word, and its first symbol stands for it.
     """
-    kinds, firsts, sizes = np.unique(table.classes[:drawable], True, return_counts=True)
+    classes = table.classes[:drawable]
+    kinds, firsts, sizes = np.unique(classes, return_index=True, return_counts=True)
     moves, is_word = table.moves[:, kinds], sizes <= FEW
     fewest, words = np.where(table.final, 0, np.inf), [frozenset[int]()] * len(moves)
     while len(better := np.flatnonzero((ways := fewest[moves] + is_word).min(1) < fewest)):
