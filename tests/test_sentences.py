@@ -30,15 +30,20 @@ SUMMARY = CorpusSummary.of([tokenize(row) for row in ROWS])
         ['She said, "Stop. Go home." and left.', "Zoë 😀 stayed."],
         ["Take plan B\xa0.", "It works."],
         ["A line that is\nwrapped ends here.", "the next has no capital"],
+        ["It rained.", "(A sentence.)", "Next came snow."],
+        ["[Why not?]", '(He said, "Stop.")', "(One is here. Two are there.)", '"Go," I said.'],
+        ["(Really?) he asked.", "(ii.) Stir it.", "(Ask the Dr.) Lee is in.", "(In May) We left."],
+        ["We sell fruit (apples, pears etc.) Monday to Friday."],
     ],
 )
 def test_only_the_end_of_a_sentence_splits(sentences):
     assert split_sentences(f" {'  '.join(sentences)}\n") == sentences
 
 
-@given(
-    st.lists(st.sampled_from([*'aB.!?"( \n\r\t\xa0é😀。\ud83d', "Mr.", "3.5", "\n\n"])).map("".join)
-)
+PIECES = [*'aB.!?"() \n\r\t\xa0é😀。\ud83d', "Mr.", "3.5", "\n\n", "(It is.) "]
+
+
+@given(st.lists(st.sampled_from(PIECES)).map("".join))
 def test_no_character_is_lost_or_repeated(text):
     kept = "".join(text[start:end] for start, end in sentence_spans(text))
     assert "".join(kept.split()) == "".join(text.split())
