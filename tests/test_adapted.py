@@ -29,8 +29,11 @@ def noisy_text(bundle, t=1200):
     return Latents(bundle.denoiser.schedule.diffuse(x_0, t, noise), t, ids != PAD)
 
 
-def test_it_learns_the_grammar(adapted):
-    assert share(toy.grammatical(s.tokens) for s in adapted.generate(n=20, seed=0)) >= 0.7
+def test_it_learns_the_grammar(backbone):
+    """The shared model stops at 500 steps, before it has learnt to make a verb agree."""
+    bundle = train_denoiser(*tiny.TEXT, tiny.recipe(backbone, 1000), progress=False)
+    samples = DiffusionLM(bundle).generate(n=100, seed=0)
+    assert share(toy.grammatical(sample.tokens) for sample in samples) >= 0.7
 
 
 def test_a_killed_run_resumes_as_if_unbroken(backbone, tmp_path, monkeypatch, capsys):
