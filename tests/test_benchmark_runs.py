@@ -20,7 +20,7 @@ from ctrlgen.eval.goals import Instruction, asking
 from ctrlgen.eval.harness import runner
 from ctrlgen.eval.harness.task import Options
 from ctrlgen.eval.methods import fairness, prompted
-from ctrlgen.eval.methods.masked import masked_drafts
+from ctrlgen.eval.methods.masked import MaskedRows, masked_drafts
 from ctrlgen.eval.pages.command import main
 from ctrlgen.eval.tasks import collie, commongen, yelp
 from ctrlgen.files.locate import weights_digest
@@ -66,7 +66,23 @@ def test_the_masked_baseline_writes_what_collie_accepts(writer, task, asked, mon
     target, loaded = collie.target(task, asked), load_writer(writer, torch.device("cpu"))
     drafts = masked_drafts(loaded, Brief(max_pieces=128), target.instruction, [0, 1, 2])
     assert len(set(drafts)) == 3 and all(target.met(Tokens(draft)) for draft in drafts), drafts
+    assert all(draft[-1] in ".?!" for draft in drafts)
     assert not any(map(target.met, map(Tokens, loaded.drafts(Brief(), [0]))))
+
+
+@pytest.mark.parametrize("task", ASKED)
+def test_the_masked_baseline_never_meets_a_dead_end(writer, task, monkeypatch):
+    """Under the benchmark's own patterns, a row can always write on or end."""
+
+    def checked(rows):
+        mask(rows)
+        can_go_on.extend(rows.next_log_probs.isfinite().any(1).tolist())
+
+    mask, can_go_on = MaskedRows.__post_init__, []
+    monkeypatch.setattr(MaskedRows, "__post_init__", checked)
+    asked, loaded = collie.target(task, ASKED[task]), load_writer(writer, torch.device("cpu"))
+    drafts = masked_drafts(loaded, Brief(max_pieces=64), asked.instruction, [*range(6)])
+    assert len(drafts) == 6 and len(can_go_on) > 60 and all(can_go_on)
 
 
 def test_the_masked_baseline_avoids_a_pattern(writer):

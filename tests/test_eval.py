@@ -1,15 +1,17 @@
 """Metrics on cases worked out by hand, and the teacher on the toy grammar."""
 
 import math
+import pickle
 
 import pytest
+from joblib.externals.loky.backend.reduction import dumps
 
 from ctrlgen import InputError
-from ctrlgen.eval import measure, readings
+from ctrlgen.eval import labellers, measure, readings
 from ctrlgen.eval.comparison import METRICS, summary
 from ctrlgen.eval.figures import Figure
 from ctrlgen.eval.generations import Generation, generate, in_turn
-from ctrlgen.eval.goals import SemanticGoal, Target, asking, goal_of
+from ctrlgen.eval.goals import PosGoal, SemanticGoal, Target, asking, goal_of
 from ctrlgen.eval.harness.task import Corpus
 from ctrlgen.eval.meaning import expresses, welcomes_children
 from ctrlgen.eval.measure import Outputs
@@ -162,3 +164,10 @@ def test_answers_count_as_read_only_once_all_of_them_are(tmp_path, monkeypatch):
     assert read("He.", "no") == (0, ["50 (0–100)"] * 2)
     assert readings.labels("fits", outputs) == [True, False]
     assert "Ice" not in readings.FILED.read_text()
+
+
+def test_a_goal_can_go_to_a_worker_with_its_judges():
+    judges = {"sm": labellers.SECOND_TAGGER, "tags": labellers.TAGGER, "tree": labellers.PARSER}
+    goal = PosGoal(["DET"], beside={name: (judge, ["DET"]) for name, judge in judges.items()})
+    sent = pickle.loads(dumps(goal))
+    assert (sent.spec, list(sent.beside)) == (goal.spec, list(judges))

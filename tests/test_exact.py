@@ -102,8 +102,8 @@ def test_not_even_a_jumble_of_marks_misses(e2e, count, other):
     texts = []
     for length in (len(noise._example(plan, rng)) for _ in range(30)):
         drawn = plan.language.draw([OPEN] * length, np.tile(marks, (length, 1)), 1, rng)
-        texts += [plan.print(drawn)] if drawn else []
-    assert len(texts) >= 20
+        assert drawn
+        texts.append(plan.print(drawn))
     assert not misses([count], texts) and not misses([other], texts)
 
 
@@ -205,6 +205,17 @@ def test_what_the_model_cannot_write_is_refused(lm, spec):
 def test_too_many_phrases_are_refused_in_those_terms(lm):
     with pytest.raises(InputError, match="room for about 100 phrases"):
         lm.plan([f"include=word{i}" for i in range(300)])
+
+
+def test_an_oversized_automaton_is_refused(lm, monkeypatch):
+    monkeypatch.setattr(tabulate, "MOST_STATES", 1000)
+    with pytest.raises(InputError, match=r"regex=\.\*a\.\{30\}.*too many cases"):
+        lm.plan("regex=.*a.{30}")
+
+
+def test_a_count_of_tokens_multiplies_no_states(e2e):
+    alone, both = (e2e.plan(specs).language for specs in (["chars=60"], ["chars=60", "length=12"]))
+    assert len(both.lattice.final) <= len(alone.lattice.final)
 
 
 def test_a_thousand_bans_are_one_small_automaton(e2e, monkeypatch):

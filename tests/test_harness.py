@@ -9,6 +9,7 @@ import pytest
 
 from ctrlgen import CtrlgenError, InputError
 from ctrlgen.eval import labellers, measure
+from ctrlgen.eval.figures import Style
 from ctrlgen.eval.generations import Generation
 from ctrlgen.eval.goals import PosGoal, Target, asking
 from ctrlgen.eval.harness import cache, render, saved
@@ -154,6 +155,17 @@ def test_baselines_that_lead_are_named_and_other_rows_are_not(options):
     page = page_of(options, saying("ours", near), saying("best", right), *rivals)
     assert "- good beats ours in: length" in page and "within 2;" not in page
     assert "best beats" not in page and "bad beats ours in: length" not in page
+
+
+def test_a_baseline_leads_by_being_lower_where_lower_is_better(options):
+    def cost(outputs):
+        style = Style("success", better=-1)
+        return {"Cost": outputs.figure(([len(text)] for text in outputs.texts), style, float)}
+
+    rivals = saying("low", lambda _: "a", "baseline"), saying("high", lambda _: "abc", "baseline")
+    task = replace(TASK, metrics=[cost])
+    page = page_of(options, saying("ours", lambda _: "ab"), *rivals, task=task)
+    assert "low beats ours in: Cost." in page and "high beats ours in: no figure." in page
 
 
 def test_weights_and_machine_are_stated_once_with_any_exceptions(options):

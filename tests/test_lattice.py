@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -10,7 +11,7 @@ import pytest
 from ctrlgen import Control, Gap
 from ctrlgen.automata.alphabet import Alphabet
 from ctrlgen.automata.editing import Splice, edited
-from ctrlgen.automata.language import Language, Rule
+from ctrlgen.automata.language import STOP_SHARE, Language, Rule
 from ctrlgen.constraints import Avoids, every_token, fits, holds, token_count
 from ctrlgen.control import automata_of
 from ctrlgen.controls import Chars, Regex, Spelling, Word, Words
@@ -42,17 +43,17 @@ MIXES = [
 @pytest.fixture(params=MIXES)
 def case(request):
     automata, patterns = zip(*map(LANGUAGES.get, request.param.split("+")), strict=True)
-
-    def accepted(text):
-        return all(re.fullmatch(p, "".join(VOCABULARY.decode(text))) for p in patterns)
-
-    return language_of(automata), accepted
+    return language_of(automata), partial(matches, patterns)
 
 
-def language_of(automata, vocabulary=VOCABULARY, room=LONGEST, by_pieces=False):
+def matches(patterns, text):
+    return all(re.fullmatch(p, "".join(VOCABULARY.decode(text))) for p in patterns)
+
+
+def language_of(automata, vocabulary=VOCABULARY, room=LONGEST, by_pieces=False, shares=1):
     alphabet = Alphabet.of(vocabulary, (), {}, by_pieces)
     rules = [Rule(Control(), automaton) for automaton in automata]
-    return Language(rules, alphabet, room, np.zeros(len(vocabulary)))
+    return Language(rules, alphabet, room, np.log(shares * np.ones(len(vocabulary))))
 
 
 def fillings(text):
@@ -69,27 +70,60 @@ def test_a_draw_is_accepted_and_fails_only_where_nothing_fits(case, small, monke
                 assert language.lattice.accepts(text) == accepted(text), text
                 continue
             logits = np.zeros((text.count(OPEN), len(VOCABULARY)))
-            drawn = next(filter(None, (language.draw(text, logits, 1, rng) for _ in range(3))), ())
+            drawn = language.draw(text, logits, 1, rng) or ()
             assert tuple(drawn) in ([*filter(accepted, fillings(text))] or [()]), text
     assert not language.lattice.accepts([IDS[0], UNK, IDS[0]])
+
+
+def held_as_counted(language, text, accepted):
+    others = (fillings([*text[:i], OPEN, *text[i + 1 :]]) for i in range(LONGEST))
+    counts = [sum(map(accepted, texts)) for texts in others]
+    return all(
+        language.lattice.held(text, most).tolist() == [n <= most for n in counts]
+        for most in range(max(counts) + 1)
+    )
 
 
 def test_held_slots_are_those_where_few_words_could_stand(case):
     language, accepted = case
     for text in filter(accepted, product(IDS, repeat=LONGEST)):
-        others = (fillings([*text[:i], OPEN, *text[i + 1 :]]) for i in range(LONGEST))
-        counts = [sum(map(accepted, texts)) for texts in others]
-        for most in range(max(counts) + 1):
-            assert language.lattice.held(text, most).tolist() == [n <= most for n in counts]
+        assert held_as_counted(language, text, accepted), text
 
 
-@pytest.mark.parametrize("case", LANGUAGES, indirect=True)
-def test_length_chances_are_those_of_random_words(case):
-    language, accepted = case
-    usable = np.count_nonzero(~language.lattice.banned[IDS])
-    lengths = range(LONGEST + 1)
-    counts = np.array([sum(map(accepted, product(IDS, repeat=n))) if n else 0 for n in lengths])
-    expected = counts / usable ** np.array(lengths)
+@pytest.mark.parametrize("mix", MIXES)
+def test_in_a_rejected_text_slots_are_held_by_the_automata_that_accept_it(mix, monkeypatch):
+    monkeypatch.setattr("ctrlgen.automata.product.SMALL", 0)
+    automata, patterns = zip(*(LANGUAGES[name] for name in mix.split("+")), strict=True)
+    language = language_of(automata)
+    for text in product(IDS, repeat=LONGEST):
+        asked = [pattern for pattern in patterns if matches([pattern], text)]
+        assert held_as_counted(language, text, partial(matches, asked)), text
+
+
+@pytest.mark.parametrize("small", [0, 1000], ids=["as factors", "multiplied out"])
+@pytest.mark.parametrize("mix", MIXES)
+def test_length_chances_are_those_of_random_words(mix, small, monkeypatch):
+    """Factors are taken to be independent. Words that any automaton bans are never drawn."""
+    monkeypatch.setattr("ctrlgen.automata.product.SMALL", small)
+    automata, patterns = zip(*(LANGUAGES[name] for name in mix.split("+")), strict=True)
+    shares = np.random.default_rng(0).uniform(1, 2, len(VOCABULARY))
+    language = language_of(automata, shares=shares)
+    shares *= ~language.lattice.banned[: len(VOCABULARY)]
+    shares /= shares.sum() or 1
+
+    def chance(together, length):
+        texts = filter(partial(matches, together), product(IDS, repeat=length))
+        return sum(shares[list(text)].prod() for text in texts) if length else 0
+
+    factors = [patterns] if small else [[pattern] for pattern in patterns]
+    expected = np.prod([[chance(one, n) for n in range(LONGEST + 1)] for one in factors], 0)
+    assert language.length_chances == pytest.approx(expected / (expected.max() or 1))
+
+
+def test_length_chances_expect_a_full_stop_in_the_last_slot():
+    language = language_of([holds([["."]])], Vocabulary(["a", "."]))
+    lacks_stop = (1 - STOP_SHARE) * 0.5 ** np.arange(LONGEST)
+    expected = np.r_[0, 1 - lacks_stop]
     assert language.length_chances == pytest.approx(expected / expected.max())
 
 
@@ -100,7 +134,8 @@ def test_there_is_a_witness_just_where_some_text_is_accepted(case):
 
 
 def test_a_long_text_stays_possible():
-    language = language_of([fits(("a " * 199, Gap()))], room=200)
+    rare = np.array([1, 1, 1, 1, 1e-9, 1, 1, 1])
+    language = language_of([fits(("a " * 199, Gap()))], room=200, shares=rare)
     assert language.length_chances.nonzero()[0].tolist() == [200]
 
 
