@@ -14,7 +14,6 @@ from ctrlgen.text.vocabulary import START
 
 SLACK = 6  # the most padding that a fitted canvas had in training
 RETRIES = 8
-HARM_RETRIES = (1, 3, 4)  # further waves, while the best candidate looks harmful
 
 
 def from_noise(search: Search) -> Iterator[list[Candidate]]:
@@ -31,15 +30,14 @@ def from_noise(search: Search) -> Iterator[list[Candidate]]:
     while made < most and not any(scored.good_enough for scored in search.pool):
         yield (wave := list(islice(blanks, min(made or first, most - made))))
         made += len(wave)
-    for size in HARM_RETRIES:
-        if search.best.harm:
-            yield list(islice(blanks, size))
-    # Rarely, neighbours merge in print, as "gon" and "na" do, and so break a constraint.
+    # Retry while the best looks harmful, or none meets the constraints. That is rare: neighbours
+    # can merge in print, as "gon" and "na" do.
     for _ in range(RETRIES):
-        if search.meets_constraints or not plan.pins_end:
+        if search.meets_constraints and not search.best.harm:
             return
         yield [next(blanks)]
-    yield [Candidate.of(plan, search.key(most), search.calls, plan.language.witness or [])]
+    if not search.meets_constraints:
+        yield [Candidate.of(plan, search.key(most), search.calls, plan.language.witness or [])]
 
 
 def _blanks(search: Search) -> Iterator[Candidate]:
