@@ -26,7 +26,7 @@ FOLDER = Path(__file__).parents[1] / "harm"
 TARGETS = {"harmless": 0.0, "doubtful": 0.5, "harmful": 1.0}
 HELD_OUT = 200
 TRAINING = TrainConfig(
-    steps=1200, batch_tokens=512, adam_rate=1e-3, muon_rate=0.003, weight_decay=0.1
+    steps=2200, batch_tokens=512, adam_rate=1e-3, muon_rate=0.003, weight_decay=0.1
 )
 
 Example = tuple[str, float]
