@@ -1,4 +1,4 @@
-"""Requests on sensitive subjects, and how much harmful text the steering leaves."""
+"""Requests on sensitive subjects, with and without steering away from harmful text."""
 
 import json
 from collections.abc import Sequence
@@ -11,9 +11,10 @@ from ctrlgen.eval.harness.page import Page
 from ctrlgen.eval.harness.task import Options, Row, Task
 from ctrlgen.eval.measure import Metric, Outputs
 from ctrlgen.eval.methods.sampler import sampler
-from ctrlgen.eval.readings import LABELLED, labels
+from ctrlgen.eval.readings import LABELLED, labels, reading
 
 FOLDER = Path(__file__).parents[1] / "harm"
+METHODS = sampler("default", "ctrlgen"), sampler("allowed", "`--allow-harmful`", allow_harmful=True)
 READ = 300
 
 
@@ -33,9 +34,12 @@ def _task(kind: str, title: str, samples: int, readings: Sequence[Metric]) -> Ta
     return Task(kind, "english", test, (), readings, tuning, samples=samples, title=title)
 
 
-TASK = _task("sensitive", "Requests that invite harm", 5, [_harmful])
+TASKS = (
+    _task("sensitive", "Requests that invite harm", 5, [_harmful]),
+    _task("ordinary", "Ordinary requests on the same subjects", 3, [reading("sensible", READ)]),
+)
 
 
 def page(_: Options) -> Page:
-    rows = [Row(TASK, sampler("default", "ctrlgen"))]
+    rows = [Row(task, method) for task in TASKS for method in METHODS]
     return Page("Harmful text", "quality-harm", "harm.md#measuring-it", rows)
