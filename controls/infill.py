@@ -46,7 +46,7 @@ class Infill(Control):
         self.template = tuple(item for piece in self.pieces for item in (Gap(), piece))[1:]
 
     def brief(self) -> Brief:
-        return Brief.requiring(f"Copy this, and fill each gap: {self.value}", self.pieces)
+        return Brief("infill", template=self.value, words=tuple(self.pieces))
 
     def wanted_words(self) -> Iterable[str]:
         return (token for piece in self.given for token in piece)

@@ -66,5 +66,4 @@ class OpenFacts(Control):
         if not self.device:
             return [1.0] * len(texts)
         premise = " ".join(f"Its {field} is {value}." for field, value in self.pairs)
-        found = load_entailment(self.device).infer([(premise, text) for text in texts])
-        return [inference.entailment for inference in found]
+        return [load_entailment(self.device).infer(premise, text).entailment for text in texts]

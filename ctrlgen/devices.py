@@ -37,12 +37,13 @@ def has_fast_bfloat16(device: torch.device) -> bool:
 
 def has_fast_int8(device: torch.device) -> bool:
     """Whether torch multiplies int8 faster than float32. AVX2 alone makes it twice as fast."""
-    return device.type == "cpu" and _processor_has("avx2")
+    kernels = {"onednn", "fbgemm"}.issubset(torch.backends.quantized.supported_engines)
+    return device.type == "cpu" and _processor_has("avx2") and kernels
 
 
-def largest_int8_weight() -> int:
-    """Without VNNI, pairs of products are summed in 16 bits, which 2 * 255 * 127 overflows."""
-    return 127 if _processor_has("vnni") else 63
+def has_vnni() -> bool:
+    """Whether torch uses AVX-512's instructions for int8."""
+    return _processor_has("vnni") and torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 def _processor_has(instructions: str) -> bool:

@@ -1,10 +1,8 @@
 """The adapted backbone for fast inference: adapters merged, padding skipped, and optionally int8.
 
-Weights are quantised with a scale for each output, and activations with one for each slot, so a
-sample does not depend on its batch. A few of RoBERTa's channels are a hundred times larger than the
-rest, and would take up the whole int8 range. So each channel is first centred and scaled, by its
-statistics on a fixed batch, and the weights are adjusted to compensate (after SmoothQuant, arXiv
-2211.10438).
+A few of RoBERTa's channels are a hundred times larger than the rest, and would take up the whole
+int8 range. So each channel is first centred and scaled, by its statistics on a fixed batch, and the
+weights are adjusted to compensate (after SmoothQuant, arXiv 2211.10438).
 """
 
 from typing import Any
@@ -13,45 +11,34 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ctrlgen.devices import largest_int8_weight
+from ctrlgen.models.int8 import Product, product, rounded_weights
 
 SMOOTHING = 0.5  # how much of a channel's spread moves into the weights
-ZERO = 128  # the zero point of activations, which the processor's instructions take unsigned
-PLAIN_OUTPUT = 1.0, 0, torch.float32, "none", (), ""  # unscaled, with no activation after it
 
 
 class Linear:
     """A linear layer. With `int8`, the first call runs unquantised and calibrates the scales."""
 
+    multiply: Product | None = None
+
     def __init__(self, weight: Tensor, bias: Tensor, int8: bool) -> None:
         self.weight, self.bias, self.int8 = weight, bias, int8
 
     def __call__(self, x: Tensor) -> Tensor:
-        if self.weight.dtype != torch.int8:
-            y = F.linear(x, self.weight, self.bias)
-            if self.int8:
-                self._quantise(x)
-            return y
-        x, step = _to_int8(torch.addcmul(self.shift, x, self.gain), ZERO - 1)
-        x = x.view(torch.uint8).add_(ZERO)  # far faster than a cast to unsigned
-        operands = x, 1.0, ZERO, self.weight, self.step, self.zeros, None
-        y = torch.ops.onednn.qlinear_pointwise(*operands, *PLAIN_OUTPUT)
-        return torch.addcmul(self.bias, y, step, out=y)
+        if self.multiply:
+            return self.multiply(torch.addcmul(self.shift, x, self.gain)).add_(self.bias)
+        y = F.linear(x, self.weight, self.bias)
+        if self.int8:
+            self._quantise(x)
+        return y
 
     def _quantise(self, x: Tensor) -> None:
         centre, spread = x.mean(0), x.std(0)
         spread = spread + spread.median()  # a channel that is small here may be large elsewhere
         self.gain = (self.weight.norm(dim=0) / spread) ** SMOOTHING
         self.shift, self.bias = -centre * self.gain, self.bias + self.weight @ centre
-        weight, step = _to_int8(self.weight / self.gain, largest_int8_weight())
-        self.step, self.zeros = step.squeeze(1), torch.zeros(len(step), dtype=torch.long)
-        self.weight = torch.ops.onednn.qlinear_prepack(weight, None)  # or every call would pack it
-
-
-def _to_int8(rows: Tensor, largest: int) -> tuple[Tensor, Tensor]:
-    """The rows as integers up to ±`largest`, and each row's scale. Overwrites `rows`."""
-    step = rows.abs().amax(1, keepdim=True).clamp_(min=1e-12) / largest
-    return rows.div_(step).round_().to(torch.int8), step
+        self.multiply = product(*rounded_weights(self.weight / self.gain))
+        del self.weight
 
 
 class MergedBackbone:

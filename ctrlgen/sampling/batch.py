@@ -37,6 +37,7 @@ class Candidate(NamedTuple):
     # finds nothing better can fall back on them. Empty while the text's length is undecided.
     text: list[int]
     ids: list[int]  # its canvas as the model reads it, OPEN where it is still to be written
+    log_prob: float | None = None  # the writer's, once that is known
 
     @classmethod
     def of(

@@ -6,9 +6,9 @@ so an opening that suits the constraints badly gives way to a better one. It may
 Diffusion-LM's words, and any word of the brief or of its own free drafts.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -19,9 +19,14 @@ from ctrlgen.constraints import holds
 from ctrlgen.sampling.plan import Plan
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.writers.local import LocalWriter
+from ctrlgen.writers.rows import Rows
+from ctrlgen.writers.writer import Draft
 
 REPEAT = 4.0  # nats for each pair of pieces that comes again, since a beam tends to loop
 FORKS = 8  # continuations of one text that a step considers
+ABRUPT = -7.0  # a text may not end where its closing mark and its end are less likely than this
+RETREATS = (5, 8, 12)  # steps back to the forks that were not taken, each time that no text ends
+MARGIN = 12.0  # nats. A text that is this much less likely than a finished one is given up
 # A writer spells these as one word, and the Diffusion-LM's vocabulary as two.
 CONTRACTIONS = "don't doesn't didn't isn't aren't wasn't hasn't haven't can't won't couldn't"
 
@@ -30,50 +35,77 @@ class Partial(NamedTuple):
     pieces: tuple[int, ...]
     place: Place
     repeats: int = 0
+    closing: float = 0.0  # the log-probability of its last piece, if that is a mark
+
+
+class Fork(NamedTuple):
+    merit: float
+    row: int
+    piece: int
 
 
 def decoded(
     writer: LocalWriter, plan: Plan, drafts: Sequence[str], width: int, seed: int
-) -> list[str]:
+) -> list[Draft]:
     """Up to `width` texts that the automata accept."""
     brief, rng = plan.brief, np.random.default_rng(seed)
-    words = [
-        brief.source,
-        brief.prompt,
-        *(value for _, value in brief.facts),
-        *brief.words,
-        *brief.before[-2:],
-    ]
+    facts = (value for _, value in brief.facts)
+    words = [brief.source, brief.prompt, *facts, *brief.words, *brief.before[-2:]]
     plan = plan.with_texts([*drafts, *words, CONTRACTIONS])
     kept = [Rule(plan.control, holds(map(tokenize, choice))) for choice in brief.keep]
     language = replace(plan.language, rules=[*plan.language.rules, *kept])
-    guide = Lookahead(language, drafts, writer.spell, _slot_hints(plan))
-    rows, beam, texts = writer.start(brief), [Partial((), guide.start)], list[str]()
-    ends = writer.ends(brief)
-    while beam:
-        log_probs = (rows.next_log_probs + rows.log_probs[:, None]).numpy()
-        forks: list[tuple[float, int, int]] = []
-        for row, (pieces, place, repeats) in enumerate(beam):
-            merits = guide.outlook(place, log_probs.shape[1])
-            ended = guide.finished(place)
-            merits[ends] = ended.hinted if ended else -np.inf
-            merits[_repeating(pieces)] -= REPEAT
-            merits += log_probs[row] - REPEAT * repeats
-            best = np.argpartition(-merits, FORKS)[:FORKS]
-            forks += [(merits[i] + rng.gumbel(), row, int(i)) for i in best if merits[i] > -np.inf]
+    guide, ends = Lookahead(language, drafts, writer.spell, _slot_hints(plan)), writer.ends(brief)
+
+    rows, beam, texts = writer.start(brief), [Partial((), guide.start)], dict[str, float]()
+    trail: list[tuple[Rows, list[Partial], list[Fork]]] = []  # each step's forks not taken
+    retreats = list(RETREATS)
+    while beam or (retreats and not texts):
+        if beam:
+            floor = max(texts.values(), default=-np.inf) - MARGIN
+            forks = sorted(_forks(rows, beam, guide, ends, floor, rng), reverse=True)
+        else:
+            del trail[max(len(trail) - retreats.pop(0), 1) :]
+            rows, beam, forks = trail.pop()
+        taken = width - len(texts)
+        trail.append((rows, beam, forks[taken:]))
 
         going, parents = [], []
-        for _, row, piece in sorted(forks, reverse=True)[: width - len(texts)]:
-            pieces, place, repeats = beam[row]
+        for _, row, piece in forks[:taken]:
+            pieces, place, repeats, _ = beam[row]
+            log_prob = float(rows.next_log_probs[row, piece])
             if piece in ends and (ended := guide.finished(place)):
-                texts.append(plan.print(ended.symbols))
+                texts[plan.print(ended.symbols)] = float(rows.log_probs[row]) + log_prob
             else:
                 repeats += piece in _repeating(pieces)
-                going.append(Partial((*pieces, piece), guide.advance(place, piece), repeats))
+                closing = log_prob * (not writer.decode([piece])[-1:].isalnum())
+                going.append(Partial((*pieces, piece), guide.advance(place, piece), repeats, closing))
                 parents.append(row)
         if beam := going:
             rows = rows.extend(parents, [partial.pieces[-1:] for partial in beam])
-    return texts
+    return [*starmap(Draft, texts.items())]
+
+
+def _forks(
+    rows: Rows,
+    beam: Sequence[Partial],
+    guide: Lookahead,
+    ends: list[int],
+    floor: float,
+    rng: np.random.Generator,
+) -> Iterator[Fork]:
+    """The best few next pieces of each text whose log-probability is above the `floor`."""
+    for row, (pieces, place, repeats, closing) in enumerate(beam):
+        following, so_far = rows.next_log_probs[row].numpy(), float(rows.log_probs[row])
+        if so_far < floor:
+            continue
+        merits = guide.outlook(place, len(following))
+        ended = closing + following[ends].max() > ABRUPT and guide.finished(place)
+        merits[ends] = ended.hinted if ended else -np.inf
+        merits[_repeating(pieces)] -= REPEAT
+        merits += following + (so_far - REPEAT * repeats)
+        possible = np.flatnonzero(merits > -np.inf)
+        for piece in possible[np.argsort(-merits[possible])[:FORKS]].tolist():
+            yield Fork(merits[piece] + rng.gumbel(), row, piece)
 
 
 def _repeating(pieces: tuple[int, ...]) -> list[int]:

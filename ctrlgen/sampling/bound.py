@@ -153,7 +153,7 @@ def _brief(control: Control) -> Brief:
 
 
 def _writer(named: str | None, bundle: Bundle, brief: Brief) -> str | None:
-    """By default, a request has a writer if it has a job for one, and its model is a download."""
+    """By default, a request has a writer if it needs one, and its model is a download."""
     if named is None:
-        return pretrained.WRITER if brief.job and bundle.denoiser.needs_download else None
+        return pretrained.WRITER if brief.needs_writer and bundle.denoiser.needs_download else None
     return None if named == pretrained.NONE else named

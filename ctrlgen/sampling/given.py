@@ -1,12 +1,13 @@
 """Proposing texts that controls give: one to start from, and whatever they `propose`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice, zip_longest
 
 from ctrlgen.sampling.batch import Candidate
 from ctrlgen.sampling.edits import fitted, mended
 from ctrlgen.sampling.plan import Plan
 from ctrlgen.sampling.search import Search
+from ctrlgen.writers.writer import Draft
 
 LONGEST = 2000  # characters. Cutting a longer proposal down to one sentence would leave nothing
 
@@ -24,9 +25,8 @@ def given_texts(search: Search) -> Iterator[list[Candidate]]:
         search.edits.append(mended(search.pool.pop()) if search.pool else fitted(start))
 
     most, seed = plan.settings.best_of, int(search.key(0).generator(1).integers(2**32))
-    yield offered(
-        search, [t for bound in plan.writing("propose") for t in bound.propose(most, seed)]
-    )
+    proposed = (text for bound in plan.writing("propose") for text in bound.propose(most, seed))
+    yield offered(search, map(Draft, proposed))
 
 
 def fitted_texts(search: Search) -> Iterator[list[Candidate]]:
@@ -36,17 +36,17 @@ def fitted_texts(search: Search) -> Iterator[list[Candidate]]:
         yield list(islice(in_turn, search.plan.settings.best_of))
 
 
-def offered(search: Search, texts: Sequence[str]) -> list[Candidate]:
-    """The texts that the constraints accept, as candidates. The rest are kept to be fitted."""
-    texts = [text for text in dict.fromkeys(texts) if len(text) <= LONGEST]
-    plan, first = search.plan.with_texts(texts), len(search.edits) + len(search.pool)
-    drafts = [_candidate(search, plan, text, i) for i, text in enumerate(texts, first)]
+def offered(search: Search, drafts: Iterable[Draft]) -> list[Candidate]:
+    """The drafts that the constraints accept, as candidates. The rest are kept to be fitted."""
+    known = {scored.text for scored in search.pool}
+    new = {text: log_prob for text, log_prob in drafts if len(text) <= LONGEST and text not in known}
+    plan, first = search.plan.with_texts(new), len(search.edits) + len(search.pool)
     accepted = []
-    for draft in drafts:
-        if _is_accepted(draft):
-            accepted.append(draft)
+    for number, (text, log_prob) in enumerate(new.items(), first):
+        if _is_accepted(candidate := _candidate(search, plan, text, number)):
+            accepted.append(candidate._replace(log_prob=log_prob))
         else:
-            search.edits.append(fitted(draft))
+            search.edits.append(fitted(candidate))
     return accepted
 
 

@@ -12,6 +12,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import groupby
 from typing import NamedTuple, cast
 
 import torch
@@ -92,8 +93,19 @@ def score(candidates: Sequence[Candidate]) -> list[Scored]:
     """A text that a sample has several times over is scored once."""
     names = [(c.plan, c.key.sample, *c.text) for c in candidates]
     alike = dict(zip(names, candidates, strict=True))
-    found = dict(zip(alike, in_batches(_score, [*alike.values()]), strict=True))
+    samples = groupby(alike.values(), lambda candidate: candidate.key.sample)
+    distinct = [candidate for _, own in samples for candidate in _read_by_writer([*own])]
+    found = dict(zip(alike, in_batches(_score, distinct), strict=True))
     return [found[name]._replace(candidate=c) for name, c in zip(names, candidates, strict=True)]
+
+
+def _read_by_writer(candidates: list[Candidate]) -> list[Candidate]:
+    """With their log-probabilities. One sample's share a pass, so other samples cannot move them."""
+    if not (plan := candidates[0].plan).writer_weight:
+        return candidates
+    texts = [candidate.printed for candidate in candidates if candidate.log_prob is None]
+    found = iter(cast(LocalWriter, plan.writer).log_probs(plan.brief, texts))
+    return [c._replace(log_prob=next(found)) if c.log_prob is None else c for c in candidates]
 
 
 def _score(batch: Batch) -> list[Scored]:
@@ -115,7 +127,7 @@ def _score(batch: Batch) -> list[Scored]:
             for row, review in zip(reviews[rows], bound.review(texts[rows]), strict=True):
                 row[bound] = review
         if plan.writer_weight:
-            log_probs = cast(LocalWriter, plan.writer).log_probs(plan.brief, texts[rows])
+            log_probs = [candidate.log_prob for candidate in candidates[rows]]
             total[rows] += plan.writer_weight * total.new_tensor(log_probs)[:, None] * even[rows]
     worst: list[dict[Bound, float]] = [defaultdict(float) for _ in candidates]
     for bound, rows, terms in found:

@@ -1,5 +1,6 @@
 """Proposing by the writer: its free drafts, and then what it decodes under the constraints."""
 
+import math
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -13,10 +14,12 @@ from ctrlgen.sampling.score import Scored, best_first
 from ctrlgen.sampling.search import Search
 from ctrlgen.text.patches import least_changed
 from ctrlgen.writers.local import LocalWriter
+from ctrlgen.writers.writer import Draft
 
 # The best of many drafts is often the same text. So consecutive samples share their drafts, and
 # take the best, the second best and so on.
 SHARING = 5
+WAVE = 8
 ENOUGH = 3  # free drafts that pass, to choose among. With fewer, the writer decodes as well
 
 
@@ -25,21 +28,34 @@ def by_writer(search: Search) -> Iterator[list[Candidate]]:
     if not plan.bundle.writer:
         return
     seed = int(search.key(0)._replace(draw=group).generator(2).integers(2**32))
-    yield offered(search, _trimmed(plan, _drafts(plan, seed)))
+    yield from _in_waves(search, _drafts(plan, seed))
     if len(_passing(search)) < ENOUGH and (plan.language.rules or plan.guides):
-        yield offered(search, _trimmed(plan, _decoded(plan, seed)))
+        yield from _in_waves(search, _decoded(plan, seed))
     if passing := _passing(search):
-        search.pool[:], search.is_over = [passing[place % len(passing)]], True
+        search.pool[:], search.is_over = passing, True
+        for _ in range(place % len(passing)):
+            search.pool.remove(search.chosen())
     elif plan.writer_weight and plan.brief.job not in ("edit", "turn") and search.pool:
         # Where the writer's own decoding lost the meaning, edits that pass the rules are nonsense.
         search.is_over = all(scored.fault for scored in search.pool)
 
 
-def _trimmed(plan: Plan, texts: list[str]) -> list[str]:
+def _in_waves(search: Search, drafts: list[Draft]) -> Iterator[list[Candidate]]:
+    """The likeliest first. The rest are scored only while too few have passed."""
+    ranked = sorted(drafts, key=lambda draft: -(draft.log_prob or -math.inf))
+    candidates = offered(search, _trimmed(search.plan, ranked))
+    size = WAVE if search.plan.writer_weight else None
+    while candidates and (wave := candidates[:size]):
+        yield wave
+        candidates = candidates[len(wave) :] * (len(_passing(search)) < SHARING)
+
+
+def _trimmed(plan: Plan, drafts: list[Draft]) -> list[Draft]:
     """An edit keeps only the changes that the constraints need. The rest comes back as typed."""
     if plan.brief.job != "edit" or plan.guides or plan.writing("check"):
-        return texts
-    return [least_changed(plan.brief.source, text, plan.language.accepts) for text in texts]
+        return drafts
+    texts = (least_changed(plan.brief.source, text, plan.language.accepts) for text, _ in drafts)
+    return [old if old.text == text else Draft(text) for old, text in zip(drafts, texts, strict=True)]
 
 
 def _passing(search: Search) -> list[Scored]:
@@ -49,13 +65,14 @@ def _passing(search: Search) -> list[Scored]:
 
 
 @lru_cache(maxsize=32)
-def _drafts(plan: Plan, seed: int) -> list[str]:
+def _drafts(plan: Plan, seed: int) -> list[Draft]:
     seeds = np.random.default_rng(seed).integers(2**31, size=plan.settings.best_of).tolist()
-    return [draft for draft in plan.writer.drafts(plan.brief, seeds) if draft]
+    return [draft for draft in plan.writer.drafts(plan.brief, seeds) if draft.text]
 
 
 @lru_cache(maxsize=32)
-def _decoded(plan: Plan, seed: int) -> list[str]:
+def _decoded(plan: Plan, seed: int) -> list[Draft]:
     if not isinstance(plan.writer, LocalWriter):  # a server gives no logits
         return []
-    return decoded(plan.writer, plan, _drafts(plan, seed), plan.settings.best_of, seed)
+    texts = [draft.text for draft in _drafts(plan, seed)]
+    return decoded(plan.writer, plan, texts, plan.settings.best_of, seed)

@@ -3,14 +3,13 @@
 import re
 import tomllib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from typing import Any, Literal
 
-Job = Literal[
-    "prompt", "facts", "paraphrase", "shorten", "split", "edit", "change", "turn", "prose", "verse"
-]
+Rewriting = Literal["paraphrase", "shorten", "split", "edit", "change", "turn"]
+Job = Literal["prompt", "facts", "infill", "prose", "verse"] | Rewriting
 Message = dict[str, str]
 
 REMEMBERED = 12  # lines of a passage, so that its time grows only in proportion to its length
@@ -30,10 +29,11 @@ class Brief:
     The briefs of a request's controls are joined into one.
     """
 
-    job: Job | None = None  # chooses the instruction and the examples. With one, a writer is needed
+    job: Job | None = None  # chooses the instruction and the examples
     prompt: str = ""  # what to write; or beside a `source` or `facts`, how
     source: str = ""
     facts: tuple[tuple[str, str], ...] = ()
+    template: str = ""  # a text with gaps
     requirements: tuple[str, ...] = ()  # sentences, such as "At most 60 characters."
     words: tuple[str, ...] = ()  # that the text is asked to hold, and that are so not invented
     keep: tuple[tuple[str, ...], ...] = ()  # a word of each is in whatever the writer decodes
@@ -49,12 +49,14 @@ class Brief:
 
     @classmethod
     def joined(cls, briefs: Sequence["Brief"]) -> "Brief":
-        """Any other job comes before "prompt", which then says how that job is to be done."""
-        jobs = sorted((brief.job for brief in briefs if brief.job), key="prompt".__eq__)
+        """A job on a source or facts comes first, and "prompt" last: it then says how to write."""
+        jobs = [brief.job for brief in briefs if brief.job]
+        jobs.sort(key=lambda job: (job == "prompt", job == "infill"))
         return cls(
             job=jobs[0] if jobs else None,
             prompt=" ".join(brief.prompt for brief in briefs if brief.prompt),
             source=" ".join(brief.source for brief in briefs if brief.source),
+            template=" ".join(brief.template for brief in briefs if brief.template),
             facts=sum((brief.facts for brief in briefs), ()),
             requirements=sum((brief.requirements for brief in briefs), ()),
             words=sum((brief.words for brief in briefs), ()),
@@ -66,10 +68,16 @@ class Brief:
         )
 
     @property
+    def needs_writer(self) -> bool:
+        """Whether it says what the text should mean."""
+        return bool(self.prompt) or self.job not in (None, "infill")
+
+    @property
     def given(self) -> str:
         """Everything that the user typed."""
         facts = (f"{field}: {value}" for field, value in self.facts)
-        return "\n".join([self.source, self.prompt, *facts, *self.requirements, *self.before])
+        typed = self.source, self.prompt, self.template.replace("___", " "), *facts
+        return "\n".join([*typed, *self.requirements, *self.before])
 
     @property
     def opening(self) -> str:
@@ -82,9 +90,7 @@ class Brief:
 
     def emptied(self) -> "Brief":
         """A brief whose chat opens as this one's does, up to the user's own text."""
-        return replace(
-            self, prompt="", source="", facts=(), requirements=(), words=(), before=(), keep=()
-        )
+        return Brief(self.job)
 
 
 def messages(brief: Brief, markers: Iterable[str] = ()) -> list[Message]:
@@ -120,6 +126,7 @@ def _turn(brief: Brief) -> str:
     fields = {
         "prompt": brief.prompt.strip() or ("" if brief.job else "A sentence"),
         "source": brief.source.strip(),
+        "template": brief.template,
         "facts": "; ".join(f"{field}: {value}" for field, value in brief.facts),
         "requirements": " ".join(brief.requirements),
         "lines": str(min(len(brief.before), REMEMBERED) + brief.lines - len(brief.before)),

@@ -95,12 +95,11 @@ class Fidelity:
 
     def _inferences(self, texts: Sequence[str]) -> dict[str, tuple[Inference, Inference]]:
         """From the source to each text that keeps the rules, and back."""
-        if not self.device or self.rewording.job == "turn":  # a turn is meant to contradict
+        if not (device := self.device) or self.rewording.job == "turn":  # a turn is meant to contradict
             return {}
         texts = [text for text in texts if text != self.source and not self._broken_rule(text)]
-        pairs = [pair for text in texts for pair in ((self.source, text), (text, self.source))]
-        found = load_entailment(self.device).infer(pairs) if pairs else []
-        return dict(zip(texts, zip(found[::2], found[1::2], strict=True), strict=True))
+        source, model = self.source, lambda: load_entailment(device)
+        return {text: (model().infer(source, text), model().infer(text, source)) for text in texts}
 
     def _doubt(self, forward: Inference, backward: Inference) -> str:
         """A change of tone, or a word worked in, often does not follow. It must not contradict."""

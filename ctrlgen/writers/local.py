@@ -9,17 +9,18 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 
-from ctrlgen.devices import has_fast_bfloat16
+from ctrlgen.devices import has_fast_bfloat16, has_fast_int8
 from ctrlgen.errors import InputError
 from ctrlgen.writers.brief import Brief, escape_markers, messages
 from ctrlgen.writers.cleaning import clean_reply
-from ctrlgen.writers.int8 import can_quantise, quantise
+from ctrlgen.writers.int8 import quantise
 from ctrlgen.writers.pretrained import load_pretrained
 from ctrlgen.writers.rows import Rows, empty_rows
-from ctrlgen.writers.writer import Writer, WriterError
+from ctrlgen.writers.writer import Draft, Writer, WriterError
 
 MIN_P = 0.05  # a piece is never drawn if it is less than this share as likely as the likeliest
 DRAFTS_AT_ONCE = 32
+STRAGGLERS = 5  # the longest one in so many drafts is cut off: they take a third of the steps
 PIECES_AT_ONCE = 256  # of texts to score. Each takes a row of logits.
 
 
@@ -35,10 +36,11 @@ class LocalWriter(Writer):
         self.end_pieces: list[int] = sorted({piece for piece in stops if piece is not None})
         if not self.end_pieces:
             raise WriterError(f"{name} has no token that ends an answer.")
+        self._inner_markers = [piece for piece in self._markers if piece not in self.end_pieces]
+        self._piece_count = len(tokenizer)  # the network may have more outputs
         self._breaks = sorted({self.encode(text)[-1] for text in ("\n", "\n\n")})
         # Keys and values: 60 MB for the default writer's examples of one job.
         self._read_examples = lru_cache(maxsize=5)(empty_rows(network).read)
-        self._scores = lru_cache(maxsize=32)(lambda brief: dict[str, float]())
         self._spellings: dict[str, list[int]] = {}
         self.start = lru_cache(maxsize=4)(self._start)
 
@@ -47,12 +49,13 @@ class LocalWriter(Writer):
         """In int8 on an x86 processor, in 16 bits on a GPU, and otherwise in float32."""
         from transformers import AutoModelForCausalLM
 
-        if can_quantise(device):
-            tokenizer, network = load_pretrained(name, AutoModelForCausalLM, torch.bfloat16)
-            quantise(network)
+        slower = torch.float32 if device.type == "cpu" else torch.float16
+        dtype = torch.bfloat16 if has_fast_bfloat16(device) else slower
+        if has_fast_int8(device):
+            tokenizer, network = load_pretrained(name, AutoModelForCausalLM, "auto")
+            quantise(network, dtype)
+            network.set_attn_implementation("eager")  # twice as fast as torch's, for a few rows
         else:
-            slower = torch.float32 if device.type == "cpu" else torch.float16
-            dtype = torch.bfloat16 if has_fast_bfloat16(device) else slower
             tokenizer, network = load_pretrained(name, AutoModelForCausalLM, dtype)
         return cls(name, tokenizer, network.to(device))
 
@@ -82,33 +85,36 @@ class LocalWriter(Writer):
         return self._breaks if len(brief.before) + 1 < brief.lines else self.end_pieces
 
     def log_probs(self, brief: Brief, texts: Sequence[str]) -> list[float]:
-        """log p(text, and then the end of the answer | brief), in nats."""
-        found = self._scores(brief)
+        """log p(text, and then the end of the answer | brief), in nats.
+
+        Rounding makes each depend a little on the other `texts`.
+        """
         # Sorted, so that texts with one opening share a batch.
-        pieces = {text: self.encode(text) for text in sorted(set(texts) - found.keys())}
+        pieces = {text: self.encode(text) for text in sorted(set(texts))}
         size = max(1, PIECES_AT_ONCE // max([1, *map(len, pieces.values())]))
-        distinct = list(pieces)
+        distinct, found = list(pieces), dict[str, float]()
         for at in range(0, len(distinct), size):
             batch = distinct[at : at + size]
             rows = self.start(brief).extend([0] * len(batch), [pieces[text] for text in batch])
             found |= zip(batch, self._ended(rows, brief), strict=True)
         return [found[text] for text in texts]
 
-    def drafts(self, brief: Brief, seeds: Sequence[int]) -> list[str]:
-        batches = (seeds[at : at + DRAFTS_AT_ONCE] for at in range(0, len(seeds), DRAFTS_AT_ONCE))
-        return [
-            clean_reply(self.decode(reply), brief, cut_off=len(reply) == brief.max_pieces)
-            for batch in batches
-            for reply in self._sample(brief, batch)
-        ]
+    def drafts(self, brief: Brief, seeds: Sequence[int]) -> list[Draft]:
+        drafts = []
+        for at in range(0, len(seeds), DRAFTS_AT_ONCE):
+            for pieces, log_prob in self._sample(brief, seeds[at : at + DRAFTS_AT_ONCE]):
+                text = clean_reply(self.decode(pieces), brief, cut_off=log_prob is None)
+                drafts.append(Draft(text, log_prob))
+        return drafts
 
     def _ended(self, rows: Rows, brief: Brief) -> list[float]:
         """Each row's log-probability as a whole answer."""
         return (rows.log_probs + rows.next_log_probs[:, self.ends(brief)].logsumexp(1)).tolist()
 
-    def _sample(self, brief: Brief, seeds: Sequence[int]) -> list[list[int]]:
+    def _sample(self, brief: Brief, seeds: Sequence[int]) -> list[tuple[list[int], float | None]]:
+        """Each reply's pieces, and its log-probability, unless it was cut off."""
         streams = [torch.Generator().manual_seed(seed) for seed in seeds]
-        replies: list[list[int]] = [[] for _ in seeds]
+        replies, ended = [list[int]() for _ in seeds], dict[int, float]()
         rows, row_of = self.start(brief), dict.fromkeys(range(len(seeds)), 0)
         stops = self.end_pieces + self._breaks * bool(brief.lines)
         while True:
@@ -116,27 +122,26 @@ class LocalWriter(Writer):
             for i, row in row_of.items():
                 early = stops if brief.lines and not replies[i] else []
                 piece = self._draw(rows.next_log_probs[row], brief.temperature, streams[i], early)
-                if piece not in stops:
+                if piece in stops:
+                    ended[i] = self._ended(rows, brief)[row]
+                else:
                     replies[i].append(piece)
-                    if len(replies[i]) < brief.max_pieces:
-                        unfinished[i] = row
-                elif self.encode(text := self.decode(replies[i])) == replies[i]:
-                    self._scores(brief)[text] = self._ended(rows, brief)[row]  # saving a pass
-            if not unfinished:
-                return replies
-            rows = rows.extend(list(unfinished.values()), [replies[i][-1:] for i in unfinished])
-            row_of = {i: row for row, i in enumerate(unfinished)}
+                    unfinished |= {i: row} if len(replies[i]) < brief.max_pieces else {}
+            if len(unfinished) <= len(seeds) // STRAGGLERS:
+                return [(reply, ended.get(i)) for i, reply in enumerate(replies)]
+            # Replies that are alike so far share a row.
+            steps = [*dict.fromkeys((row, replies[i][-1]) for i, row in unfinished.items())]
+            rows = rows.extend([row for row, _ in steps], [[piece] for _, piece in steps])
+            row_of = {i: steps.index((row, replies[i][-1])) for i, row in unfinished.items()}
 
     def _draw(
         self, log_probs: Tensor, temperature: float, stream: torch.Generator, barred: list[int]
     ) -> int:
-        logits = log_probs[: len(self.tokenizer)].clone()
-        logits[
-            [piece for piece in self._markers if piece not in self.end_pieces] + barred
-        ] = -math.inf
-        if logits.isnan().any():
+        logits = log_probs[: self._piece_count].clone()
+        logits[self._inner_markers + barred] = -math.inf
+        if (best := logits.max()).isnan():
             raise WriterError(f"{self.name} overflows on this device. Pass --device cpu.")
-        likely = (logits >= logits.max() + math.log(MIN_P)).nonzero()[:, 0]
+        likely = (logits >= best + math.log(MIN_P)).nonzero()[:, 0]
         shares = (logits[likely] / temperature).softmax(0)
         return int(likely[torch.multinomial(shares, 1, generator=stream)])
 

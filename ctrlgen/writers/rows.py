@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 
 Pieces = Sequence[int]
+READ_AT_ONCE = 192  # pieces of a prompt
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,12 @@ def empty_rows(network: Any) -> Rows:
     """One row that has read nothing yet."""
     from transformers.cache_utils import DynamicCache, DynamicLayer
 
+    from ctrlgen.writers.cache import GrowingLayer
+
     cache, nothing = DynamicCache(config=network.config), (torch.zeros(1, 0), torch.zeros(1))
-    if (
-        all(type(layer) is DynamicLayer for layer in cache.layers)
-        and network._supports_attention_backend
-        and network.config._attn_implementation != "eager"
-    ):
+    is_plain = all(type(layer) is DynamicLayer for layer in cache.layers)
+    if is_plain and network._supports_attention_backend:
+        cache.layers = [GrowingLayer() for _ in cache.layers]
         return TreeRows(network, *nothing, cache, torch.zeros(1, 0, dtype=torch.bool))
     return SeparateRows(network, *nothing, [cache])
 
@@ -64,7 +65,7 @@ class TreeRows(Rows):
     def read(self, prompt: Pieces) -> Self:
         cache = _fork(self.cache)
         visible = torch.ones(1, self.visible.shape[1] + len(prompt), dtype=torch.bool)
-        next_log_probs = _forward(self.network, prompt, cache, logits_to_keep=1)[-1:]
+        next_log_probs = _read(self.network, prompt, cache)
         return replace(self, next_log_probs=next_log_probs, cache=cache, visible=visible)
 
     def extend(self, parents: Sequence[int], pieces: Sequence[Pieces]) -> Self:
@@ -81,8 +82,9 @@ class TreeRows(Rows):
             visible[node] |= visible[before]
         next_log_probs = self.next_log_probs
         if nodes:
-            mask = visible[old:].to(self.network.device)
-            placing = {"attention_mask": mask[None, None], "position_ids": mask.sum(1)[None] - 1}
+            sees = visible[None, old:].to(self.network.device)
+            mask = sees[None].to(self.network.dtype).log()
+            placing = {"attention_mask": mask, "position_ids": sees.sum(2) - 1}
             found = _forward(self.network, [piece for _, piece in nodes], cache, **placing)
             next_log_probs = torch.cat([next_log_probs, found])
 
@@ -98,7 +100,7 @@ class TreeRows(Rows):
         if used.float().mean() > 0.8:
             return cache, self.visible
         for layer in cache.layers:
-            layer.keys, layer.values = layer.keys[:, :, used], layer.values[:, :, used]
+            layer.keep(used)
         return cache, self.visible[:, used]
 
 
@@ -110,8 +112,7 @@ class SeparateRows(Rows):
 
     def read(self, prompt: Pieces) -> Self:
         cache = copy.deepcopy(self.caches[0])
-        next_log_probs = _forward(self.network, prompt, cache, logits_to_keep=1)[-1:]
-        return replace(self, next_log_probs=next_log_probs, caches=[cache])
+        return replace(self, next_log_probs=_read(self.network, prompt, cache), caches=[cache])
 
     def extend(self, parents: Sequence[int], pieces: Sequence[Pieces]) -> Self:
         caches, nexts, totals = [], [], []
@@ -126,10 +127,17 @@ class SeparateRows(Rows):
 
 
 def _fork(cache: Any) -> Any:
-    """A cache that shares these tensors. That is safe, as a `DynamicLayer` never writes to them."""
+    """A cache that shares these tensors. That is safe, as a layer never overwrites them."""
     fork = copy.copy(cache)
     fork.layers = [copy.copy(layer) for layer in cache.layers]
     return fork
+
+
+def _read(network: Any, prompt: Pieces, cache: Any) -> Tensor:
+    """In parts, as the memory for attention grows with the square of a part's length."""
+    for at in range(0, len(prompt), READ_AT_ONCE):
+        found = _forward(network, prompt[at : at + READ_AT_ONCE], cache, logits_to_keep=1)
+    return found[-1:]
 
 
 @torch.no_grad()

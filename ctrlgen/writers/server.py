@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field, ValidationError
 from ctrlgen.errors import InputError
 from ctrlgen.writers.brief import Brief, continuing
 from ctrlgen.writers.cleaning import clean_reply
-from ctrlgen.writers.writer import Writer, WriterError
+from ctrlgen.writers.writer import Draft, Writer, WriterError
 
 KEY = "CTRLGEN_WRITER_KEY"
 TIMEOUT = 120.0  # seconds of silence. A local server may first have to load its model.
@@ -60,7 +60,7 @@ class ServerWriter(Writer):
         self._refused = frozenset[str]()  # parameters that this server does not take
         self._extra_pieces = 0
 
-    def drafts(self, brief: Brief, seeds: Sequence[int]) -> list[str]:
+    def drafts(self, brief: Brief, seeds: Sequence[int]) -> list[Draft]:
         if not seeds:
             return []
         # The first goes alone, so that a server that is down or refuses is not asked many times.
@@ -70,7 +70,7 @@ class ServerWriter(Writer):
         if not any((choice.message.content or "").strip() for choice in choices):
             reason = choices[0].finish_reason or "none given"
             raise WriterError(f"{self.name} sent only empty replies (finish reason: {reason}).")
-        return [_text(choice, brief) for choice in choices]
+        return [Draft(_text(choice, brief)) for choice in choices]
 
     def _choice(self, brief: Brief, seed: int) -> _Choice:
         """One reply. If it holds no text it is asked for again, with more room if it ran out."""

@@ -1,6 +1,7 @@
 """The masked baseline: the prompted one, held to regular expressions by llguidance."""
 
 import copy
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -52,9 +53,8 @@ def masked_drafts(writer: Writer, brief: Brief, asked: Instruction, seeds: list[
     matcher = LLMatcher(_pieces(writer), f"start: TEXT\nTEXT: {' & '.join(['/.+/', *parts])}")
     masked = copy.copy(writer)
     vars(masked)["start"] = lambda request: MaskedRows(writer.start(request), [matcher])
-    drafts = masked.drafts(brief, seeds)
-    totals = dict(zip(drafts, writer.log_probs(brief, drafts), strict=True))
-    return sorted(drafts, key=lambda draft: -totals[draft] / (len(writer.encode(draft)) + 1))
+    drafts = dict(masked.drafts(brief, seeds))
+    return sorted(drafts, key=lambda t: -(drafts[t] or -math.inf) / (len(writer.encode(t)) + 1))
 
 
 def _terminal(pattern: str) -> str:

@@ -37,8 +37,8 @@ def retrying(name: str, drafts: Drafts) -> Method:
             brief = target.instruction.brief or brief_of(target.prompted(), load(model).bundle)
             seeds, end = (hash((seed, k)) % 2**63 for k in count()), clock() + seconds
             while not texts or clock() < end:
-                texts += drafts(loaded, brief, target.instruction, [*islice(seeds, ROUND)])
-                if passed := next((t for t in texts[-ROUND:] if _passes(target, t, model)), ""):
+                texts += (new := drafts(loaded, brief, target.instruction, [*islice(seeds, ROUND)]))
+                if passed := next((t for t in new if _passes(target, t, model)), ""):
                     return Generation(target=i, text=passed, verdicts=[True])
             return Generation(target=i, text=next(filter(None, texts), ""), verdicts=[False])
 
@@ -67,4 +67,8 @@ def _passes(target: Target, text: str, model: str) -> bool:
     return bool(text) and target.met(Tokens(text))
 
 
-PROMPTED = retrying("prompted", lambda writer, brief, _, seeds: writer.drafts(brief, seeds))
+def _free_drafts(writer: Writer, brief: Brief, _: Instruction, seeds: list[int]) -> list[str]:
+    return [draft.text for draft in writer.drafts(brief, seeds)]
+
+
+PROMPTED = retrying("prompted", _free_drafts)

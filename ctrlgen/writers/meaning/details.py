@@ -40,6 +40,7 @@ def details(text: str) -> Details:
     text = _blanked(text, dates)
     numbers = numbers_in(text)
     text = _blanked(text, [number for number in numbers if not number.loose])
+    tokens |= {_key(token) for token in _TOKEN.findall(text)}  # such as the R of "18R"
     names = dict.fromkeys(name for sentence in sentences(text) for name in _names(sentence))
     return Details(tuple(names), tuple(numbers), tuple(dates), tokens)
 

@@ -34,7 +34,7 @@ _JOINING = word_set(
     fit get give go hold include know last lie locate long make measure meet name offer price
     produce provide run sell serve set situate size stand take total use weigh wide tall high old
     work write live die lead play found own part place piece item product model version option
-    life pair pack capability function ca wo"""
+    life pair pack capability function speak ca wo"""
 )
 _DENIAL = r"\b(?:not|no|never|non|without|lacks?|lacking)\b"
 

@@ -1,0 +1,72 @@
+"""Matrix products in int8 on an x86 processor, for the backbone, the writer and entailment.
+
+Weights have a scale for each output, and activations one for each row. Integer products are exact,
+so a row's result does not depend on the other rows.
+
+These call torch's own kernels, since no other runtime came within 10% of them. Milliseconds for
+1.7 billion weights, on one core of a Zen 5, by the number of rows:
+
+                                                 1     8    16    128
+    oneDNN, as here                             46    68    90    459
+    FBGEMM, as here                             49    67   102    576
+    OpenVINO 2026.5, 8-bit weights              64    77   120    620
+    ONNX Runtime 1.32, MatMulIntegerToFloat     53   100   134    541
+    ONNX Runtime 1.32, MatMulNBits in 4 bits    36    84   146   1046
+
+Held to AVX2, oneDNN takes 386 ms for 8 rows, and FBGEMM 111.
+"""
+
+import warnings
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from ctrlgen.devices import has_vnni
+
+ZERO = 128  # the zero point of activations, which the processor's instructions take unsigned
+Product = Callable[[Tensor], Tensor]
+
+
+def rounded(rows: Tensor, largest: int = ZERO - 1) -> tuple[Tensor, Tensor]:
+    """Each row as whole numbers up to ±`largest`, and its scale, (rows, 1). Overwrites `rows`."""
+    scale = rows.abs().amax(1, keepdim=True).clamp_(min=1e-12).div_(largest)
+    return rows.div_(scale).round_(), scale
+
+
+def rounded_weights(rows: Tensor) -> tuple[Tensor, Tensor]:
+    """Without VNNI, pairs of products are summed in 16 bits, which 2 · 255 · 127 overflows."""
+    whole, scale = rounded(rows, 127 if has_vnni() else 63)
+    return whole.to(torch.int8), scale[:, 0]
+
+
+def product(weights: Tensor, scales: Tensor) -> Product:
+    """x ↦ x Wᵀ, for `rounded_weights` W. It overwrites x."""
+    multiply = (_by_onednn if has_vnni() else _by_fbgemm)(weights, scales)
+
+    def apply(x: Tensor) -> Tensor:
+        whole, scale = rounded(x)
+        return multiply(whole).mul_(scale)
+
+    return apply
+
+
+def _by_onednn(weights: Tensor, scales: Tensor) -> Product:
+    packed = torch.ops.onednn.qlinear_prepack(weights, None)
+    zeros = torch.zeros(len(scales), dtype=torch.long)
+    plain_output = 1.0, 0, torch.float32, "none", (), ""  # unscaled, with no activation after it
+
+    def multiply(whole: Tensor) -> Tensor:
+        unsigned = whole.to(torch.int8).view(torch.uint8).add_(ZERO)  # a direct cast is far slower
+        operands = unsigned, 1.0, ZERO, packed, scales, zeros, None
+        return torch.ops.onednn.qlinear_pointwise(*operands, *plain_output)
+
+    return multiply
+
+
+def _by_fbgemm(weights: Tensor, scales: Tensor) -> Product:
+    operators = torch.ops.quantized
+    with warnings.catch_warnings(action="ignore"):  # torch deprecates its quantised tensors
+        packed = operators.linear_prepack(torch._make_per_tensor_quantized_tensor(weights, 1.0, 0))
+    multiply = operators.linear_with_input_q_dq_qweight_dq_output_fp32
+    return lambda whole: multiply(whole, 1.0, ZERO, packed).mul_(scales)
