@@ -13,10 +13,11 @@ from ctrlgen.errors import ControlError, InputError, quoted
 from ctrlgen.passages.carried import Resumed, share_of
 from ctrlgen.passages.sizing import Sizing
 from ctrlgen.passages.units import NewLine, NewPart, NewSentence
-from ctrlgen.sampling.bound import Bound, bind
+from ctrlgen.sampling.bound import Bound, bind, brief_of
 from ctrlgen.sampling.plan import Plan, make_plan
 from ctrlgen.text.outline import Outline, Part, Stretch, printed
 from ctrlgen.text.vocabulary import SPECIALS
+from ctrlgen.writers.brief import Brief
 from ctrlgen.writers.pretrained import NONE
 
 ROOMY = 0.8  # of a canvas: more words than this leave a writer no room for its punctuation
@@ -83,12 +84,12 @@ def plan_request(
     outlines = {control: _outline(control) for control in request.parts}
     words = max((outline.words.least for outline in outlines.values()), default=0)
     is_long = words > bundle.max_length
-    is_cramped = words > ROOMY * bundle.max_length and any(map(_has_prompt, outlines))
-    if not (
-        is_long
-        or is_cramped
-        or any(outline.unit or outline.part_words for outline in outlines.values())
-    ):
+    asked = Brief.joined([*map(brief_of, outlines)])
+    is_cramped = words > ROOMY * bundle.max_length and asked.prompt
+    # A writer is asked for a missing sentence alone, and need not copy the text around it.
+    may_lack_one = asked.template and (asked.prompt or writer not in (None, NONE))
+    has_parts = any(outline.unit or outline.part_words for outline in outlines.values())
+    if not (is_long or is_cramped or may_lack_one or has_parts):
         return planner(request)
     sizing = Sizing.of(outlines, bundle)
     view, controls = bind(request.parts, bundle, writer)
@@ -113,11 +114,6 @@ def _outline(control: Control) -> Outline:
     if not isinstance(outline, Outline):
         raise ControlError(f"the {control.name} control's outline must return an Outline.")
     return outline
-
-
-def _has_prompt(control: Control) -> bool:
-    with attributed(control):
-        return bool(control.brief().prompt)
 
 
 def _takes_one_canvas(bound: Bound) -> bool:

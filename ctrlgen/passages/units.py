@@ -28,7 +28,7 @@ COMMONEST = 200  # a model writes capitals if one of its so many commonest words
 
 
 class NewPart(Control):
-    """It opens with a word, in capitals if the model writes them, and repeats no earlier part."""
+    """It opens with a word, in capitals if the model writes them, and repeats no other part."""
 
     def __init__(self, part: Part, whole: Bundle) -> None:
         """`whole` is the model with the words of the whole request."""
@@ -46,14 +46,15 @@ class NewPart(Control):
         """The writer is told of the user's own text that follows, so that it can lead up to it."""
         part, following = self.part, [s.source for s in self.part.later[:1] if s.is_fixed]
         return Brief(
-            "verse" if part.unit == "line" else "prose",
-            requirements=tuple(f'It comes just before "{text}"' for text in following),
+            "verse" if part.unit == "line" else "bridge" if following else "prose",
             lines=len(part.stretches),
             before=tuple(" ".join(text.split()) for text in part.earlier),
+            after=" ".join(" ".join(following).split()),
         )
 
     def check(self, tokens: Sequence[str]) -> bool:
-        return _wording(text_of(tokens)) not in map(_wording, self.part.earlier)
+        others = [*self.part.earlier, *(s.source for s in self.part.later if s.is_fixed)]
+        return _wording(text_of(tokens)) not in map(_wording, others)
 
     def sort(self, token: str) -> str:
         """All that the automata need to know of a token."""

@@ -125,7 +125,7 @@ def bind(
             )
         with attributed(control):
             new += control.new_words()
-    view, briefs = bundle.for_request(new), list(map(_brief, controls))
+    view, briefs = bundle.for_request(new), list(map(brief_of, controls))
     view.writer = _writer(writer, bundle, Brief.joined(briefs))
     layouts = dict[Control, Layout]()
     for control in map(copy.copy, controls):
@@ -144,7 +144,7 @@ def _within(request: Sequence[Control], index: int, bundle: Bundle) -> Control:
         return request[index].within([*request[:index], *request[index + 1 :]], bundle)
 
 
-def _brief(control: Control) -> Brief:
+def brief_of(control: Control) -> Brief:
     with attributed(control):
         brief = control.brief()
     if not isinstance(brief, Brief):

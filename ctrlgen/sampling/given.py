@@ -44,7 +44,8 @@ def offered(search: Search, drafts: Iterable[Draft]) -> list[Candidate]:
     accepted = []
     for number, (text, log_prob) in enumerate(new.items(), first):
         if _is_accepted(candidate := _candidate(search, plan, text, number)):
-            accepted.append(candidate._replace(log_prob=log_prob))
+            # A draft was written in view of the line after it, which its score must predict.
+            accepted.append(candidate._replace(log_prob=None if plan.brief.after else log_prob))
         else:
             search.edits.append(fitted(candidate))
     return accepted

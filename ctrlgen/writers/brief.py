@@ -9,7 +9,7 @@ from importlib.resources import files
 from typing import Any, Literal
 
 Rewriting = Literal["paraphrase", "shorten", "split", "edit", "change", "turn"]
-Job = Literal["prompt", "facts", "infill", "prose", "verse"] | Rewriting
+Job = Literal["prompt", "facts", "infill", "bridge", "prose", "verse"] | Rewriting
 Message = dict[str, str]
 
 REMEMBERED = 12  # lines of a passage, so that its time grows only in proportion to its length
@@ -42,6 +42,7 @@ class Brief:
     # A passage's answer has so many lines, a sentence or a verse each. A draft is the next one.
     lines: int = 0
     before: tuple[str, ...] = ()  # the lines that are written
+    after: str = ""  # the user's own line that follows the draft
 
     @classmethod
     def requiring(cls, sentence: str, words: Iterable[str] = ()) -> "Brief":
@@ -65,6 +66,7 @@ class Brief:
             max_pieces=max((brief.max_pieces for brief in briefs), default=cls.max_pieces),
             lines=sum(brief.lines for brief in briefs),
             before=sum((brief.before for brief in briefs), ()),
+            after=" ".join(brief.after for brief in briefs if brief.after),
         )
 
     @property
@@ -77,7 +79,7 @@ class Brief:
         """Everything that the user typed."""
         facts = (f"{field}: {value}" for field, value in self.facts)
         typed = self.source, self.prompt, self.template.replace("___", " "), *facts
-        return "\n".join([*typed, *self.requirements, *self.before])
+        return "\n".join([*typed, *self.requirements, *self.before, self.after])
 
     @property
     def opening(self) -> str:
@@ -127,6 +129,7 @@ def _turn(brief: Brief) -> str:
         "prompt": brief.prompt.strip() or ("" if brief.job else "A sentence"),
         "source": brief.source.strip(),
         "template": brief.template,
+        "after": brief.after,
         "facts": "; ".join(f"{field}: {value}" for field, value in brief.facts),
         "requirements": " ".join(brief.requirements),
         "lines": str(min(len(brief.before), REMEMBERED) + brief.lines - len(brief.before)),

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import takewhile
 from typing import Any, Self
@@ -87,16 +88,18 @@ class LocalWriter(Writer):
     def log_probs(self, brief: Brief, texts: Sequence[str]) -> list[float]:
         """log p(text, and then the end of the answer | brief), in nats.
 
-        Rounding makes each depend a little on the other `texts`.
+        Where a line follows, the writer is not shown it, and must predict it after the text.
+        Rounding makes each result depend a little on the other `texts`.
         """
+        after, brief = f"\n{brief.after}" * bool(brief.after), replace(brief, after="")
         # Sorted, so that texts with one opening share a batch.
-        pieces = {text: self.encode(text) for text in sorted(set(texts))}
+        pieces = {text: self.encode(text + after) for text in sorted(set(texts))}
         size = max(1, PIECES_AT_ONCE // max([1, *map(len, pieces.values())]))
         distinct, found = list(pieces), dict[str, float]()
         for at in range(0, len(distinct), size):
             batch = distinct[at : at + size]
             rows = self.start(brief).extend([0] * len(batch), [pieces[text] for text in batch])
-            found |= zip(batch, self._ended(rows, brief), strict=True)
+            found |= zip(batch, rows.log_probs.tolist() if after else self._ended(rows, brief), strict=True)
         return [found[text] for text in texts]
 
     def drafts(self, brief: Brief, seeds: Sequence[int]) -> list[Draft]:

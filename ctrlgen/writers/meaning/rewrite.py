@@ -14,6 +14,7 @@ from ctrlgen.writers.meaning.words import (
     folded,
     lemma,
     new_words,
+    readings,
     word_set,
     words_of,
 )
@@ -96,13 +97,23 @@ def essential_words(source: str) -> list[tuple[str, ...]]:
 
 
 def breaks_off(source: str, text: str) -> bool:
-    """Whether it ends on a word that needs more, or is only a condition with no claim."""
+    """Whether it ends on a word that needs more, is only a condition, or has a clipped one."""
     return _is_unfinished(text) and not _is_unfinished(source)
 
 
 def _is_unfinished(text: str) -> bool:
     only_conditions = all(clause.condition or clause.limit for clause in clauses(text))
-    return only_conditions or not _UNFINISHED.isdisjoint(words_of(text)[-1:])
+    is_clipped = any(_is_clipped(words_of(clause.words)) for clause in clauses(text))
+    return only_conditions or is_clipped or not _UNFINISHED.isdisjoint(words_of(text)[-1:])
+
+
+def _is_clipped(clause: list[str]) -> bool:
+    """As "unless ticket" is. Only a word such as "boiled" or "wet" can stand alone there."""
+    if len(clause) != 2 or clause[0] not in ("if", "unless", "because", "when", "although"):
+        return False
+    found = readings(word := clause[1])
+    is_participle = word not in found.get("VERB", [word]) and not word.endswith("s")
+    return "NOUN" in found and not (is_participle or "ADJ" in found)
 
 
 def is_reworded(source: str, text: str) -> bool:
