@@ -3,7 +3,7 @@
 The other controls decide the job. A candidate that breaks the job's rules, or that the entailment
 model does not support, has a fault and is never printed. With a writer, the rest are scored by
 
-    log p(text follows from source) + log p(source follows from text) - the price of its edits,
+    log p(text follows from source) + log p(source follows from text) - the price of its changes,
 
 and with none, by `closeness`.
 """

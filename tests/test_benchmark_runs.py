@@ -29,6 +29,7 @@ from ctrlgen.text.tokens import Tokens
 from ctrlgen.text.vocabulary import Vocabulary
 from ctrlgen.writers.brief import Brief
 from ctrlgen.writers.load import load_writer
+from ctrlgen.writers.writer import Draft
 
 ASKED = {
     "sent02": [11, ["n't", "large-scale", "U.S"]],
@@ -67,7 +68,7 @@ def test_the_masked_baseline_writes_what_collie_accepts(writer, task, asked, mon
     drafts = masked_drafts(loaded, Brief(max_pieces=128), target.instruction, [0, 1, 2])
     assert len(set(drafts)) == 3 and all(target.met(Tokens(draft)) for draft in drafts), drafts
     assert all(draft[-1] in ".?!" for draft in drafts)
-    assert not any(map(target.met, map(Tokens, loaded.drafts(Brief(), [0]))))
+    assert not target.met(Tokens(loaded.drafts(Brief(), [0])[0].text))
 
 
 @pytest.mark.parametrize("task", ASKED)
@@ -182,7 +183,7 @@ def test_a_run_resumes_skips_rescores_and_keeps_no_input(run, adapted_folder, mo
 def test_the_row_with_the_writer_gets_the_baselines_prompt(run, monkeypatch):
     def drafts(_, brief, seeds):
         briefs.append(brief)
-        return ["The Yak sings at the cat."] * len(seeds)
+        return [Draft("The Yak sings at the cat.")] * len(seeds)
 
     briefs = []
     monkeypatch.setattr("ctrlgen.writers.local.LocalWriter.drafts", drafts)

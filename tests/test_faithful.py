@@ -18,8 +18,8 @@ ONLY_DRAFTS = {"seed": 0, "repair": 0}
 class Scripted(dict):
     """A pair entails unless it is listed."""
 
-    def infer(self, pairs):
-        return [self.get(pair, FOLLOWS) for pair in pairs]
+    def infer(self, *pair):
+        return self.get(pair, FOLLOWS)
 
 
 @pytest.fixture

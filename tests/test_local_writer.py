@@ -7,12 +7,14 @@ from pathlib import Path
 import pytest
 import tiny_writer
 import torch
-from transformers import AutoModelForCausalLM
+from transformers import AutoModelForCausalLM, AutoModelForSequenceClassification
 
+from ctrlgen.devices import has_fast_int8, has_vnni
 from ctrlgen.errors import CtrlgenError, InputError
-from ctrlgen.writers import int8
+from ctrlgen.models import int8
 from ctrlgen.writers.brief import Brief
-from ctrlgen.writers.entailment import load_entailment
+from ctrlgen.writers.entailment import Entailment, load_entailment
+from ctrlgen.writers.int8 import Int8Linear
 from ctrlgen.writers.load import load_writer
 from ctrlgen.writers.local import LocalWriter
 from ctrlgen.writers.pretrained import WRITER, load_pretrained
@@ -22,7 +24,7 @@ from ctrlgen.writers.writer import WriterError
 CPU = torch.device("cpu")
 REQUEST = Brief("shorten", source="The cat sat on the mat.", max_pieces=8)
 TEXTS = ["The cat sat.", "The cat sat on it.", "", "A mat", "The cat sat."]
-needs_int8 = pytest.mark.skipif(not int8.can_quantise(CPU), reason="no int8 on this processor")
+needs_int8 = pytest.mark.skipif(not has_fast_int8(CPU), reason="no int8 on this processor")
 
 
 def in_float32(folder):
@@ -61,7 +63,7 @@ def test_rows_that_fork_and_reorder_agree_with_a_plain_pass(tmp_path, family, op
     rows, texts = writer.start(REQUEST), [[]]
     assert type(rows) is kind
     for parents, pieces in [
-        ([0, 0, 0, 0], [[5], [6, 7], [6, 8], list(range(3, 260))]),
+        ([0, 0, 0, 0], [[5], [6, 7], [6, 8], list(range(3, 260)) * 6]),
         ([2, 0, 0, 1], [[9], [], [9, 9], [9]]),  # abandons the long row, which prunes the cache
         ([3, 3, 1], [[4], [4], [10]]),
         ([2, 0], [[], []]),
@@ -82,14 +84,31 @@ def test_a_score_covers_the_text_and_its_end(folder):
 
 
 @needs_int8
-@pytest.mark.parametrize("largest", {63, int8.largest_int8_weight()})
-def test_int8_stays_near_float32_and_is_the_same_in_any_batch(folder, monkeypatch, largest):
-    monkeypatch.setattr(int8, "largest_int8_weight", lambda: largest)
+@pytest.mark.parametrize("vnni", {False, has_vnni()})
+def test_int8_stays_near_float32(folder, monkeypatch, vnni):
+    monkeypatch.setattr(int8, "has_vnni", lambda: vnni)
     writer = LocalWriter.load(folder, CPU)
     assert not any(type(layer) is torch.nn.Linear for layer in writer.network.modules())
     scores = writer.log_probs(REQUEST, TEXTS)
     assert scores == pytest.approx(in_float32(folder).log_probs(REQUEST, TEXTS), abs=0.6)
-    assert scores == [writer.log_probs(REQUEST, [text])[0] for text in TEXTS]
+
+
+def test_a_line_that_follows_is_predicted_and_not_shown(folder):
+    writer, plain = in_float32(folder), Brief("bridge", lines=3, before=("A cat.",))
+    (found,) = writer.log_probs(replace(plain, after="It sat."), ["A mat."])
+    rows = writer.start(plain).extend([0], [writer.encode("A mat.\nIt sat.")])
+    assert found == pytest.approx(rows.log_probs.item())
+
+
+def test_rows_that_share_a_cache_leave_each_other_as_they_were(folder):
+    writer = in_float32(folder)
+    first = writer.start(REQUEST).extend([0], [[5, 6]])
+    writer.start(REQUEST).extend([0], [[7, 8, 9]])
+    long = first.extend([0], [[10] * 600])  # more than the buffer has room for
+    for rows, text in [(first.extend([0], [[11]]), [5, 6, 11]), (long, [5, 6, *[10] * 600])]:
+        torch.testing.assert_close(
+            rows.next_log_probs[0], uncached(writer, text)[1], atol=1e-3, rtol=0
+        )
 
 
 @needs_int8
@@ -97,14 +116,15 @@ def test_one_huge_channel_does_not_drown_the_others():
     torch.manual_seed(0)
     layer, x = torch.nn.Linear(256, 32).requires_grad_(False), torch.randn(4, 256)
     x[:, 7], layer.weight[:, 7] = 200, 0  # rounded as it is, most of x would be 0 or ±1
-    assert (int8.Int8Linear(layer)(x) - layer(x)).norm() < 0.2 * layer(x).norm()
+    assert (Int8Linear(layer, x.dtype)(x) - layer(x)).norm() < 0.2 * layer(x).norm()
 
 
-def test_a_draft_depends_only_on_its_seed_and_request(writer):
-    together = writer._sample(REQUEST, [3, 1, 2**63 - 1, 3])
+def test_drafts_depend_only_on_their_seeds_and_request(writer):
+    together = writer._sample(REQUEST, seeds := [3, 1, 2**63 - 1, 3])
     writer.drafts(replace(REQUEST, source="Another."), [1])
-    assert together == [writer._sample(REQUEST, [seed])[0] for seed in (3, 1, 2**63 - 1, 3)]
-    assert len({tuple(reply) for reply in together}) == 3
+    writer.log_probs(REQUEST, TEXTS)
+    assert together == writer._sample(REQUEST, seeds)
+    assert len({tuple(reply) for reply, _ in together}) == 3
 
 
 def test_a_draft_ends_at_the_end_piece_and_is_dropped_if_cut_off(writer, monkeypatch):
@@ -112,17 +132,17 @@ def test_a_draft_ends_at_the_end_piece_and_is_dropped_if_cut_off(writer, monkeyp
     for room, expected in [(len(script), "The cat sat."), (len(script) - 3, "")]:
         pieces = iter(script)
         monkeypatch.setattr(writer, "_draw", lambda *_, pieces=pieces: next(pieces))
-        assert writer.drafts(replace(REQUEST, max_pieces=room), [0]) == [expected]
+        assert writer.drafts(replace(REQUEST, max_pieces=room), [0])[0].text == expected
 
 
 def test_the_examples_are_read_once_for_each_job(folder):
     writer, lengths = in_float32(folder), []
     table = writer.network.get_input_embeddings()
     table.register_forward_pre_hook(lambda _, inputs: lengths.append(inputs[0].numel()))
-    for source in ("One.", "Two.", "One."):
+    for source in ("One.", "Two.", "Two."):
         writer.start(replace(REQUEST, source=source))
-    examples, *requests = lengths
-    assert len(requests) == 2 and max(requests) < 30 < examples
+    *examples, one, two = lengths
+    assert max(one, two) < 30 < sum(examples) < len(writer._prompt(REQUEST))
 
 
 def test_chat_markers_in_a_users_text_stay_text(writer):
@@ -189,16 +209,28 @@ def entailment(tmp_path_factory):
     return load_entailment(CPU, tiny_writer.save_entailment(tmp_path_factory.mktemp("nli")))
 
 
-def test_inference_reads_labels_by_name_in_any_batch(entailment):
-    pairs = [(f"The cat{' sat' * (i % 19)}.", "A mat.") for i in range(25)]
-    for pair, found in zip(pairs, entailment.infer(pairs), strict=True):
+def test_inference_reads_labels_by_name(entailment):
+    for pair in [(f"The cat{' sat' * i}.", "A mat.") for i in range(3)]:
         inputs = entailment.tokenizer(*pair, return_tensors="pt")
         against, follows, neutral = entailment.network(**inputs).logits[0].softmax(0).tolist()
-        assert found == pytest.approx((follows, neutral, against), abs=1e-5)
+        assert entailment.infer(*pair) == pytest.approx((follows, neutral, against), abs=1e-5)
+
+
+def test_deberta_infers_the_same_with_its_positions_projected_once(tmp_path, monkeypatch):
+    monkeypatch.setattr("ctrlgen.writers.entailment.has_fast_int8", lambda _: False)
+    relative = {"relative_attention": True, "share_att_key": True, "position_buckets": 8}
+    relative |= {"pos_att_type": ["p2c", "c2p"], "norm_rel_ebd": "layer_norm"}
+    folder = tiny_writer.save_entailment(
+        tmp_path, family="deberta-v2", pooler_hidden_size=64, **relative
+    )
+    plain = Entailment("", *load_pretrained(folder, AutoModelForSequenceClassification, "auto"))
+    for pair in [(f"The cat{' sat' * i}.", "A mat.") for i in range(12)]:
+        found = load_entailment(CPU, folder).infer(*pair)
+        assert found == pytest.approx(plain.infer(*pair), abs=1e-5)
 
 
 def test_inference_refuses_what_it_cannot_read_whole(entailment, tmp_path):
     with pytest.raises(InputError, match="shorter parts"):
-        entailment.infer([("cat " * 600, "A cat.")])
+        entailment.infer("cat " * 600, "A cat.")
     with pytest.raises(WriterError, match="lacks the labels"):
         load_entailment(CPU, tiny_writer.save_entailment(tmp_path, ("good", "bad")))

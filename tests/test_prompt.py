@@ -1,6 +1,7 @@
 """A writer in the loop: `prompt`, and decoding under the constraints."""
 
 import json
+import math
 
 import pytest
 import tiny_writer
@@ -9,13 +10,22 @@ from stand_in_server import reply
 
 from ctrlgen import Brief, DiffusionLM, InputError, check_control
 from ctrlgen.controls import Prompt
-from ctrlgen.sampling.beam import decoded
+from ctrlgen.sampling import beam
 from ctrlgen.writers.pretrained import WRITER
+from ctrlgen.writers.writer import Draft
 
 
 @pytest.fixture(scope="module")
 def local(adapted, tmp_path_factory):
     return DiffusionLM(adapted.bundle, tiny_writer.save_writer(tmp_path_factory.mktemp("writer")))
+
+
+@pytest.fixture
+def decoded(monkeypatch):
+    """To a random writer every ending is abrupt, and no text is much likelier than another."""
+    monkeypatch.setattr(beam, "ABRUPT", -math.inf)
+    monkeypatch.setattr(beam, "MARGIN", math.inf)
+    return lambda *args, **options: [draft.text for draft in beam.decoded(*args, **options)]
 
 
 def served(lm, server, *drafts):
@@ -61,20 +71,41 @@ def test_samples_share_their_drafts_and_differ(adapted, server):
         ["infill=The axolotl ___ at school."],
     ],
 )
-def test_a_local_writer_decodes_only_what_the_constraints_accept(local, specs):
+def test_a_local_writer_decodes_only_what_the_constraints_accept(local, specs, decoded):
     plan = local.plan(["prompt=About cats", *specs])
     texts = decoded(plan.writer, plan, ["the cat sings."], 6, seed=0)
     assert len(texts) >= 3 and all(map(plan.language.accepts, texts))
     assert texts == decoded(plan.writer, plan, ["the cat sings."], 6, seed=0)
 
 
-def test_it_may_decode_a_word_that_only_its_drafts_have(local):
+def test_it_goes_back_and_then_gives_up_where_every_ending_is_abrupt(local, monkeypatch):
+    plan, depths, forks = local.plan(["prompt=x", "words=9"]), [], beam._forks
+
+    def counted(rows, partials, *more):
+        depths.append(len(partials[0].pieces))
+        return forks(rows, partials, *more)
+
+    monkeypatch.setattr(beam, "_forks", counted)
+    monkeypatch.setattr(beam, "ABRUPT", 0)
+    assert beam.decoded(plan.writer, plan, [], 2, seed=0) == []
+    assert depths != sorted(depths)
+    assert local.generate(["prompt=x", "words=9"], seed=0, best_of=2)[0].satisfied
+
+
+def test_a_missing_sentence_is_asked_for_alone(adapted, server):
+    lm = served(adapted, server, "The dogs sleep.")
+    (sample,) = lm.generate("infill=The cat sings. ___ The cat sleeps.", seed=0, best_of=1)
+    assert sample.text == "The cat sings. The dogs sleep. The cat sleeps." and sample.satisfied
+    assert "which is: The cat sleeps." in server.seen[0][2]["messages"][-1]["content"]
+
+
+def test_it_may_decode_a_word_that_only_its_drafts_have(local, decoded):
     plan = local.plan(["prompt=x", r"regex=(cat|z[a-z]x[a-z]q)"])
     assert "zyxwq" not in plan.bundle.vocabulary
     assert "zyxwq" in decoded(plan.writer, plan, ["the zyxwq sings."], 4, seed=0)
 
 
-def test_its_decoding_follows_the_hints_of_a_tag_list(local):
+def test_its_decoding_follows_the_hints_of_a_tag_list(local, decoded):
     plan = local.plan(["prompt=x", "pos@20=DET,NOUN,VERB,PUNCT"])
     texts = decoded(plan.writer, plan, [], 6, seed=0)
     assert {toy.TAG[text.split()[1]] for text in texts} == {"NOUN"}
@@ -83,14 +114,14 @@ def test_its_decoding_follows_the_hints_of_a_tag_list(local):
 def test_a_local_writers_log_probability_ranks_the_drafts(local, monkeypatch):
     drafts = ["the cat sings.", "cat the the sings", "the dogs sing."]
     writer = local.plan("prompt=x").writer
-    monkeypatch.setattr(writer, "drafts", lambda *_: drafts)
+    monkeypatch.setattr(writer, "drafts", lambda *_: [*map(Draft, drafts)])
     for liked in drafts:
         scores = lambda _, texts, liked=liked: [-500.0 * (t != liked) for t in texts]  # noqa: E731
         monkeypatch.setattr(writer, "log_probs", scores)
         assert local.generate("prompt=x", seed=0)[0].text == liked
 
 
-def test_what_it_decodes_keeps_a_sources_essential_words(local):
+def test_what_it_decodes_keeps_a_sources_essential_words(local, decoded):
     plan = local.plan(["rewrite=the 12 old dogs do not sing at school.", "words=-5"])
     texts = decoded(plan.writer, plan, [], 4, seed=0)
     assert texts and all("12" in text and "school" in text.lower() for text in texts)

@@ -35,8 +35,8 @@ def writer(server, monkeypatch):
     """Gives the flag of a writer with these drafts. The entailment model passes every text."""
 
     class Credulous:
-        def infer(self, pairs):
-            return [Inference(entailment=1, neutral=0, contradiction=0)] * len(pairs)
+        def infer(self, premise, hypothesis):
+            return Inference(entailment=1, neutral=0, contradiction=0)
 
     monkeypatch.setattr("ctrlgen.writers.fidelity.load_entailment", lambda _: Credulous())
 

@@ -9,20 +9,20 @@ from ctrlgen.writers import server as module
 from ctrlgen.writers.brief import Brief, messages
 from ctrlgen.writers.load import load_writer
 from ctrlgen.writers.server import ServerWriter
-from ctrlgen.writers.writer import WriterError
+from ctrlgen.writers.writer import Draft, WriterError
 
 REQUEST = Brief("prompt", prompt="About tea")
 
 
 def draft(server, *script):
     server.script += script
-    return ServerWriter(server.name).drafts(REQUEST, [7])[0]
+    return ServerWriter(server.name).drafts(REQUEST, [7])[0].text
 
 
 def test_each_seed_gets_its_own_draft_in_order(server):
     writer = load_writer(server.name, torch.device("cpu"))
     assert server.seen == []
-    assert writer.drafts(REQUEST, range(9)) == [f"Tea {seed}." for seed in range(9)]
+    assert writer.drafts(REQUEST, range(9)) == [Draft(f"Tea {seed}.") for seed in range(9)]
     path, _, body = server.seen[0]
     assert (path, body["model"]) == ("/v1/chat/completions", "tiny:1b")
     assert body["messages"] == messages(REQUEST)

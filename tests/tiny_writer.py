@@ -42,14 +42,16 @@ def save_writer(folder, family="llama", template=CHAT, **options):
     return str(folder)
 
 
-def save_entailment(folder, labels=("CONTRADICTION", "ENTAILMENT", "NEUTRAL")):
+def save_entailment(
+    folder, labels=("CONTRADICTION", "ENTAILMENT", "NEUTRAL"), family="bert", **options
+):
     pairs = byte_pairs(["[PAD]", "[CLS]", "[SEP]"])
     pairs.post_processor = processors.BertProcessing(("[SEP]", 2), ("[CLS]", 1))
     tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=pairs, pad_token="[PAD]")
-    config = transformers.BertConfig(
-        vocab_size=len(tokenizer), id2label=dict(enumerate(labels)), **SIZES
+    config = transformers.AutoConfig.for_model(
+        family, vocab_size=len(tokenizer), id2label=dict(enumerate(labels)), **SIZES | options
     )
     torch.manual_seed(0)
-    transformers.BertForSequenceClassification(config).save_pretrained(folder)
+    transformers.AutoModelForSequenceClassification.from_config(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return str(folder)

@@ -59,7 +59,7 @@ def decoded(
     rows, beam, texts = writer.start(brief), [Partial((), guide.start)], dict[str, float]()
     trail: list[tuple[Rows, list[Partial], list[Fork]]] = []  # each step's forks not taken
     retreats = list(RETREATS)
-    while beam or (retreats and not texts):
+    while beam or (retreats and trail and not texts):
         if beam:
             floor = max(texts.values(), default=-np.inf) - MARGIN
             forks = sorted(_forks(rows, beam, guide, ends, floor, rng), reverse=True)
@@ -67,7 +67,7 @@ def decoded(
             del trail[max(len(trail) - retreats.pop(0), 1) :]
             rows, beam, forks = trail.pop()
         taken = width - len(texts)
-        trail.append((rows, beam, forks[taken:]))
+        trail += [(rows, beam, forks[taken:])] * (len(forks) > taken)
 
         going, parents = [], []
         for _, row, piece in forks[:taken]:
@@ -78,7 +78,9 @@ def decoded(
             else:
                 repeats += piece in _repeating(pieces)
                 closing = log_prob * (not writer.decode([piece])[-1:].isalnum())
-                going.append(Partial((*pieces, piece), guide.advance(place, piece), repeats, closing))
+                going.append(
+                    Partial((*pieces, piece), guide.advance(place, piece), repeats, closing)
+                )
                 parents.append(row)
         if beam := going:
             rows = rows.extend(parents, [partial.pieces[-1:] for partial in beam])

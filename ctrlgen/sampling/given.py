@@ -9,6 +9,7 @@ from ctrlgen.sampling.plan import Plan
 from ctrlgen.sampling.search import Search
 from ctrlgen.writers.writer import Draft
 
+EDITS_EACH = 6  # of a draft. Most find no word that both fits and reads well
 LONGEST = 2000  # characters. Cutting a longer proposal down to one sentence would leave nothing
 
 
@@ -33,13 +34,16 @@ def fitted_texts(search: Search) -> Iterator[list[Candidate]]:
     """Unless a text has passed as it is, edits of those that were given or offered."""
     if not any(scored.satisfied for scored in search.pool):
         in_turn = filter(None, chain.from_iterable(zip_longest(*search.edits)))
-        yield list(islice(in_turn, search.plan.settings.best_of))
+        most = search.plan.settings.best_of * (1 if search.plan.start else EDITS_EACH)
+        yield list(islice(in_turn, most))
 
 
 def offered(search: Search, drafts: Iterable[Draft]) -> list[Candidate]:
     """The drafts that the constraints accept, as candidates. The rest are kept to be fitted."""
     known = {scored.text for scored in search.pool}
-    new = {text: log_prob for text, log_prob in drafts if len(text) <= LONGEST and text not in known}
+    new = {
+        text: log_prob for text, log_prob in drafts if len(text) <= LONGEST and text not in known
+    }
     plan, first = search.plan.with_texts(new), len(search.edits) + len(search.pool)
     accepted = []
     for number, (text, log_prob) in enumerate(new.items(), first):

@@ -100,7 +100,7 @@ def score(candidates: Sequence[Candidate]) -> list[Scored]:
 
 
 def _read_by_writer(candidates: list[Candidate]) -> list[Candidate]:
-    """With their log-probabilities. One sample's share a pass, so other samples cannot move them."""
+    """With their log-probabilities, from a pass that no other sample shares or affects."""
     if not (plan := candidates[0].plan).writer_weight:
         return candidates
     texts = [candidate.printed for candidate in candidates if candidate.log_prob is None]

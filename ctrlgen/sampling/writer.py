@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -19,35 +20,45 @@ from ctrlgen.writers.writer import Draft
 # The best of many drafts is often the same text. So consecutive samples share their drafts, and
 # take the best, the second best and so on.
 SHARING = 5
-WAVE = 8
-ENOUGH = 3  # free drafts that pass, to choose among. With fewer, the writer decodes as well
+WAVE = 8  # of a local writer's texts are scored at a time, the likeliest first
 
 
 def by_writer(search: Search) -> Iterator[list[Candidate]]:
     plan, (group, place) = search.plan, divmod(search.draw.number, SHARING)
     if not plan.bundle.writer:
         return
-    seed = int(search.key(0)._replace(draw=group).generator(2).integers(2**32))
-    yield from _in_waves(search, _drafts(plan, seed))
-    if len(_passing(search)) < ENOUGH and (plan.language.rules or plan.guides):
-        yield from _in_waves(search, _decoded(plan, seed))
-    if passing := _passing(search):
-        search.pool[:], search.is_over = passing, True
-        for _ in range(place % len(passing)):
-            search.pool.remove(search.chosen())
+    seed, picks = int(search.key(0)._replace(draw=group).generator(2).integers(2**32)), []
+    for wave in _waves(search, seed):
+        yield wave
+        picks += _in_order(search, picks)
+        if len(picks) > place:
+            break
+    if picks:
+        search.pool[:], search.is_over = [picks[place % len(picks)]], True
     elif plan.writer_weight and plan.brief.job not in ("edit", "turn") and search.pool:
         # Where the writer's own decoding lost the meaning, edits that pass the rules are nonsense.
         search.is_over = all(scored.fault for scored in search.pool)
 
 
-def _in_waves(search: Search, drafts: list[Draft]) -> Iterator[list[Candidate]]:
-    """The likeliest first. The rest are scored only while too few have passed."""
-    ranked = sorted(drafts, key=lambda draft: -(draft.log_prob or -math.inf))
-    candidates = offered(search, _trimmed(search.plan, ranked))
-    size = WAVE if search.plan.writer_weight else None
-    while candidates and (wave := candidates[:size]):
-        yield wave
-        candidates = candidates[len(wave) :] * (len(_passing(search)) < SHARING)
+def _waves(search: Search, seed: int) -> Iterator[list[Candidate]]:
+    plan = search.plan
+    for write in (_drafts, _decoded) if plan.language.rules or plan.guides else (_drafts,):
+        drafts = sorted(write(plan, seed), key=lambda draft: -(draft.log_prob or -math.inf))
+        candidates = offered(search, _trimmed(plan, drafts))
+        size = WAVE if plan.writer_weight else len(candidates) + 1
+        yield from (candidates[at : at + size] for at in range(0, len(candidates) + 1, size))
+
+
+def _in_order(search: Search, taken: list[Scored]) -> list[Scored]:
+    """The other texts that pass, as they would be chosen one after another."""
+    passing = {scored.text: scored for scored in search.pool if scored.satisfied}
+    for scored in taken:
+        del passing[scored.text]
+    rest, order = replace(search, pool=best_first(passing.values())), list[Scored]()
+    while rest.pool and len(order) < SHARING:
+        order.append(rest.chosen())
+        rest.pool.remove(order[-1])
+    return order
 
 
 def _trimmed(plan: Plan, drafts: list[Draft]) -> list[Draft]:
@@ -55,22 +66,18 @@ def _trimmed(plan: Plan, drafts: list[Draft]) -> list[Draft]:
     if plan.brief.job != "edit" or plan.guides or plan.writing("check"):
         return drafts
     texts = (least_changed(plan.brief.source, text, plan.language.accepts) for text, _ in drafts)
-    return [old if old.text == text else Draft(text) for old, text in zip(drafts, texts, strict=True)]
+    return [
+        old if old.text == text else Draft(text) for old, text in zip(drafts, texts, strict=True)
+    ]
 
 
-def _passing(search: Search) -> list[Scored]:
-    """Best first."""
-    distinct = {scored.text: scored for scored in search.pool if scored.satisfied}
-    return best_first(distinct.values())
-
-
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=8)
 def _drafts(plan: Plan, seed: int) -> list[Draft]:
     seeds = np.random.default_rng(seed).integers(2**31, size=plan.settings.best_of).tolist()
     return [draft for draft in plan.writer.drafts(plan.brief, seeds) if draft.text]
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=8)
 def _decoded(plan: Plan, seed: int) -> list[Draft]:
     if not isinstance(plan.writer, LocalWriter):  # a server gives no logits
         return []

@@ -20,13 +20,20 @@ def least_changed(source: str, text: str, accepts: Callable[[str], bool]) -> str
             result = result[:start] + words + result[end:]
         return result
 
-    needed = list(_patches(source, text))
+    every = needed = list(_patches(source, text))
     if not accepts(patched(needed)):
         return text
-    for patch in list(needed):
+    for patch in every:
         if accepts(patched(others := [other for other in needed if other != patch])):
             needed = others
-    return patched(needed)
+    completed = [p for p in every if any(p == n or _completes(p, n, source) for n in needed)]
+    return patched(completed if accepts(patched(completed)) else needed)
+
+
+def _completes(patch: Patch, earlier: Patch, source: str) -> bool:
+    """Whether it only adds words, just after a change, as when "ping you" is "send you a note"."""
+    start, end, _ = patch
+    return earlier[1] <= start == end and len(source[earlier[1] : start].split()) <= 2
 
 
 def _patches(source: str, text: str) -> Iterator[Patch]:

@@ -1,30 +1,32 @@
 """A cache of keys and values that grows in place, and that can be forked without a copy.
 
-The cache of transformers copies itself at every step: 200 MB, for the default writer's examples.
+The cache of transformers copies itself at every step: 150 MB, for the default writer's examples.
 Only `rows.py` imports this, once transformers is loaded.
 """
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
+from weakref import WeakSet
 
-import torch
 from torch import Tensor
 from transformers.cache_utils import DynamicLayer
 
-SPARE = 384  # pieces of room in a new buffer
+SPARE = 512  # pieces of room in a new buffer
 
 
-@dataclass
 class _Buffer:
-    """Forks share it. The first to go past the `filled` part writes there, and the others copy."""
+    """Each of its `readers` has some of its first pieces. What none of them has is free."""
 
-    keys: Tensor  # [1, heads, room, channels], transposed in memory: queries multiply that faster
-    values: Tensor
-    filled: int = 0
+    def __init__(self, keys: Tensor, values: Tensor, room: int) -> None:
+        """It opens with these `keys` and `values`, [1, heads, pieces, channels]."""
+        heads, length = keys.shape[:2], keys.shape[2]
+        self.keys = keys.new_empty(*heads, keys.shape[3], room).mT  # queries multiply that faster
+        self.values = values.new_empty(*heads, room, values.shape[3])
+        self.keys[:, :, :length], self.values[:, :, :length] = keys, values
+        self.readers: WeakSet[GrowingLayer] = WeakSet()
 
-    def add(self, keys: Tensor, values: Tensor) -> None:
-        start, self.filled = self.filled, self.filled + keys.shape[2]
-        self.keys[:, :, start : self.filled], self.values[:, :, start : self.filled] = keys, values
+    def is_free(self, start: int, end: int) -> bool:
+        is_unread = all(reader.get_seq_length() <= start for reader in self.readers)
+        return is_unread and end <= self.keys.shape[2]
 
 
 class GrowingLayer(DynamicLayer):
@@ -33,19 +35,27 @@ class GrowingLayer(DynamicLayer):
     def update(self, keys: Tensor, values: Tensor, *_: Any, **__: Any) -> tuple[Tensor, Tensor]:
         start, buffer = self.get_seq_length(), self.buffer
         end = start + keys.shape[2]
-        if not (buffer and buffer.filled == start and end <= buffer.keys.shape[2]):
-            heads, room = keys.shape[:2], end + SPARE
-            buffer = self.buffer = _Buffer(
-                keys.new_empty(*heads, keys.shape[3], room).mT,
-                values.new_empty(*heads, room, values.shape[3]),
-            )
-            if start:
-                buffer.add(self.keys, self.values)
-        buffer.add(keys, values)
+        if not (buffer and buffer.is_free(start, end)):
+            past = (self.keys, self.values) if start else (keys, values)
+            self._use(buffer := _Buffer(*past, end + SPARE))
+        buffer.keys[:, :, start:end], buffer.values[:, :, start:end] = keys, values
         self.keys, self.values = buffer.keys[:, :, :end], buffer.values[:, :, :end]
         self.is_initialized = True
         return self.keys, self.values
 
     def keep(self, pieces: Tensor) -> None:
         self.keys, self.values = self.keys[:, :, pieces], self.values[:, :, pieces]
-        self.buffer = None
+        self._use(None)
+
+    def __copy__(self) -> Self:
+        fork = type(self)()
+        vars(fork).update(vars(self), buffer=None)
+        fork._use(self.buffer)
+        return fork
+
+    def _use(self, buffer: _Buffer | None) -> None:
+        if self.buffer:
+            self.buffer.readers.discard(self)
+        if buffer:
+            buffer.readers.add(self)
+        self.buffer = buffer

@@ -17,10 +17,11 @@ from ctrlgen.writers.meaning.words import new_words
 # In nats of the writer's log-probability.
 FORWARD, BACKWARD = 1.5, 1.0  # times log p(it invents nothing), and log p(it loses nothing)
 EDIT = 2.5  # for each word changed, in the jobs that should change few
-REPEATED = 4.0  # for a paraphrase that has all of the source's words
-DROPPED = 2.0  # for each name, number, date or condition left out
+WORD = 1.5  # for each word of a shortening, since the likeliest drafts are clipped notes
+DOUBT = 1.5  # times log p(a shortening does not follow): nearly all are likely to, but few are sure
 BROKEN = 20.0  # for breaking a rule
 SURE = 0.9  # below this, a text that seems to follow has often changed a word's sense
+CERTAIN = 1e-4  # a smaller doubt tells nothing more
 FLOOR = 0.02  # below this, a probability of entailment tells nothing more
 
 
@@ -65,11 +66,13 @@ class Fidelity:
     def scores(self, texts: Sequence[str]) -> list[float]:
         found, scores = self._inferences(texts), []
         for text in texts:
-            score = -BROKEN * bool(self._broken_rule(text)) - DROPPED * len(self.dropped(text))
+            score = -BROKEN * bool(self._broken_rule(text))
             if self.rewording.job in ("edit", "turn"):
                 score -= EDIT * _words_changed(self.source, text)
-            if self.rewording.job == "paraphrase":
-                score -= REPEATED * rules.share_repeated(self.source, text)
+            if self.rewording.job == "shorten":
+                doubt = 1 - found[text][0].entailment if text in found else 1
+                score -= WORD * max(len(self.source.split()) - len(text.split()), 0)
+                score -= DOUBT * math.log1p(doubt / CERTAIN)
             for weight, inference in zip((FORWARD, BACKWARD), found.get(text, ()), strict=False):
                 score += weight * math.log(max(inference.entailment, FLOOR))
             scores.append(score)
@@ -95,7 +98,9 @@ class Fidelity:
 
     def _inferences(self, texts: Sequence[str]) -> dict[str, tuple[Inference, Inference]]:
         """From the source to each text that keeps the rules, and back."""
-        if not (device := self.device) or self.rewording.job == "turn":  # a turn is meant to contradict
+        if (
+            not (device := self.device) or self.rewording.job == "turn"
+        ):  # a turn is meant to contradict
             return {}
         texts = [text for text in texts if text != self.source and not self._broken_rule(text)]
         source, model = self.source, lambda: load_entailment(device)

@@ -40,10 +40,10 @@ class LocalWriter(Writer):
         self._inner_markers = [piece for piece in self._markers if piece not in self.end_pieces]
         self._piece_count = len(tokenizer)  # the network may have more outputs
         self._breaks = sorted({self.encode(text)[-1] for text in ("\n", "\n\n")})
-        # Keys and values: 60 MB for the default writer's examples of one job.
-        self._read_examples = lru_cache(maxsize=5)(empty_rows(network).read)
+        # Keys and values: 250 MB for each job, with the default writer.
+        self._read_examples = lru_cache(maxsize=3)(empty_rows(network).read)
         self._spellings: dict[str, list[int]] = {}
-        self.start = lru_cache(maxsize=4)(self._start)
+        self._started: dict[Brief, Rows] = {}
 
     @classmethod
     def load(cls, name: str, device: torch.device) -> Self:
@@ -85,6 +85,13 @@ class LocalWriter(Writer):
         """The pieces that should follow a draft: a line break, if the answer is to go on."""
         return self._breaks if len(brief.before) + 1 < brief.lines else self.end_pieces
 
+    def start(self, brief: Brief) -> Rows:
+        """One row that has read the brief, and is about to answer it."""
+        if brief not in self._started:
+            self._started.clear()  # first, so that its place in the cache is free again
+            self._started[brief] = self._read(brief)
+        return self._started[brief]
+
     def log_probs(self, brief: Brief, texts: Sequence[str]) -> list[float]:
         """log p(text, and then the end of the answer | brief), in nats.
 
@@ -99,7 +106,8 @@ class LocalWriter(Writer):
         for at in range(0, len(distinct), size):
             batch = distinct[at : at + size]
             rows = self.start(brief).extend([0] * len(batch), [pieces[text] for text in batch])
-            found |= zip(batch, rows.log_probs.tolist() if after else self._ended(rows, brief), strict=True)
+            totals = rows.log_probs.tolist() if after else self._ended(rows, brief)
+            found |= zip(batch, totals, strict=True)
         return [found[text] for text in texts]
 
     def drafts(self, brief: Brief, seeds: Sequence[int]) -> list[Draft]:
@@ -148,8 +156,7 @@ class LocalWriter(Writer):
         shares = (logits[likely] / temperature).softmax(0)
         return int(likely[torch.multinomial(shares, 1, generator=stream)])
 
-    def _start(self, brief: Brief) -> Rows:
-        """`start(brief)`: one row that has read the brief, and is about to answer it."""
+    def _read(self, brief: Brief) -> Rows:
         prompt, emptied = self._prompt(brief), self._prompt(brief.emptied())
         prompt += self.encode(brief.opening)
         limit = getattr(self.network.config.get_text_config(), "max_position_embeddings", math.inf)

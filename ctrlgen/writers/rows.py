@@ -95,9 +95,9 @@ class TreeRows(Rows):
         return type(self)(self.network, next_log_probs[tips], log_probs, cache, visible[tips])
 
     def _pruned(self, parents: Sequence[int]) -> tuple[Any, Tensor]:
-        """A copy of the cache, less the pieces of abandoned rows once they are a fifth of it."""
+        """A copy of the cache, less the pieces of abandoned rows once they are half of it."""
         cache, used = _fork(self.cache), self.visible[list(parents)].any(0)
-        if used.float().mean() > 0.8:
+        if used.float().mean() > 0.5:
             return cache, self.visible
         for layer in cache.layers:
             layer.keep(used)

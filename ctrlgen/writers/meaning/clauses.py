@@ -24,9 +24,12 @@ _CLAUSE_START = re.compile(
 )
 _IDIOMS = re.compile(
     r"not (?:only|hesitate|mind)|or not\b|no (?:later|doubt|matter|choice|problem|worries)"
+    r"|after all$"
     r"|\b(?:no|not) (?:more|less|fewer|longer|older|younger) than|\bno\. ?\d|\bonly (?=\W?\d)"
 )
-_INDIRECT_QUESTION = re.compile(r"\b(wonder\w*|know|see|check|ask\w*|out|sure) if\b", re.IGNORECASE)
+_INDIRECT_QUESTION = re.compile(
+    r"\b(wonder\w*|(?<!us )(?<!me )know|see|check|ask\w*|out|sure) if\b", re.IGNORECASE
+)
 _NEGATORS = word_set("not no never none nobody nothing nowhere neither nor non")
 # These open a clause that is negated: "unless you pay" is "if you do not pay".
 _NEGATING_OPENER = re.compile(r"unless|except|excluding|other than|apart from|outside|without")

@@ -122,12 +122,6 @@ def is_reworded(source: str, text: str) -> bool:
     return alike.ratio() <= MOST_ALIKE and _wording(source) != _wording(text)
 
 
-def share_repeated(source: str, text: str) -> float:
-    """Of the source's content words, the share that `text` has too."""
-    own = set(_wording(source))
-    return len(own.intersection(_wording(text))) / max(len(own), 1)
-
-
 def _wording(text: str) -> list[str]:
     """The content words' lemmas in order, less figures such as "12th"."""
     words = words_of(re.sub(r"\d\w*", " ", text))
