@@ -6,6 +6,7 @@ so an opening that suits the constraints badly gives way to a better one. It may
 Diffusion-LM's words, and any word of the brief or of its own free drafts.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise, starmap
@@ -15,10 +16,12 @@ import numpy as np
 
 from ctrlgen.automata.language import Rule
 from ctrlgen.automata.lookahead import Lookahead, Place
-from ctrlgen.constraints import holds
+from ctrlgen.constraints import Automaton, holds
 from ctrlgen.sampling.plan import Plan
 from ctrlgen.text.tokens import tokenize
+from ctrlgen.writers.brief import Brief
 from ctrlgen.writers.local import LocalWriter
+from ctrlgen.writers.meaning.words import FUNCTION_WORDS, words_of
 from ctrlgen.writers.rows import Rows
 from ctrlgen.writers.writer import Draft
 
@@ -52,8 +55,8 @@ def decoded(
     facts = (value for _, value in brief.facts)
     words = [brief.source, brief.prompt, *facts, *brief.words, *brief.before[-2:]]
     plan = plan.with_texts([*drafts, *words, CONTRACTIONS])
-    kept = [Rule(plan.control, holds(map(tokenize, choice))) for choice in brief.keep]
-    language = replace(plan.language, rules=[*plan.language.rules, *kept])
+    own = [Rule(plan.control, automaton) for automaton in _own_automata(brief)]
+    language = replace(plan.language, rules=[*plan.language.rules, *own])
     guide, ends = Lookahead(language, drafts, writer.spell, _slot_hints(plan)), writer.ends(brief)
 
     rows, beam, texts = writer.start(brief), [Partial((), guide.start)], dict[str, float]()
@@ -85,6 +88,26 @@ def decoded(
         if beam := going:
             rows = rows.extend(parents, [partial.pieces[-1:] for partial in beam])
     return [*starmap(Draft, texts.items())]
+
+
+def _own_automata(brief: Brief) -> Iterator[Automaton]:
+    """A source's essential words are kept. And a word that is asked for comes once.
+
+    Or else the writer would use it early, and again at the place where it is due.
+    """
+    yield from (holds(map(tokenize, choice)) for choice in brief.keep)
+    if brief.job in (None, "prompt"):
+        asked = Counter(words_of(" ".join(brief.words)))
+        once = {word for word in map(str.casefold, brief.words) if asked[word] == 1}
+        yield from map(_at_most_once, sorted(once - FUNCTION_WORDS))
+
+
+def _at_most_once(word: str) -> Automaton:
+    return Automaton(
+        0,
+        lambda seen, is_it: seen + is_it if seen + is_it < 2 else None,
+        kind=lambda token: token.casefold() == word,
+    )
 
 
 def _forks(

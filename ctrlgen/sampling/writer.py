@@ -1,6 +1,5 @@
 """Proposing by the writer: its free drafts, and then what it decodes under the constraints."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
@@ -20,7 +19,6 @@ from ctrlgen.writers.writer import Draft
 # The best of many drafts is often the same text. So consecutive samples share their drafts, and
 # take the best, the second best and so on.
 SHARING = 5
-WAVE = 8  # of a local writer's texts are scored at a time, the likeliest first
 
 
 def by_writer(search: Search) -> Iterator[list[Candidate]]:
@@ -28,8 +26,9 @@ def by_writer(search: Search) -> Iterator[list[Candidate]]:
     if not plan.bundle.writer:
         return
     seed, picks = int(search.key(0)._replace(draw=group).generator(2).integers(2**32)), []
-    for wave in _waves(search, seed):
-        yield wave
+    is_bound = plan.language.rules or plan.guides
+    for write in (_drafts, _decoded) if is_bound else (_drafts,):
+        yield offered(search, _trimmed(plan, write(plan, seed)))
         picks += _in_order(search, picks)
         if len(picks) > place:
             break
@@ -38,15 +37,6 @@ def by_writer(search: Search) -> Iterator[list[Candidate]]:
     elif plan.writer_weight and plan.brief.job not in ("edit", "turn") and search.pool:
         # Where the writer's own decoding lost the meaning, edits that pass the rules are nonsense.
         search.is_over = all(scored.fault for scored in search.pool)
-
-
-def _waves(search: Search, seed: int) -> Iterator[list[Candidate]]:
-    plan = search.plan
-    for write in (_drafts, _decoded) if plan.language.rules or plan.guides else (_drafts,):
-        drafts = sorted(write(plan, seed), key=lambda draft: -(draft.log_prob or -math.inf))
-        candidates = offered(search, _trimmed(plan, drafts))
-        size = WAVE if plan.writer_weight else len(candidates) + 1
-        yield from (candidates[at : at + size] for at in range(0, len(candidates) + 1, size))
 
 
 def _in_order(search: Search, taken: list[Scored]) -> list[Scored]:

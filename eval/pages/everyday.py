@@ -10,6 +10,7 @@ from ctrlgen.eval.harness.page import Page
 from ctrlgen.eval.harness.scoring import Line
 from ctrlgen.eval.harness.task import Options, Row
 from ctrlgen.eval.markdown import table
+from ctrlgen.eval.methods.writer_alone import writer_alone
 from ctrlgen.eval.pages.benchmarks import baselines, ours
 from ctrlgen.eval.tasks import passages
 from ctrlgen.eval.tasks.everyday import CAREFUL, CHARS, JOBS, TAGGED
@@ -43,6 +44,7 @@ def page(options: Options) -> Page:
     for task in (*JOBS, CAREFUL, CHARS):
         rows += [Row(task, ours(options, options.writer)), *baselines(task)]
         rows += [Row(task, ours(options, "none", "no-writer"))] * (task.name in NO_PROMPT)
+        rows += [Row(task, writer_alone(options.writer, options.preset))] * (task is not CHARS)
     # A baseline could only retry by the tagger's verdict, and a judge may not choose samples.
     rows += [Row(task, ours(options, options.writer)) for task in TAGGED]
     for task in passages.TASKS:

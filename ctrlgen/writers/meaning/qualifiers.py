@@ -69,11 +69,16 @@ def invented_conditions(source: str, text: str) -> Iterator[Difference]:
         yield Difference("invented", "condition", clause.words)
 
 
-def lost_hedges(text: str, held: Sequence[Claim]) -> Iterator[Difference]:
-    """A claim that was only likely or possible must not become certain."""
+def lost_hedges(source: str, text: str, held: Sequence[Claim]) -> Iterator[Difference]:
+    """A claim that was only likely or possible must not become certain.
+
+    A hedge may go with all that follows it, as in "arrested for allegedly stealing".
+    """
     hedges = (_HEDGE.search(folded(clause.words)) for claim in held for clause in claim)
-    if not _UNCERTAIN.search(folded(text)):
-        yield from (Difference("dropped", "hedge", hedge[0]) for hedge in hedges if hedge)
+    for hedge in filter(None, hedges) if not _UNCERTAIN.search(folded(text)) else ():
+        hedged = content(hedge.string[hedge.end() :])
+        if not (hedged and content(text) <= content(source) - hedged):
+            yield Difference("dropped", "hedge", hedge[0])
 
 
 def warning_differences(source: str, text: str) -> Iterator[Difference]:

@@ -58,7 +58,7 @@ def rewrite_faults(
         *qualifiers.warning_differences(source, text),
         *qualifiers.condition_differences(source, text, held),
         *(() if changes else qualifiers.invented_conditions(source, text)),
-        *(() if changes else qualifiers.lost_hedges(text, held)),
+        *(() if changes else qualifiers.lost_hedges(source, text, held)),
         *_changed_owners(source, text),
     ]
     if not allow_new_words:
