@@ -85,7 +85,7 @@ def test_the_merged_backbone_agrees_with_the_plain_one(adapted_folder, int8, tol
     plain = bundle.denoiser.predict(latents).logits.softmax(-1)
     bundle.denoiser.prepare_to_sample(int8)
     merged = bundle.denoiser.predict(latents).logits.softmax(-1)
-    assert (bundle.denoiser.merged.dense.weight.dtype == torch.int8) == int8
+    assert bool(bundle.denoiser.merged.dense.multiply) == int8
     torch.testing.assert_close(merged, plain, rtol=0, atol=tolerance)
     alone = bundle.denoiser.predict(latents.select([0])).logits.softmax(-1)
     torch.testing.assert_close(alone, merged[: len(alone)], rtol=0, atol=1e-4)

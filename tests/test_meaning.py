@@ -183,6 +183,25 @@ def test_a_text_that_ran_out_of_room_breaks_off():
     assert not breaks_off("Al told us where the box was.", "Al said where the box was.")
 
 
+def test_a_condition_that_is_clipped_to_a_noun_breaks_off():
+    source = "Do not board unless you have a ticket that is stamped."
+    assert breaks_off(source, "Do not board unless ticket.")
+    assert not breaks_off(source, "Do not board unless ticketed.")
+    assert not breaks_off("Do not walk here if the floor is wet.", "Do not walk here if wet.")
+
+
+def test_a_hedge_may_go_only_with_the_claim_that_it_hedges():
+    source = "Two clerks were arrested for allegedly stealing stamps."
+    assert rewrite_faults(source, "Two clerks were arrested.", "shorten") == []
+    for text in ("Two clerks stole stamps.", "Two clerks were arrested for theft."):
+        assert [fault.kind for fault in rewrite_faults(source, text, "shorten")] == ["hedge"]
+
+
+def test_a_code_among_the_facts_is_not_an_invented_name():
+    facts = [("name", "Orly"), ("runway", "18R/36L")]
+    assert facts_faults(facts, "Orly has the runway 18R/36L.") == []
+
+
 def test_the_words_that_a_shortening_needs():
     figure, negation, denied, exception, excepted = essential_words(
         "We cannot lend 1,200 chairs unless you pay a deposit."

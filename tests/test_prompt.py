@@ -105,6 +105,11 @@ def test_it_may_decode_a_word_that_only_its_drafts_have(local, decoded):
     assert "zyxwq" in decoded(plan.writer, plan, ["the zyxwq sings."], 4, seed=0)
 
 
+def test_it_decodes_a_word_that_is_asked_for_only_at_its_place(local, decoded):
+    plan = local.plan(["prompt=x", "word=3:dog", "regex=(dog|cat) (dog|cat) dog"])
+    assert decoded(plan.writer, plan, [], 4, seed=0) == ["cat cat dog"]
+
+
 def test_its_decoding_follows_the_hints_of_a_tag_list(local, decoded):
     plan = local.plan(["prompt=x", "pos@20=DET,NOUN,VERB,PUNCT"])
     texts = decoded(plan.writer, plan, [], 6, seed=0)

@@ -1,6 +1,7 @@
 """What a writer is told, and what is kept of its reply."""
 
 import json
+import re
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import get_args
@@ -111,7 +112,9 @@ def test_requirements_are_stated_only_if_there_are_any(job):
     fields = {"prompt": "p", "source": "s", "facts": (("f", "v"),)}
     plain = messages(Brief(job, **fields))[-1]["content"]
     asked = messages(Brief(job, **fields, requirements=("A.", "B.")))[-1]["content"]
-    label = {"prose": "Sentence 1", "verse": "Line 1"}.get(job, "Requirements")
+    label = {"prose": "Sentence 1", "bridge": "Sentence 1", "verse": "Line 1"}.get(
+        job, "Requirements"
+    )
     assert label not in plain and f"{label}: A. B." in asked
 
 
@@ -119,9 +122,12 @@ def test_requirements_are_stated_only_if_there_are_any(job):
 def test_each_worked_example_obeys_the_rules(job, example):
     if job == "facts":
         assert facts_faults(list(example["facts"].items()), example["answer"]) == []
-    elif job in ("prose", "verse"):
+    elif job == "infill":
+        assert re.fullmatch(re.escape(example["template"]).replace("___", ".+"), example["answer"])
+    elif job in ("prose", "verse", "bridge"):
         lines, before = example["answer"].splitlines(), example.get("before", [])
         assert len(lines) == example["lines"] and lines[: len(before)] == before
+        assert "after" not in example or lines[len(before) + 1] == example["after"]
     else:
         licence = "paraphrase" if job == "edit" else job
         assert rewrite_faults(example["source"], example["answer"], licence) == []
@@ -145,6 +151,11 @@ def test_no_worked_example_is_from_the_everyday_set():
         ("It is <i>cold</i>.", "It is **cool**.", "It is <i>cool</i>."),
         ("A very cold day, Al.", "A day, Bo.", "A day, Al."),
         ("It is cold.", "It's cold!", "It's cold!"),
+        (
+            "We cold call you at ten.",
+            "We give you a ring at ten sharp.",
+            "We give you a ring at ten.",
+        ),
     ],
 )
 def test_only_the_changes_that_are_needed_are_taken(source, text, expected):

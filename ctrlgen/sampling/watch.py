@@ -22,7 +22,7 @@ def watcher(on_step: StepCallback | None) -> Watcher | None:
         for bound, rows, terms in batch.terms(state):
             for own, row in zip(scores[rows], terms, strict=True):
                 own.append((bound.control.spec, row.sum().item()))
-        for i, ((plan, key, _, _, canvas), *_) in enumerate(batch.rows):
+        for i, ((plan, key, _, _, canvas, _), *_) in enumerate(batch.rows):
             slots, stage = slice(1, len(canvas)), "repair" if key.turn else "draft"
             tokens = [plan.language.alphabet[word].text for word in ids[i][slots]]
             for slot, symbol in enumerate(batch.rows[i].text):

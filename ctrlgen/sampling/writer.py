@@ -25,8 +25,8 @@ def by_writer(search: Search) -> Iterator[list[Candidate]]:
     plan, (group, place) = search.plan, divmod(search.draw.number, SHARING)
     if not plan.bundle.writer:
         return
-    seed, picks = int(search.key(0)._replace(draw=group).generator(2).integers(2**32)), []
-    is_bound = plan.language.rules or plan.guides
+    seed = int(search.key(0)._replace(draw=group).generator(2).integers(2**32))
+    picks, is_bound = list[Scored](), plan.language.rules or plan.guides
     for write in (_drafts, _decoded) if is_bound else (_drafts,):
         yield offered(search, _trimmed(plan, write(plan, seed)))
         picks += _in_order(search, picks)

@@ -8,8 +8,11 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, Literal
 
-Rewriting = Literal["paraphrase", "shorten", "split", "edit", "change", "turn"]
-Job = Literal["prompt", "facts", "infill", "bridge", "prose", "verse"] | Rewriting
+# Those on the second line rework a source.
+Job = Literal[
+    "prompt", "facts", "infill", "bridge", "prose", "verse",
+    "paraphrase", "shorten", "split", "edit", "change", "turn",
+]  # fmt: skip
 Message = dict[str, str]
 
 REMEMBERED = 12  # lines of a passage, so that its time grows only in proportion to its length

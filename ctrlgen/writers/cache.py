@@ -30,15 +30,19 @@ class _Buffer:
 
 
 class GrowingLayer(DynamicLayer):
+    keys: Tensor
+    values: Tensor
     buffer: _Buffer | None = None
 
-    def update(self, keys: Tensor, values: Tensor, *_: Any, **__: Any) -> tuple[Tensor, Tensor]:
+    def update(
+        self, key_states: Tensor, value_states: Tensor, *args: Any, **kwargs: Any
+    ) -> tuple[Tensor, Tensor]:
         start, buffer = self.get_seq_length(), self.buffer
-        end = start + keys.shape[2]
+        end = start + key_states.shape[2]
         if not (buffer and buffer.is_free(start, end)):
-            past = (self.keys, self.values) if start else (keys, values)
+            past = (self.keys, self.values) if start else (key_states, value_states)
             self._use(buffer := _Buffer(*past, end + SPARE))
-        buffer.keys[:, :, start:end], buffer.values[:, :, start:end] = keys, values
+        buffer.keys[:, :, start:end], buffer.values[:, :, start:end] = key_states, value_states
         self.keys, self.values = buffer.keys[:, :, :end], buffer.values[:, :, :end]
         self.is_initialized = True
         return self.keys, self.values

@@ -21,7 +21,7 @@ from ctrlgen.writers.writer import Draft, Writer, WriterError
 
 MIN_P = 0.05  # a piece is never drawn if it is less than this share as likely as the likeliest
 DRAFTS_AT_ONCE = 32
-STRAGGLERS = 5  # the longest one in so many drafts is cut off: they take a third of the steps
+STRAGGLERS = 5  # the longest one in so many drafts is cut off, to save the last steps
 PIECES_AT_ONCE = 256  # of texts to score. Each takes a row of logits.
 
 
@@ -129,7 +129,7 @@ class LocalWriter(Writer):
         rows, row_of = self.start(brief), dict.fromkeys(range(len(seeds)), 0)
         stops = self.end_pieces + self._breaks * bool(brief.lines)
         while True:
-            unfinished = {}
+            unfinished: dict[int, int] = {}
             for i, row in row_of.items():
                 early = stops if brief.lines and not replies[i] else []
                 piece = self._draw(rows.next_log_probs[row], brief.temperature, streams[i], early)
