@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 
 import pytest
 import tiny_writer
@@ -106,8 +107,9 @@ def test_it_may_decode_a_word_that_only_its_drafts_have(local, decoded):
 
 
 def test_it_decodes_a_word_that_is_asked_for_only_at_its_place(local, decoded):
-    plan = local.plan(["prompt=x", "word=3:dog", "regex=(dog|cat) (dog|cat) dog"])
-    assert decoded(plan.writer, plan, [], 4, seed=0) == ["cat cat dog"]
+    plan = local.plan(["prompt=x", "word=3:dog", "words=3", "spelling=cat|dog"])
+    texts = decoded(plan.writer, plan, [], 4, seed=0)
+    assert texts and all(re.findall("cat|dog", t.lower()) == ["cat", "cat", "dog"] for t in texts)
 
 
 def test_its_decoding_follows_the_hints_of_a_tag_list(local, decoded):
