@@ -9,13 +9,13 @@ from collections.abc import Sequence
 
 from ctrlgen import Brief, Bundle, Control, InputError
 from ctrlgen.writers.meaning.details import detail_differences
-from ctrlgen.writers.meaning.words import content
+from ctrlgen.writers.meaning.words import content, word_set
 
 MOST_WORDS, MOST_CHARACTERS = 1000, 20_000
 MOST_SUBJECT_WORDS = 6  # a text is on the subject once it has so many of the prompt's words
 INVENTED = 3  # a made-up number or date costs as much as so many missing words
 # Words that describe the text that is wanted, and not its subject.
-ABOUT_THE_TEXT = content(
+ABOUT_THE_TEXT = word_set(
     """ad announce article ask blog caption describe email example explain fact headline know line
     message note notification people poem post question remind say sentence sign slogan story
     subject subtitle tagline tell text tip title tweet write"""

@@ -8,9 +8,11 @@ import torch
 import toy
 from safetensors.torch import load_file
 from toy import share
+from transformers import RobertaForMaskedLM
 
 from ctrlgen import Bundle, DiffusionLM
 from ctrlgen.classifiers.tagger import Tagger
+from ctrlgen.models.backbone import Backbone
 from ctrlgen.models.denoiser import Latents
 from ctrlgen.models.merged import Linear
 from ctrlgen.text.vocabulary import END, PAD, START
@@ -72,7 +74,7 @@ def test_it_is_saved_without_its_backbone_and_loads_the_same(backbone, tmp_path)
 
 def test_int8_products_do_not_overflow_at_the_ends_of_their_range():
     x = torch.tensor([[1.0], [-1.0]]).expand(2, 64)
-    layer = Linear(torch.ones(16, 64), torch.zeros(16), int8=True)
+    layer = Linear(lambda: torch.ones(16, 64), torch.zeros(16), int8=True)
     exact = layer(x)  # which quantises it
     torch.testing.assert_close(layer(x), exact)
 
@@ -102,6 +104,20 @@ def test_masked_slots_that_share_their_hints_are_read_as_each_would_be(adapted_f
     hints = kinds[[2, 0, 2, 1, 0, 0]]
     shared, each = (denoiser.predict(latents, hints).logits for latents in (masked, faint))
     torch.testing.assert_close(shared, each, rtol=0, atol=1e-4)
+
+
+def test_the_backbone_agrees_with_that_of_transformers_and_so_does_its_gradient(tmp_path):
+    tiny.save_backbone(tmp_path)
+    theirs = RobertaForMaskedLM.from_pretrained(tmp_path).eval()
+    ours, _ = Backbone(name=str(tmp_path)).load(rank=2, dim=8)
+    inputs = torch.randn(2, 7, 32, requires_grad=True)
+    mask = torch.arange(7) < torch.tensor([[7], [4]])
+    h = theirs.roberta(inputs_embeds=inputs, attention_mask=mask).last_hidden_state[mask]
+    expected = theirs.lm_head.layer_norm(torch.nn.functional.gelu(theirs.lm_head.dense(h)))
+    found = ours.encoder()(inputs, mask, mask)
+    torch.testing.assert_close(found, expected)
+    gradients = (torch.autograd.grad(y[:, 0].sum(), inputs) for y in (found, expected))
+    torch.testing.assert_close(*gradients)
 
 
 def test_new_words_are_read_each_as_itself(adapted):

@@ -56,7 +56,7 @@ def test_float32_is_wholly_float32_and_leaves_no_trace(adapted):
     before = adapted.generate(n=2, seed=0, preset="fast")
     with float32(adapted.bundle), fast_precision(adapted.bundle.device):
         assert not torch.is_autocast_enabled("cpu")
-        assert adapted.bundle.denoiser.merged.compare.weight.dtype == torch.float32
+        assert adapted.bundle.denoiser.compare.weight.dtype == torch.float32
     assert adapted.generate(n=2, seed=0, preset="fast") == before
 
 
@@ -72,7 +72,7 @@ def test_the_profile_counts_the_products():
 
 
 def test_the_profile_counts_int8_products_too():
-    x, layer = torch.rand(8, 30), Linear(torch.rand(20, 30), torch.zeros(20), int8=True)
+    x, layer = torch.rand(8, 30), Linear(lambda: torch.rand(20, 30), torch.zeros(20), int8=True)
     layer(x)  # which quantises it
     profile = profile_of(lambda: layer(x), seconds=1, matmul_rate=2 * 8 * 30 * 20)
     assert profile.rate_share == 1 and "matrix products" in profile.time_shares

@@ -15,8 +15,9 @@ starts from the backbone's own behaviour. The output is as in the `small` recipe
 import copy
 import hashlib
 from collections.abc import Sequence
+from functools import partial
 from types import MappingProxyType
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import torch
 from pydantic import NonNegativeFloat, PositiveInt
@@ -27,9 +28,9 @@ from ctrlgen.devices import keep_few_kernels
 from ctrlgen.models.backbone import ROBERTA, Backbone
 from ctrlgen.models.denoiser import Denoiser, DenoiserConfig, Latents, Prediction, belief, likeliest
 from ctrlgen.models.lexicon import Lexicon
-from ctrlgen.models.merged import MergedBackbone
+from ctrlgen.models.merged import Linear, merged
 from ctrlgen.models.reader import LEVEL_FEATURES, level_features, word_evidence
-from ctrlgen.models.spelling import Speller
+from ctrlgen.models.roberta import Encoder
 from ctrlgen.text.numbering import alike
 from ctrlgen.text.vocabulary import END, SPECIALS, START
 
@@ -64,11 +65,9 @@ class AdaptedDenoiser(Denoiser):
 
     def __init__(self, config: AdaptedConfig, words: Sequence[str]) -> None:
         super().__init__(config)
-        model, tokenizer = config.backbone.load()
-        hidden = model.config.hidden_size
-        self.lexicon = Lexicon(Speller(model, tokenizer, config.dim), words, config.scatter)
-        self.backbone = _adapt(model, config.rank)
-        del model.roberta.embeddings.word_embeddings, model.lm_head.decoder, model.lm_head.bias
+        backbone, speller = config.backbone.load(config.rank, config.dim)
+        hidden = speller.pieces.shape[1]
+        self.lexicon, self.backbone = Lexicon(speller, words, config.scatter), backbone
         self.from_end = nn.Parameter(torch.zeros(END_REACH + 1, hidden))
         # On a very noisy slot E_q[vector] is close to E_p[vector]. This network is given their
         # difference at unit scale, so that the backbone can still make use of it.
@@ -79,7 +78,7 @@ class AdaptedDenoiser(Denoiser):
         )
         nn.init.zeros_(amplifier.get_parameter("2.weight"))
         self.add_module(AMPLIFIER_KEY, amplifier)
-        self.merged: MergedBackbone | None = None
+        self.merged: Encoder | None = None
 
     @property
     def table(self) -> Tensor:
@@ -96,7 +95,11 @@ class AdaptedDenoiser(Denoiser):
 
     @torch.no_grad()
     def prepare_to_sample(self, int8: bool) -> None:
-        self.merged = MergedBackbone(self.backbone, self.lexicon.vectors, int8)
+        self.merged, vectors = (
+            self.backbone.encoder(partial(merged, int8=int8)),
+            self.lexicon.vectors,
+        )
+        self.compare = Linear(lambda: vectors, vectors.new_zeros(len(vectors)), int8)
         if int8:  # the first call calibrates the quantisation: use random words at all noise levels
             keep_few_kernels()
             generator = torch.Generator().manual_seed(0)
@@ -154,7 +157,7 @@ class AdaptedDenoiser(Denoiser):
         inputs[noisy] = read.float()
         h = self._context(inputs, latents.mask, noisy)
         if self.merged and not torch.is_grad_enabled():
-            return Prediction(self.lexicon.logits(h, self.merged.compare(h)).add_(evidence))
+            return Prediction(self.lexicon.logits(h, self.compare(h)).add_(evidence))
         return Prediction(self.lexicon.logits(h, h @ self.lexicon.vectors.T) + evidence)
 
     def in_context(self, ids: Tensor, mask: Tensor) -> Tensor:
@@ -195,25 +198,5 @@ class AdaptedDenoiser(Denoiser):
 
     def _context(self, inputs: Tensor, mask: Tensor, wanted: Tensor) -> Tensor:
         """The backbone's last state at the `wanted` slots, ready to compare with word vectors."""
-        inputs = self._positioned(inputs, mask)
-        if self.merged and not torch.is_grad_enabled():
-            return self.merged(inputs, mask, wanted)
-        h = self.backbone.roberta(inputs_embeds=inputs, attention_mask=mask).last_hidden_state
-        head = self.backbone.lm_head
-        return head.layer_norm(F.gelu(head.dense(h[wanted])))
-
-
-def _adapt(model: nn.Module, rank: int) -> Any:
-    """Add low-rank adapters and unfreeze the layer norms. Nothing else is trained or saved."""
-    from peft import LoraConfig, inject_adapter_in_model
-
-    layers = ["query", "key", "value", "dense"]
-    inject_adapter_in_model(LoraConfig(r=rank, lora_alpha=rank, target_modules=layers), model)
-    for module in model.modules():
-        for name, weight in list(module.named_parameters(recurse=False)):
-            if isinstance(module, nn.LayerNorm):
-                weight.requires_grad_()
-            elif not weight.requires_grad:
-                delattr(module, name)
-                module.register_buffer(name, weight.data, persistent=False)
-    return model
+        encoder = (not torch.is_grad_enabled() and self.merged) or self.backbone.encoder()
+        return encoder(self._positioned(inputs, mask), mask, wanted)

@@ -1,13 +1,17 @@
 """The pretrained masked language model that the `adapted` recipe builds on."""
 
+import json
 from pathlib import Path
-from typing import Any
 
 from pydantic import Field
+from safetensors.torch import load_file
+from tokenizers import Tokenizer
 
 from ctrlgen.errors import BundleError
 from ctrlgen.files import hub
 from ctrlgen.files.config import Config
+from ctrlgen.models.roberta import Roberta
+from ctrlgen.models.spelling import Speller
 
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
@@ -19,22 +23,15 @@ class Backbone(Config):
     revision: str | None = Field(None, pattern="^[0-9a-f]{40}$")
     megabytes: int | None = None  # the size of the download
 
-    def load(self) -> tuple[Any, Any]:
-        """The model, frozen and without dropout, and its tokenizer. No pickle or code is run."""
+    def load(self, rank: int, dim: int) -> tuple[Roberta, Speller]:
+        """The model, with new adapters of this `rank`, and its word pieces. No pickle is read."""
         folder = self.fetch()
-        from tokenizers import Tokenizer
-        from transformers import RobertaForMaskedLM  # slow to import, and not always needed
-
         try:
-            with hub.no_loading_bar():
-                model = RobertaForMaskedLM.from_pretrained(
-                    folder,
-                    use_safetensors=True,
-                    hidden_dropout_prob=0,
-                    attention_probs_dropout_prob=0,
-                    attn_implementation="eager",  # the fused kernel's gradient is slow on a CPU
-                )
+            config = json.loads((folder / "config.json").read_bytes())
+            weights = {k: v.float() for k, v in load_file(folder / "model.safetensors").items()}
             tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+            pieces = weights["roberta.embeddings.word_embeddings.weight"], weights["lm_head.bias"]
+            return Roberta(config, weights, rank), Speller(tokenizer, *pieces, dim)
         except Exception as error:  # `tokenizers` raises plain Exception
             remedy = "Copy it again"
             if self.revision:
@@ -42,12 +39,11 @@ class Backbone(Config):
             raise BundleError(
                 f"the backbone in {folder} is missing or damaged ({error}). {remedy}."
             ) from error
-        return model.requires_grad_(False), tokenizer
 
     def fetch(self) -> Path:
         """The backbone's folder, downloaded first if need be."""
         if self.revision is None:
-            return Path(self.name).absolute()  # so that transformers cannot take it for a Hub id
+            return Path(self.name).absolute()
         advice = (
             "This model needs it once, so check your connection. "
             "--model e2e needs no download, and nor does training with --recipe small."

@@ -25,27 +25,27 @@ from torch import Tensor
 from ctrlgen.devices import has_vnni
 
 ZERO = 128  # the zero point of activations, which the processor's instructions take unsigned
+CHUNK = 64  # rows of weights that are quantised at a time, to stay in the processor's cache
 Product = Callable[[Tensor], Tensor]
 
 
-def rounded(rows: Tensor, largest: int = ZERO - 1) -> tuple[Tensor, Tensor]:
+def _rounded(rows: Tensor, largest: int) -> tuple[Tensor, Tensor]:
     """Each row as whole numbers up to ±`largest`, and its scale, (rows, 1). Overwrites `rows`."""
     scale = rows.abs().amax(1, keepdim=True).clamp_(min=1e-12).div_(largest)
     return rows.div_(scale).round_(), scale
 
 
-def rounded_weights(rows: Tensor) -> tuple[Tensor, Tensor]:
-    """Without VNNI, pairs of products are summed in 16 bits, which 2 · 255 · 127 overflows."""
-    whole, scale = rounded(rows, 127 if has_vnni() else 63)
-    return whole.to(torch.int8), scale[:, 0]
-
-
-def product(weights: Tensor, scales: Tensor) -> Product:
-    """x ↦ x Wᵀ, for `rounded_weights` W. It overwrites x."""
-    multiply = (_by_onednn if has_vnni() else _by_fbgemm)(weights, scales)
+def product(weight: Tensor, prepare: Product) -> Product:
+    """x ↦ x Wᵀ, which overwrites x. W is a copy of `weight`, which `prepare` makes by rows."""
+    largest = 127 if has_vnni() else 63  # or else sums of 16 bits overflow, at 2 · 255 · 127
+    whole, scales = torch.empty(weight.shape, dtype=torch.int8), torch.empty(len(weight), 1)
+    for start in range(0, len(weight), CHUNK):
+        rows = slice(start, start + CHUNK)
+        whole[rows], scales[rows] = _rounded(prepare(weight[rows]), largest)
+    multiply = (_by_onednn if has_vnni() else _by_fbgemm)(whole, scales[:, 0])
 
     def apply(x: Tensor) -> Tensor:
-        whole, scale = rounded(x)
+        whole, scale = _rounded(x, ZERO - 1)
         return multiply(whole).mul_(scale)
 
     return apply

@@ -32,6 +32,7 @@ class Lexicon(nn.Module):
     mean_vector: Tensor  # weighted by frequency
     radii: Tensor  # each vector's distance from the centre
     traits: Tensor
+    noise: Tensor
     latents: Tensor
 
     def __init__(self, speller: Speller, words: Sequence[str], scatter: float) -> None:
@@ -45,18 +46,19 @@ class Lexicon(nn.Module):
         self.trait_weights = nn.Parameter(torch.zeros(TRAITS + 1))
         self.own_bias = nn.Parameter(torch.zeros(OWN_BIASES))
         self.mark_vectors = nn.Parameter(torch.zeros(len(SPECIALS), hidden))  # for outputs only
-        self._compute_buffers()
+        spelt = speller(self.words)
+        for name, values in zip(("vectors", "traits", "noise"), spelt, strict=True):
+            self.register_buffer(name, values, persistent=False)
+        self._bfloat16_copies: dict[torch.device, Tensor] = {}
         self.register_load_state_dict_post_hook(lambda lexicon, _: lexicon._compute_buffers())
 
     def _compute_buffers(self) -> None:
-        spelt = self.speller(self.words)
-        self.register_buffer("vectors", spelt.vectors, persistent=False)
-        self._bfloat16_copies: dict[torch.device, Tensor] = {}
-        mean_vector = self.log_counts.softmax(0) @ spelt.vectors
+        """Once the projection has been fitted or loaded."""
+        mean_vector = self.log_counts.softmax(0) @ self.vectors
+        latents = self._latents(Spelt(self.vectors, self.traits, self.noise))
         self.register_buffer("mean_vector", mean_vector, persistent=False)
-        self.register_buffer("radii", (spelt.vectors - self.centre).norm(dim=1), persistent=False)
-        self.register_buffer("traits", spelt.traits, persistent=False)
-        self.register_buffer("latents", self._latents(spelt), persistent=False)
+        self.register_buffer("radii", (self.vectors - self.centre).norm(dim=1), persistent=False)
+        self.register_buffer("latents", latents, persistent=False)
 
     def _latents(self, spelt: Spelt) -> Tensor:
         meaning = F.normalize((spelt.vectors - self.centre) @ self.projection, dim=1)

@@ -31,12 +31,12 @@ class Speller(nn.Module):
     pieces: Tensor
     piece_bias: Tensor
 
-    def __init__(self, model: Any, tokenizer: Any, dim: int) -> None:
+    def __init__(self, tokenizer: Any, pieces: Tensor, piece_bias: Tensor, dim: int) -> None:
         super().__init__()
         self.tokenizer, self.dim = tokenizer, dim
         self.tokenizer.encode_special_tokens = True  # a user's "<mask>" is ordinary text
-        self.register_buffer("pieces", model.get_input_embeddings().weight.data, persistent=False)
-        self.register_buffer("piece_bias", model.lm_head.bias.data[:, None], persistent=False)
+        self.register_buffer("pieces", pieces, persistent=False)
+        self.register_buffer("piece_bias", piece_bias[:, None], persistent=False)
 
     @property
     def mask_vector(self) -> Tensor:

@@ -13,10 +13,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ctrlgen.models.int8 import product, rounded_weights
+from ctrlgen.models.int8 import product
 
 BLOCK = 64  # channels that are mixed together
-CHUNK = 64  # rows of weights that are quantised at a time, to stay in the processor's cache
 
 
 def quantise(network: Any, dtype: torch.dtype) -> None:
@@ -38,9 +37,10 @@ class Int8Linear(nn.Module):
         self.block, self.float32_output = math.gcd(BLOCK, layer.in_features), float32_output
         self.bias = layer.bias
         self.weight = torch.empty(0, dtype=dtype)  # some models read their dtype and device here
-        chunks = (_mixed(rows.to(dtype), self.block) for rows in layer.weight.split(CHUNK))
-        weights, scales = map(torch.cat, zip(*map(rounded_weights, chunks), strict=True))
-        self.multiply = product(weights, scales / self.block)  # H Hᵀ is `block` times the identity
+        # H Hᵀ is `block` times the identity.
+        self.multiply = product(
+            layer.weight, lambda w: _mixed(w.to(dtype), self.block) / self.block
+        )
 
     def forward(self, x: Tensor) -> Tensor:
         y = self.multiply(_mixed(x.flatten(0, -2), self.block))
