@@ -61,13 +61,13 @@ def _trimmed(plan: Plan, drafts: list[Draft]) -> list[Draft]:
     ]
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def _drafts(plan: Plan, seed: int) -> list[Draft]:
     seeds = np.random.default_rng(seed).integers(2**31, size=plan.settings.best_of).tolist()
     return [draft for draft in plan.writer.drafts(plan.brief, seeds) if draft.text]
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def _decoded(plan: Plan, seed: int) -> list[Draft]:
     if not isinstance(plan.writer, LocalWriter):  # a server gives no logits
         return []

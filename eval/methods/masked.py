@@ -8,16 +8,19 @@ from functools import cache
 from typing import Self
 
 import torch
-from llguidance import LLMatcher, LLTokenizer
+from llguidance import LLMatcher, LLParserLimits, LLTokenizer
 from llguidance.hf import from_tokenizer
 
-from ctrlgen import CtrlgenError
+from ctrlgen import CtrlgenError, InputError
 from ctrlgen.eval.goals import Instruction
 from ctrlgen.eval.methods.prompted import retrying
 from ctrlgen.writers.brief import Brief
 from ctrlgen.writers.local import LocalWriter
 from ctrlgen.writers.rows import Pieces, Rows
 from ctrlgen.writers.writer import Writer
+
+# Under its default limits, it gives up on two keywords with a count of characters.
+LIMITS = LLParserLimits(step_lexer_fuel=20_000_000, max_lexer_states=2_000_000)
 
 
 @dataclass
@@ -30,7 +33,7 @@ class MaskedRows:
     def __post_init__(self) -> None:
         allowed = [bytearray(matcher.compute_logit_bias()) for matcher in self.matchers]
         if error := next(filter(None, map(LLMatcher.get_error, self.matchers)), ""):
-            raise CtrlgenError(f"llguidance failed: {error}")
+            raise InputError(f"llguidance failed: {error}")  # which counts as an empty answer
         banned = torch.stack([torch.frombuffer(one, dtype=torch.uint8) == 0 for one in allowed])
         self.log_probs = self.rows.log_probs
         self.next_log_probs = self.rows.next_log_probs.masked_fill(banned, -torch.inf)
@@ -50,7 +53,8 @@ def masked_drafts(writer: Writer, brief: Brief, asked: Instruction, seeds: list[
     if not isinstance(writer, LocalWriter):
         raise CtrlgenError("the masked baseline needs a local writer, for its logits.")
     parts = [*map(_terminal, asked.matches), *(f"~{_terminal(p)}" for p in asked.avoids)]
-    matcher = LLMatcher(_pieces(writer), f"start: TEXT\nTEXT: {' & '.join(['/.+/', *parts])}")
+    grammar = f"start: TEXT\nTEXT: {' & '.join(['/.+/', *parts])}"
+    matcher = LLMatcher(_pieces(writer), grammar, limits=LIMITS)
     masked = copy.copy(writer)
     vars(masked)["start"] = lambda request: MaskedRows(writer.start(request), [matcher])
     drafts = dict(masked.drafts(brief, seeds))

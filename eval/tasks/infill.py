@@ -52,8 +52,8 @@ def _gaps(start: int, stop: int | None) -> list[Target]:
     """With no goal, since a baseline writes only the gap."""
     found = []
     for target in targets("dev")[start:stop]:
-        wish = f"The one sentence that is missing from this story: {target.context}"
-        asked = Instruction(brief=Brief("prompt", wish))
+        before, after = target.quoted
+        asked = Instruction(brief=Brief("bridge", lines=3, before=(before,), after=after))
         found.append(target._replace(goals=[], controls=target.specs, instruction=asked))
     return found
 
