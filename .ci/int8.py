@@ -10,7 +10,7 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 
 from ctrlgen import Bundle
-from ctrlgen.devices import fast_precision, has_fast_int8
+from ctrlgen.devices import has_fast_int8, sampling_precision
 from ctrlgen.models.denoiser import Latents
 from ctrlgen.text.vocabulary import END, PAD, START
 
@@ -45,7 +45,7 @@ def divergence() -> float:
     latents = noisy_texts(bundle)
     exact = bundle.denoiser.predict(latents).logits.log_softmax(-1)
     bundle.denoiser.prepare_to_sample(int8=True)
-    with fast_precision(bundle.device):  # as the sampler runs it
+    with sampling_precision(bundle.device):  # as the sampler runs it
         quantised = bundle.denoiser.predict(latents).logits.float().log_softmax(-1)
     return float((exact.exp() * (exact - quantised)).sum(-1).mean())
 

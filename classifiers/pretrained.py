@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ctrlgen.devices import fast_precision
+from ctrlgen.devices import sampling_precision
 from ctrlgen.errors import InputError
 from ctrlgen.files.atomic import home_path
 from ctrlgen.files.hub import no_loading_bar
@@ -75,7 +75,7 @@ class TextClassifier:
         for length in lengths.unique().tolist():
             for rows in (lengths == length).nonzero()[:, 0].split(1 + BATCH_PIECES // length):
                 ids = torch.tensor([encodings[row] for row in rows], device=device)
-                with fast_precision(device):
+                with sampling_precision(device):
                     found = self.network(ids, attention_mask=torch.ones_like(ids))
                 logits[rows] = found.logits.float().cpu()
         return logits

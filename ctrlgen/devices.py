@@ -58,6 +58,17 @@ def fast_precision(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=fast, cache_enabled=False)
 
 
+def samples_in_bfloat16(device: torch.device) -> bool:
+    """Not on a GPU, where its rounding varies with the batch's size enough to change a sample."""
+    return device.type == "cpu" and has_fast_bfloat16(device)
+
+
+def sampling_precision(device: torch.device) -> torch.autocast:
+    """Like `fast_precision`, for results that must not depend on their batch."""
+    fast = samples_in_bfloat16(device)
+    return torch.autocast(device.type, torch.bfloat16, enabled=fast, cache_enabled=False)
+
+
 def keep_freed_memory() -> None:
     """Have glibc reuse large blocks, for the rest of this process.
 
@@ -89,10 +100,10 @@ def describe_machine(device: torch.device) -> str:
     return f"{platform.machine()} {device.type}, {threads}, {native} native bfloat16"
 
 
-def make_accelerator() -> Any:
+def make_accelerator(device: str | None = None) -> Any:
     """The `Accelerator` for this process, which may be one of several started by `torchrun`."""
     from accelerate import Accelerator, DistributedDataParallelKwargs  # only training needs it
 
     # Without `cpu=True`, several CPU processes would each train alone, and never synchronise.
     constant_buffers = DistributedDataParallelKwargs(broadcast_buffers=False)
-    return Accelerator(cpu=pick_device().type == "cpu", kwargs_handlers=[constant_buffers])
+    return Accelerator(cpu=pick_device(device).type == "cpu", kwargs_handlers=[constant_buffers])

@@ -6,7 +6,7 @@ import shutil
 import pytest
 import torch
 
-from ctrlgen.devices import fast_precision
+from ctrlgen.devices import sampling_precision
 from ctrlgen.eval.bench.speed import paper_seconds, profile_of
 from ctrlgen.eval.bench.suites import Bench
 from ctrlgen.eval.bench.timing import Timing, float32
@@ -54,8 +54,8 @@ def test_samples_take_a_files_requests_in_turn(cli, adapted_folder, tmp_path):
 
 def test_float32_is_wholly_float32_and_leaves_no_trace(adapted):
     before = adapted.generate(n=2, seed=0, preset="fast")
-    with float32(adapted.bundle), fast_precision(adapted.bundle.device):
-        assert not torch.is_autocast_enabled("cpu")
+    with float32(adapted.bundle), sampling_precision(adapted.bundle.device):
+        assert not torch.is_autocast_enabled(adapted.bundle.device.type)
         assert adapted.bundle.denoiser.compare.weight.dtype == torch.float32
     assert adapted.generate(n=2, seed=0, preset="fast") == before
 
@@ -98,7 +98,8 @@ def test_scaling_reports_three_milestones(lm):
 def test_the_presets_are_timed_beside_the_papers_configuration(cli, toy_folder, monkeypatch):
     monkeypatch.setattr("ctrlgen.eval.bench.suites.paper_seconds", lambda *_: 1234.0)
     monkeypatch.setattr("ctrlgen.eval.bench.suites.matmul_rate", lambda _: 5e9)
-    status, out, _ = cli("bench", "presets", "--model", toy_folder, "-n1", "--repeats=1")
+    flags = ["--model", toy_folder, "-n1", "--repeats=1", "--device=cpu"]  # a GPU is not profiled
+    status, out, _ = cli("bench", "presets", *flags)
     assert status == 0 and "| Speed-up |" in out and "| default, float32 |" in out
     assert "would take 1,234 s" in out and "5 GFLOP/s" in out
 

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}  # each process would need a GPU of its own
 TRAIN = """
 import os, sys, torch, toy
 from ctrlgen.training.recipe import train_denoiser
@@ -20,11 +21,11 @@ open(f"{sys.argv[1]}/{os.environ['RANK']}", "w").write(f"{bundle.history.step} "
 """
 
 
-def torchrun(*args):
+def torchrun(*args, **variables):
     launch = "torch.distributed.run --nproc-per-node=2 --rdzv-backend=c10d --local-addr=127.0.0.1"
     launch += " --rdzv-endpoint=127.0.0.1:0"
     loopback = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
-    env = os.environ | loopback | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    env = os.environ | loopback | variables | {"PYTHONPATH": os.pathsep.join(sys.path)}
     command = [sys.executable, "-m", *launch.split(), *args]
     run = subprocess.run(command, env=env, check=True, timeout=120, stdout=subprocess.PIPE)
     return run.stdout.decode()
@@ -32,13 +33,13 @@ def torchrun(*args):
 
 def test_both_end_with_equal_weights(tmp_path):
     (tmp_path / "rank.py").write_text(TRAIN)
-    torchrun(tmp_path / "rank.py", tmp_path)
+    torchrun(tmp_path / "rank.py", tmp_path, **NO_GPU)
     assert (tmp_path / "0").read_text() == (tmp_path / "1").read_text()
 
 
 def test_they_tune_one_model_together(adapted_folder, tmp_path):
     (tmp_path / "rank.py").write_text(TRAIN)
-    torchrun(tmp_path / "rank.py", tmp_path, adapted_folder)
+    torchrun(tmp_path / "rank.py", tmp_path, adapted_folder, **NO_GPU)
     assert (tmp_path / "0").read_text() == (tmp_path / "1").read_text()
     assert int((tmp_path / "0").read_text().split()[0]) > 0
 
@@ -46,7 +47,7 @@ def test_they_tune_one_model_together(adapted_folder, tmp_path):
 def test_they_print_the_samples_that_one_process_does(cli, toy_folder, tmp_path):
     (tmp_path / "requests.txt").write_text("length=5\npos=NUM,...\ninclude=shy\n")
     command = ["generate", "--model", toy_folder, "--requests", tmp_path / "requests.txt"]
-    command += ["-n3", "--seed=1", "--unique", "--json"]
+    command += ["-n3", "--seed=1", "--unique", "--json", "--device=cpu"]
     _, alone, _ = cli(*command)
     out = tmp_path / "out.jsonl"
     assert torchrun("-m", "ctrlgen", *command, "--out", out) == alone == out.read_text()

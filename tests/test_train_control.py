@@ -109,7 +109,7 @@ def test_a_comma_can_be_a_tag_of_a_label(cell):
 
 def test_the_device_flag_reaches_the_training_loop(monkeypatch):
     monkeypatch.setattr(os, "environ", {})
-    monkeypatch.setattr("ctrlgen.devices.pick_device", lambda name="meta": torch.device(name))
+    monkeypatch.setattr("ctrlgen.devices.pick_device", lambda name: torch.device(name or "meta"))
     for state in (AcceleratorState, PartialState):
         monkeypatch.setattr(state, "_shared_state", {})
     apply_training(Namespace(device="meta", minutes=1))

@@ -64,7 +64,7 @@ def run(args: argparse.Namespace) -> int:
             return run_job(job, args)
     if args.trace:
         raise InputError("--trace follows one process. Run it without torchrun.")
-    accelerator = make_accelerator()
+    accelerator = make_accelerator(args.device)
     args.device = args.device or accelerator.device
     with ExitStack() as stack:
         stack.callback(accelerator.end_training)

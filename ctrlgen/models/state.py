@@ -8,7 +8,7 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
-from ctrlgen.devices import fast_precision
+from ctrlgen.devices import sampling_precision
 from ctrlgen.models.denoiser import Denoiser, Latents, Prediction
 from ctrlgen.models.reader import word_evidence
 
@@ -113,7 +113,7 @@ class State:
 
         def run() -> Tensor:
             self._count("classifier")
-            with fast_precision(self._words.device):
+            with sampling_precision(self._words.device):
                 return classifier(self._latents).float()
 
         return self._share(classifier, run)[self._rows]
@@ -125,7 +125,7 @@ class State:
 
     def _predict(self) -> Prediction:
         self._count("denoiser")
-        with fast_precision(self._words.device):
+        with sampling_precision(self._words.device):
             return self._denoiser(self._latents)
 
     def _believe(self) -> Tensor:

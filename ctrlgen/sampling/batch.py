@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ctrlgen.devices import fast_precision
+from ctrlgen.devices import sampling_precision
 from ctrlgen.models.denoiser import Denoiser, Latents, Prediction
 from ctrlgen.models.state import OPEN, Evaluations, State
 from ctrlgen.sampling.bound import Bound
@@ -125,7 +125,7 @@ class Batch:
             hints = torch.cat([*map(Row.hints_at, self.rows, open_slots)])
             bias = hints if bias is None else hints.add_(bias)
         self.count("denoiser")
-        with fast_precision(words.device):
+        with sampling_precision(words.device):
             prediction = self.denoiser.predict(latents, bias, memory)
         logits = prediction.logits.float()
         self._forbid(logits, open_slots)

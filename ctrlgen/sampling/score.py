@@ -21,7 +21,7 @@ from torch.nn import functional as F
 
 from ctrlgen.bundle import Bundle
 from ctrlgen.control import Review, Verdict
-from ctrlgen.devices import fast_precision
+from ctrlgen.devices import sampling_precision
 from ctrlgen.models.denoiser import Denoiser
 from ctrlgen.models.state import State
 from ctrlgen.sampling.batch import Batch, Candidate, in_batches
@@ -211,7 +211,7 @@ def hidden_word_logits(
     after = F.pad(hidden, (1, -1)) & (ids >= len(SPECIALS))[:, None] & hide_next
     stacked, stacked_mask = (part.repeat_interleave(hidden.shape[1], 0) for part in (ids, mask))
     latents = denoiser.masked(stacked, (hidden | after).flatten(0, 1), stacked_mask)
-    with fast_precision(ids.device):
+    with sampling_precision(ids.device):
         logits = denoiser.predict(latents).logits
     logits = logits[hidden[hidden | after]] if hide_next else logits
     row, _, place = hidden.nonzero(as_tuple=True)

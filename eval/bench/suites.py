@@ -12,7 +12,7 @@ from statistics import fmean, median_low
 from typing import Any
 
 from ctrlgen import CtrlgenError, DiffusionLM
-from ctrlgen.devices import has_fast_bfloat16, has_fast_int8
+from ctrlgen.devices import has_fast_int8, samples_in_bfloat16
 from ctrlgen.eval import measure
 from ctrlgen.eval.bench.speed import matmul_rate, paper_seconds, profile_of
 from ctrlgen.eval.bench.timing import Timing, counted, float32, timed
@@ -67,7 +67,7 @@ class Bench:
     def presets(self) -> Report:
         bundle, device = self.lm.bundle, self.lm.bundle.device
         int8 = isinstance(bundle.denoiser, AdaptedDenoiser) and has_fast_int8(device)
-        formats = " and ".join(["int8"] * int8 + ["bfloat16"] * has_fast_bfloat16(device))
+        formats = " and ".join(["int8"] * int8 + ["bfloat16"] * samples_in_bfloat16(device))
         names = ("fast", "default", "best")
         entries = [self._entry(f"{name}, {formats or 'float32'}", preset=name) for name in names]
         if formats:
