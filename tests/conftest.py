@@ -3,6 +3,7 @@ import shutil
 import signal
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import hypothesis
 import pytest
@@ -10,10 +11,12 @@ import stand_in_server
 import tiny
 import torch
 import toy
+from accelerate import Accelerator
 from filelock import FileLock
 
 from ctrlgen import DiffusionLM
 from ctrlgen.cli.main import main
+from ctrlgen.devices import describe_machine
 from ctrlgen.eval.left_to_right import LeftToRightConfig
 from ctrlgen.eval.teacher import Teacher
 from ctrlgen.models.small import SmallConfig
@@ -31,7 +34,12 @@ if "PYTEST_XDIST_WORKER" in os.environ:  # each worker has one core, for its sub
     os.environ["OMP_NUM_THREADS"] = "1"
     torch.set_num_threads(1)
 
+DEVICE = torch.device("cuda:0" if torch.cuda.is_available() else "cpu")
 TINY = TrunkConfig(hidden=32, layers=2, heads=2)
+
+
+def pytest_report_header():
+    return f"torch {torch.__version__}, {describe_machine(DEVICE)}"
 
 
 def pytest_collection_modifyitems(items):
@@ -45,11 +53,11 @@ def no_downloads(tmp_path_factory):
     """Nor anything that this machine happens to have downloaded before."""
     from huggingface_hub import constants
 
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as monkeypatch:
         settings = {"HF_HUB_OFFLINE": True, "HF_HUB_CACHE": str(tmp_path_factory.mktemp("hub"))}
         for name, value in settings.items():
-            patch.setenv(name, str(value))
-            patch.setattr(constants, name, value)
+            monkeypatch.setenv(name, str(value))
+            monkeypatch.setattr(constants, name, value)
         yield
 
 
@@ -61,11 +69,16 @@ def toy_path(tmp_path_factory):
     return Path(os.environ.get("CTRLGEN_TOY", folder)).absolute()
 
 
+def training_on_the_cpu():
+    """A GPU draws other noise, and some tests count on what these very models write."""
+    return patch.object(Accelerator, "device", torch.device("cpu"))
+
+
 @pytest.fixture(scope="session")
 def toy_folder(toy_path):
     """A bundle trained on the toy grammar, with its classifiers."""
     folder = toy_path
-    with FileLock(folder.with_suffix(".lock")):
+    with FileLock(folder.with_suffix(".lock")), training_on_the_cpu():
         if not folder.exists():
             train_toy().save(folder)
     return folder
@@ -97,7 +110,7 @@ def backbone(toy_path):
 def adapted_folder(toy_path, backbone):
     """That backbone adapted to the toy grammar. Like english, it has a tagger and a parser."""
     folder = toy_path.with_name(f"{toy_path.name}-adapted")
-    with FileLock(folder.with_suffix(".lock")), tiny.few_words():
+    with FileLock(folder.with_suffix(".lock")), tiny.few_words(), training_on_the_cpu():
         if not folder.exists():
             bundle = train_denoiser(*tiny.TEXT, tiny.recipe(backbone, 500), progress=False)
             training = TrainConfig(steps=100, batch_tokens=256, warmup_steps=10, adam_rate=0.01)
@@ -109,7 +122,7 @@ def adapted_folder(toy_path, backbone):
 
 @pytest.fixture(scope="session")
 def adapted(adapted_folder):
-    return DiffusionLM.from_pretrained(adapted_folder, "cpu")
+    return DiffusionLM.from_pretrained(adapted_folder, DEVICE)
 
 
 @pytest.fixture
@@ -124,12 +137,12 @@ def shipped(adapted_folder, toy_folder, tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def lm(toy_folder):
-    return DiffusionLM.from_pretrained(toy_folder, "cpu")
+    return DiffusionLM.from_pretrained(toy_folder, DEVICE)
 
 
 @pytest.fixture(scope="session")
 def e2e():
-    return DiffusionLM.from_pretrained("e2e", "cpu")
+    return DiffusionLM.from_pretrained("e2e", DEVICE)
 
 
 @pytest.fixture(scope="session")

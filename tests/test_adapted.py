@@ -24,11 +24,11 @@ def noisy_text(bundle, t=1200):
     """Two rows of different widths, with every other word noised."""
     rows = ["the red cat at home sleeps .", "two dogs sing ."]
     ids = [[START, *bundle.vocabulary.encode(row.split()), END] for row in rows]
-    ids = torch.tensor([row + [PAD] * (9 - len(row)) for row in ids])
-    t = (ids > END) * (torch.arange(9) % 2) * t
+    ids = torch.tensor([row + [PAD] * (9 - len(row)) for row in ids], device=bundle.device)
+    t = (ids > END) * (torch.arange(9).to(ids) % 2) * t
     x_0 = bundle.denoiser.embed(ids)
     noise = torch.randn(x_0.shape, generator=torch.Generator().manual_seed(0))
-    return Latents(bundle.denoiser.schedule.diffuse(x_0, t, noise), t, ids != PAD)
+    return Latents(bundle.denoiser.schedule.diffuse(x_0, t, noise.to(x_0)), t, ids != PAD)
 
 
 def test_it_learns_the_grammar(backbone):
@@ -64,7 +64,7 @@ def test_a_killed_run_resumes_as_if_unbroken(backbone, tmp_path, monkeypatch, ca
 def test_it_is_saved_without_its_backbone_and_loads_the_same(backbone, tmp_path):
     trained = train_denoiser(*tiny.TEXT, tiny.recipe(backbone, 3), progress=False)
     trained.save(tmp_path)
-    loaded = Bundle.load(tmp_path)
+    loaded = Bundle.load(tmp_path, trained.device)
     saved = [name for name in load_file(tmp_path / "denoiser.safetensors") if "backbone" in name]
     assert saved and all("lora_" in name or "norm" in name.lower() for name in saved)
     assert loaded.denoiser.fingerprint() == trained.denoiser.fingerprint()

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tiny_writer
-import torch
+from conftest import DEVICE
 
 from ctrlgen.automata.alphabet import Alphabet
 from ctrlgen.automata.language import Language, Rule
@@ -64,7 +64,7 @@ def writer(tmp_path_factory):
 def test_the_masked_baseline_writes_what_collie_accepts(writer, task, asked, monkeypatch):
     monkeypatch.setattr(collie, "WORD", "[A-Za-z]{1,3}")  # a random model seldom ends a word
     monkeypatch.setattr("ctrlgen.writers.local.clean_reply", lambda reply, *_, **__: reply)
-    target, loaded = collie.target(task, asked), load_writer(writer, torch.device("cpu"))
+    target, loaded = collie.target(task, asked), load_writer(writer, DEVICE)
     drafts = masked_drafts(loaded, Brief(max_pieces=128), target.instruction, [0, 1, 2])
     assert len(set(drafts)) == 3 and all(target.met(Tokens(draft)) for draft in drafts), drafts
     assert all(draft[-1] in ".?!" for draft in drafts)
@@ -81,14 +81,14 @@ def test_the_masked_baseline_never_meets_a_dead_end(writer, task, monkeypatch):
 
     mask, can_go_on = MaskedRows.__post_init__, []
     monkeypatch.setattr(MaskedRows, "__post_init__", checked)
-    asked, loaded = collie.target(task, ASKED[task]), load_writer(writer, torch.device("cpu"))
+    asked, loaded = collie.target(task, ASKED[task]), load_writer(writer, DEVICE)
     drafts = masked_drafts(loaded, Brief(max_pieces=64), asked.instruction, [*range(6)])
     assert drafts and len(can_go_on) > 60 and all(can_go_on)
 
 
 def test_the_masked_baseline_avoids_a_pattern(writer):
     asked = Instruction(["[abc]{12}"], [".*(a|bb).*"])
-    drafts = masked_drafts(load_writer(writer, torch.device("cpu")), Brief(), asked, [0, 1, 2])
+    drafts = masked_drafts(load_writer(writer, DEVICE), Brief(), asked, [0, 1, 2])
     assert all(len(draft) == 12 and "a" not in draft and "bb" not in draft for draft in drafts)
 
 

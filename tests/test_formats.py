@@ -80,6 +80,7 @@ def test_a_released_checkpoint_resumes_where_it_stopped(saved, tmp_path, monkeyp
     checkpoint = Path(shutil.copy(saved / "checkpoint.pt", tmp_path))
     taken_up = train(saved.name, checkpoint, until=0)
     assert taken_up.history.step == SAVED_STEP
+    taken_up.denoiser.cpu()
     expected = load_file(saved / "outputs.safetensors")["denoiser"]
     torch.testing.assert_close(outputs(taken_up)["denoiser"], expected, rtol=1e-3, atol=1e-3)
     assert train(saved.name, checkpoint, until=TRAINING.steps).history.step == TRAINING.steps

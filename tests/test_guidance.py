@@ -40,8 +40,8 @@ def test_pinned_slots_do_not_move():
 
 
 def test_composed_gradients_are_the_weighted_sum_of_the_parts(lm):
-    x = torch.randn(3, 12, 8)
-    t = torch.full((3, 12), 900)
+    x = torch.randn(3, 12, 8, device=lm.bundle.device)
+    t = torch.full((3, 12), 900, device=x.device)
 
     def gradient(control):
         plan = lm.plan(control, constraints=False)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import tiny_writer
 import torch
+from conftest import DEVICE
 from transformers import AutoModelForCausalLM, AutoModelForSequenceClassification
 
 from ctrlgen.devices import has_fast_int8, has_vnni
@@ -28,7 +29,8 @@ needs_int8 = pytest.mark.skipif(not has_fast_int8(CPU), reason="no int8 on this 
 
 
 def in_float32(folder):
-    return LocalWriter("tiny", *load_pretrained(folder, AutoModelForCausalLM, torch.float32))
+    tokenizer, network = load_pretrained(folder, AutoModelForCausalLM, torch.float32)
+    return LocalWriter("tiny", tokenizer, network.to(DEVICE))
 
 
 @pytest.fixture(scope="module")
@@ -38,14 +40,14 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def writer(folder):
-    return load_writer(folder, CPU)
+    return load_writer(folder, DEVICE)
 
 
 def uncached(writer, pieces):
     """The log-probability of `pieces` and of each next one, from one plain pass."""
     prompt = writer._prompt(REQUEST)
-    logits = writer.network(torch.tensor([prompt + pieces])).logits[0, len(prompt) - 1 :]
-    found = logits.log_softmax(1)
+    ids = torch.tensor([prompt + pieces], device=DEVICE)
+    found = writer.network(ids).logits[0, len(prompt) - 1 :].log_softmax(1).cpu()
     return sum(found[i, piece].item() for i, piece in enumerate(pieces)), found[-1]
 
 
@@ -174,15 +176,15 @@ def test_a_request_that_is_too_long_is_refused(writer):
 
 def test_a_model_that_cannot_write_is_refused_with_the_cause(tmp_path):
     with pytest.raises(WriterError, match="not a chat model"):
-        load_writer(tiny_writer.save_writer(tmp_path / "base", template=None), CPU)
+        load_writer(tiny_writer.save_writer(tmp_path / "base", template=None), DEVICE)
     with pytest.raises(WriterError, match="another kind of model"):
-        load_writer(tiny_writer.save_entailment(tmp_path / "nli"), CPU)
+        load_writer(tiny_writer.save_entailment(tmp_path / "nli"), DEVICE)
     with pytest.raises(WriterError, match="not a folder"):
-        load_writer(str(tmp_path / "absent"), CPU)
+        load_writer(str(tmp_path / "absent"), DEVICE)
     weights = Path(tiny_writer.save_writer(tmp_path / "cut"), "model.safetensors")
     weights.write_bytes(weights.read_bytes()[:500])
     with pytest.raises(WriterError, match="cannot load"):
-        load_writer(str(weights.parent), CPU)
+        load_writer(str(weights.parent), DEVICE)
 
 
 def test_a_models_own_code_is_not_run(tmp_path):
@@ -194,11 +196,13 @@ def test_a_models_own_code_is_not_run(tmp_path):
     config.write_text(json.dumps(json.loads(config.read_text()) | own))
     (tmp_path / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
     with pytest.raises(WriterError, match="custom code"):
-        load_writer(str(tmp_path), CPU)
+        load_writer(str(tmp_path), DEVICE)
     assert not (tmp_path / "ran").exists()
 
 
-@pytest.mark.parametrize("load", [lambda: load_writer(WRITER, CPU), lambda: load_entailment(CPU)])
+@pytest.mark.parametrize(
+    "load", [lambda: load_writer(WRITER, DEVICE), lambda: load_entailment(DEVICE)]
+)
 def test_offline_the_message_names_the_cause_and_the_way_out(load):
     with pytest.raises(CtrlgenError, match=r"(?i)cannot download.*offline.*--writer none"):
         load()
@@ -206,12 +210,12 @@ def test_offline_the_message_names_the_cause_and_the_way_out(load):
 
 @pytest.fixture(scope="module")
 def entailment(tmp_path_factory):
-    return load_entailment(CPU, tiny_writer.save_entailment(tmp_path_factory.mktemp("nli")))
+    return load_entailment(DEVICE, tiny_writer.save_entailment(tmp_path_factory.mktemp("nli")))
 
 
 def test_inference_reads_labels_by_name(entailment):
     for pair in [(f"The cat{' sat' * i}.", "A mat.") for i in range(3)]:
-        inputs = entailment.tokenizer(*pair, return_tensors="pt")
+        inputs = entailment.tokenizer(*pair, return_tensors="pt").to(DEVICE)
         against, follows, neutral = entailment.network(**inputs).logits[0].softmax(0).tolist()
         assert entailment.infer(*pair) == pytest.approx((follows, neutral, against), abs=1e-5)
 
@@ -225,7 +229,7 @@ def test_deberta_infers_the_same_with_its_positions_projected_once(tmp_path, mon
     )
     plain = Entailment("", *load_pretrained(folder, AutoModelForSequenceClassification, "auto"))
     for pair in [(f"The cat{' sat' * i}.", "A mat.") for i in range(12)]:
-        found = load_entailment(CPU, folder).infer(*pair)
+        found = load_entailment(DEVICE, folder).infer(*pair)
         assert found == pytest.approx(plain.infer(*pair), abs=1e-5)
 
 
@@ -233,4 +237,4 @@ def test_inference_refuses_what_it_cannot_read_whole(entailment, tmp_path):
     with pytest.raises(InputError, match="shorter parts"):
         entailment.infer("cat " * 600, "A cat.")
     with pytest.raises(WriterError, match="lacks the labels"):
-        load_entailment(CPU, tiny_writer.save_entailment(tmp_path, ("good", "bad")))
+        load_entailment(DEVICE, tiny_writer.save_entailment(tmp_path, ("good", "bad")))

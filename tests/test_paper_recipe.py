@@ -3,6 +3,7 @@
 import pytest
 import torch
 import toy
+from conftest import DEVICE
 
 from ctrlgen import DiffusionLM, InputError
 from ctrlgen.models.paper import PaperConfig, PaperDenoiser
@@ -33,7 +34,7 @@ def fit(predicts, steps):
 def paper_lm(tmp_path_factory):
     folder = tmp_path_factory.mktemp("paper")
     fit("x0", 1800).save(folder)
-    return DiffusionLM.from_pretrained(folder, "cpu")
+    return DiffusionLM.from_pretrained(folder, DEVICE)
 
 
 def test_the_full_recipe_is_bert_base():

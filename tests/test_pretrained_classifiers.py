@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+from conftest import DEVICE
 from stand_in_hub import StandInHub
 from transformers import (
     AutoConfig,
@@ -15,7 +16,7 @@ from ctrlgen.classifiers.pretrained import load_classifier
 from ctrlgen.controls import Classifier
 
 SIZE = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 8}
-CPU, TEXT = torch.device("cpu"), "the cat sings."
+TEXT = "the cat sings."
 
 
 @pytest.fixture
@@ -104,7 +105,7 @@ def test_a_gpt2_with_no_pad_token_reads_each_text_as_it_would_alone(lm, save):
     folder = save(kind="gpt2", tokenizer=tokenizer, initializer_range=0.5)
     texts, plain = ["cat", "dog", "a yak"], AutoModelForSequenceClassification.from_pretrained
     alone = [plain(folder)(**tokenizer(text, return_tensors="pt")).logits[0] for text in texts]
-    found = load_classifier(str(folder), CPU).log_odds([*texts, ""], 1)
+    found = load_classifier(str(folder), DEVICE).log_odds([*texts, ""], 1)
     assert found[:3].tolist() == pytest.approx([float(yes - no) for no, yes in alone], abs=0.1)
     assert lm.generate(Classifier(folder, "yes"), seed=0)[0].text
 
@@ -113,7 +114,7 @@ def test_a_gpt2_with_no_pad_token_reads_each_text_as_it_would_alone(lm, save):
 @pytest.mark.parametrize(("kind", "limit"), [("bert", 16), ("roberta", 14)])
 @pytest.mark.parametrize("unit", ["the cat sings. ", "cat ", "cat,"])
 def test_every_piece_is_read_once_within_the_models_positions(save, kind, limit, unit):
-    classifier = load_classifier(str(save(kind=kind, max_position_embeddings=16)), CPU)
+    classifier = load_classifier(str(save(kind=kind, max_position_embeddings=16)), DEVICE)
     text, read = unit * 256, []
     classifier.network.register_forward_pre_hook(lambda _, inputs: read.extend(inputs[0]))
     assert classifier.log_odds([text], 0).shape == (1,)
@@ -139,5 +140,5 @@ def test_loading_shows_no_bar_and_leaves_later_downloads_theirs(save, capsys):
     folder = save()
     logging.enable_progress_bar()
     capsys.readouterr()
-    load_classifier(str(folder), CPU)
+    load_classifier(str(folder), DEVICE)
     assert capsys.readouterr().err == "" and not are_progress_bars_disabled()

@@ -24,6 +24,7 @@ def texts(samples):
 
 def canvas(lm, text):
     ids = torch.tensor([[START, *lm.bundle.vocabulary.encode(text.split()), END]])
+    ids = ids.to(lm.bundle.device)
     return ids, torch.ones_like(ids, dtype=torch.bool)
 
 

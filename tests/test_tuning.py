@@ -91,7 +91,7 @@ def test_it_takes_on_the_corpus_and_forgets_no_word(adapted_folder, backbone, ad
     frequencies = bundle.denoiser.log_unigram.exp()
     cat, yak = bundle.vocabulary.encode(["cat", "yak"])
     assert 0 < frequencies[cat] < adapted.bundle.denoiser.log_unigram[cat].exp()
-    assert frequencies[yak] > 0 and frequencies.sum() == pytest.approx(1, abs=0.01)
+    assert frequencies[yak] > 0 and frequencies.sum().item() == pytest.approx(1, abs=0.01)
 
 
 def test_the_weights_with_the_best_validation_loss_are_kept(adapted_folder, backbone, tmp_path):

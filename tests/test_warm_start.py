@@ -32,7 +32,7 @@ def bundle(encoder):
 
 def test_untrained_its_words_lie_as_the_encoders_do(encoder):
     bundle, words = fit(encoder, 0), ["two", "shy", "cats", "sleep", "."]
-    ours = bundle.denoiser.reader.words[bundle.vocabulary.encode(words)]
+    ours = bundle.denoiser.reader.words[bundle.vocabulary.encode(words)].cpu()
     pieces = AutoTokenizer.from_pretrained(encoder).convert_tokens_to_ids(words)
     theirs = AutoModel.from_pretrained(encoder).get_input_embeddings().weight[pieces]
     distances = torch.stack([torch.pdist(ours), torch.pdist(theirs)])
