@@ -35,6 +35,12 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and _processor_has("avx512_bf16")
 
 
+def fast_dtype(device: torch.device) -> torch.dtype:
+    """The fastest kind of float for a pretrained network."""
+    slower = torch.float32 if device.type == "cpu" else torch.float16
+    return torch.bfloat16 if has_fast_bfloat16(device) else slower
+
+
 def has_fast_int8(device: torch.device) -> bool:
     """Whether torch multiplies int8 faster than float32. AVX2 alone makes it twice as fast."""
     kernels = {"onednn", "fbgemm"}.issubset(torch.backends.quantized.supported_engines)

@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+import tiny_writer
 import torch
 
 from ctrlgen.devices import sampling_precision
@@ -50,6 +51,13 @@ def test_samples_take_a_files_requests_in_turn(cli, adapted_folder, tmp_path):
     flags = ["--model", adapted_folder, "-n3", "--repeats=1", "--decoder=reveal", "--json"]
     report = json.loads(cli("bench", *flags, "--requests", tmp_path / "requests.txt")[1])
     assert report["requests"] == 2 and report["entries"][0]["success"] == 1
+
+
+def test_the_writer_is_timed_beside_transformers(cli, toy_folder, tmp_path):
+    flags = ["--model", toy_folder, "--writer", tiny_writer.save_writer(tmp_path), "--json"]
+    drafts = json.loads(cli("bench", "writer", "-n2", "--repeats=1", *flags)[1])["drafts"]
+    assert [name.partition(",")[0] for name in drafts] == ["ctrlgen", "transformers"]
+    assert all(timing["median"] > 0 for timing in drafts.values())
 
 
 def test_float32_is_wholly_float32_and_leaves_no_trace(adapted):

@@ -4,11 +4,11 @@ import argparse
 import json
 from dataclasses import asdict
 
-from ctrlgen.cli.options import add_model, add_teacher, load_model, teacher_of
+from ctrlgen.cli.options import add_model, add_teacher, add_writer, load_model, teacher_of
 from ctrlgen.errors import InputError
 from ctrlgen.files.atomic import check_writable, home_path
 
-SUITES = ("decoders", "presets", "exact", "start", "scaling")
+SUITES = ("decoders", "presets", "exact", "start", "scaling", "writer")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=SUITES,
         help="decoders (the default): full-sequence against blockwise; presets: against the "
         "paper's configuration; exact: exact controls against none; start: from a cold start; "
-        "scaling: time and memory",
+        "scaling: time and memory; writer: its drafts, against those of transformers",
     )
     parser.add_argument("--control", action="append", default=[], metavar="NAME[@WEIGHT]=VALUE")
     parser.add_argument(
@@ -37,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     decoders.add_argument("--block-size", type=int, default=3, help="default: 3")
     decoders.add_argument("--canvas", type=int, help="default: 12, or what fits the controls")
     add_model(parser)
+    add_writer(parser)
     add_teacher(parser)
 
 
@@ -71,6 +72,7 @@ def run(args: argparse.Namespace) -> int:
         "exact": bench.exact,
         "start": lambda: bench.start(args.model),
         "scaling": bench.scaling,
+        "writer": bench.writer,
     }[args.suite]()
 
     machine = describe_machine(lm.bundle.device)

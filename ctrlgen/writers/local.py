@@ -10,7 +10,7 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 
-from ctrlgen.devices import has_fast_bfloat16, has_fast_int8
+from ctrlgen.devices import fast_dtype, has_fast_int8
 from ctrlgen.errors import InputError
 from ctrlgen.writers.brief import Brief, escape_markers, messages
 from ctrlgen.writers.cleaning import clean_reply
@@ -50,8 +50,7 @@ class LocalWriter(Writer):
         """In int8 on an x86 processor, in 16 bits on a GPU, and otherwise in float32."""
         from transformers import AutoModelForCausalLM
 
-        slower = torch.float32 if device.type == "cpu" else torch.float16
-        dtype = torch.bfloat16 if has_fast_bfloat16(device) else slower
+        dtype = fast_dtype(device)
         if has_fast_int8(device):
             tokenizer, network = load_pretrained(name, AutoModelForCausalLM, "auto")
             quantise(network, dtype)

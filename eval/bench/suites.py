@@ -8,12 +8,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
+from pathlib import Path
 from statistics import fmean, median_low
 from typing import Any
 
 from ctrlgen import CtrlgenError, DiffusionLM
 from ctrlgen.devices import has_fast_int8, samples_in_bfloat16
 from ctrlgen.eval import measure
+from ctrlgen.eval.bench.drafts import PIECES, time_drafts
 from ctrlgen.eval.bench.speed import matmul_rate, paper_seconds, profile_of
 from ctrlgen.eval.bench.timing import Timing, counted, float32, timed
 from ctrlgen.eval.generations import Generation, generate
@@ -22,6 +24,7 @@ from ctrlgen.eval.markdown import escape, table
 from ctrlgen.eval.metrics import distinct_ngrams
 from ctrlgen.eval.teacher import FluencyJudge
 from ctrlgen.models.adapted import AdaptedDenoiser
+from ctrlgen.writers.pretrained import WRITER
 
 Record = dict[str, Any]
 Report = tuple[Record, list[str]]
@@ -134,6 +137,13 @@ class Bench:
             timings[name] = self._time(run, [sys.executable, *arguments])
         rows = [{"From a cold start": name, "Seconds": t} for name, t in timings.items()]
         return {"cold_start": timings}, [table(rows)]
+
+    def writer(self) -> Report:
+        name, device = self.lm.writer or WRITER, self.lm.bundle.device
+        timings = time_drafts(name, device, self.n, self.repeats)
+        rows = [{"Runtime": runtime, "Seconds": timing} for runtime, timing in timings.items()]
+        note = f"{self._about()} Each is a draft of {PIECES} tokens, by {escape(Path(name).name)}."
+        return {"drafts": timings}, [note, table(rows)]
 
     def scaling(self) -> Report:
         """Time and peak memory after a tenth, a half and all of `n` requests of varied lengths."""

@@ -40,6 +40,7 @@ def english(options: Options) -> None:
     suites = {
         "Presets under whole tag lists": presets,
         "Exact controls": ["exact", "-n4", "--repeats=3"],
+        "The writer": ["writer", "-n8", "--repeats=3"],
         "Cold start": START,
         "Scaling": ["scaling", "-n1000"],
     }
