@@ -1,7 +1,7 @@
 """Score: how good a finished text is, by the model's own lights and its controls'.
 
     score = Σ_i fluency_i + Σ_controls weight · say · log p(control | text)
-            + log p_writer(text | brief), where there is a local writer
+            + log p_writer(text | brief) + bonus · words, where there is a local writer
             − the cost of harm
 
 It is compared per token, since a sum favours short text, unless a control or the writer prices
@@ -127,8 +127,10 @@ def _score(batch: Batch) -> list[Scored]:
             for row, review in zip(reviews[rows], bound.review(texts[rows]), strict=True):
                 row[bound] = review
         if plan.writer_weight:
-            log_probs = [candidate.log_prob for candidate in candidates[rows]]
-            total[rows] += plan.writer_weight * total.new_tensor(log_probs)[:, None] * even[rows]
+            log_probs = total.new_tensor([candidate.log_prob for candidate in candidates[rows]])
+            words = total.new_tensor([len(text.split()) for text in texts[rows]])
+            log_probs += plan.brief.word_bonus * words
+            total[rows] += plan.writer_weight * log_probs[:, None] * even[rows]
     worst: list[dict[Bound, float]] = [defaultdict(float) for _ in candidates]
     for bound, rows, terms in found:
         for own, term in zip(worst[rows], terms.view(len(terms), -1).amin(1).tolist(), strict=True):

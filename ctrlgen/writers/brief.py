@@ -93,6 +93,10 @@ class Brief:
     def temperature(self) -> float:
         return _instructions()[self.job or "prompt"]["temperature"]
 
+    @property
+    def word_bonus(self) -> float:
+        return _instructions()[self.job or "prompt"].get("word_bonus", 0)
+
     def emptied(self) -> "Brief":
         """A brief whose chat opens as this one's does, up to the user's own text."""
         return Brief(self.job)

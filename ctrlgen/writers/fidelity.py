@@ -17,7 +17,6 @@ from ctrlgen.writers.meaning.words import new_words
 # In nats of the writer's log-probability.
 FORWARD, BACKWARD = 1.5, 1.0  # times log p(it invents nothing), and log p(it loses nothing)
 EDIT = 2.5  # for each word changed, in the jobs that should change few
-WORD = 1.5  # for each word of a shortening, since the likeliest drafts are clipped notes
 DOUBT = 1.5  # times log p(a shortening does not follow): nearly all are likely to, but few are sure
 BROKEN = 20.0  # for breaking a rule
 SURE = 0.9  # below this, a text that seems to follow has often changed a word's sense
@@ -71,7 +70,6 @@ class Fidelity:
                 score -= EDIT * _words_changed(self.source, text)
             if self.rewording.job == "shorten":
                 doubt = 1 - found[text][0].entailment if text in found else 1
-                score -= WORD * max(len(self.source.split()) - len(text.split()), 0)
                 score -= DOUBT * math.log1p(doubt / CERTAIN)
             for weight, inference in zip((FORWARD, BACKWARD), found.get(text, ()), strict=False):
                 score += weight * math.log(max(inference.entailment, FLOOR))
