@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ctrlgen.eval.data import MissingDataError
 from ctrlgen.eval.harness import render
 from ctrlgen.eval.harness.page import Page
 from ctrlgen.eval.harness.scoring import Line
-from ctrlgen.eval.harness.task import Options, Row
+from ctrlgen.eval.harness.task import Method, Options, Prepared, Row, Task
 from ctrlgen.eval.markdown import table
 from ctrlgen.eval.methods.writer_alone import writer_alone
 from ctrlgen.eval.pages.benchmarks import baselines, ours
@@ -39,12 +40,20 @@ def _pooled(lines: Sequence[Line], name: str) -> str:
     return str(replace(figures[0], counts=np.vstack([figure.counts for figure in figures])))
 
 
+def _by_server(task: Task, options: Options) -> Prepared:
+    if "://" not in (options.writer or ""):
+        raise MissingDataError("this row needs a chat server. Name one with WRITER=URL#MODEL.")
+    return ours(options, options.writer).prepare(task, options)
+
+
 def page(options: Options) -> Page:
     rows = []
     for task in (*JOBS, CAREFUL, CHARS):
         rows += [Row(task, ours(options, options.writer)), *baselines(task)]
         rows += [Row(task, ours(options, "none", "no-writer"))] * (task.name in NO_PROMPT)
         rows += [Row(task, writer_alone(options.writer, options.preset))] * (task is not CHARS)
+    # A server gives no logits, so its row shows what the Diffusion-LM's edits alone can do.
+    rows.append(Row(CHARS, Method("server", "ctrlgen, from a server's drafts", _by_server)))
     # A baseline could only retry by the tagger's verdict, and a judge may not choose samples.
     rows += [Row(task, ours(options, options.writer)) for task in TAGGED]
     for task in passages.TASKS:
