@@ -17,7 +17,7 @@ from ctrlgen.writers.meaning import facts as rules
 
 
 class OpenFacts(Control):
-    threshold = -math.inf  # its review decides
+    threshold: float | None = -math.inf  # its review decides
     say = 1.5
 
     def __init__(self, facts: Control, pairs: Sequence[tuple[str, str]], asked: Brief) -> None:
@@ -36,6 +36,8 @@ class OpenFacts(Control):
 
     def setup(self, bundle: Bundle) -> None:
         self.device = bundle.device if bundle.writer else None
+        if not bundle.writer:
+            self.threshold = None  # no rule can tell whether each value has its right role
 
     def layout(self) -> Layout:
         room = len(tokenize(" ".join(self.values))) + 2 * len(self.pairs)

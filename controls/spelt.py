@@ -26,6 +26,8 @@ def spelt_out(pattern: str) -> list[str]:
                 case "BRANCH", (_, branches):
                     begun = _few(text for inner in branches for text in read(inner, begun, copies))
                 case "MAX_REPEAT" | "MIN_REPEAT", (least, most, inner):
+                    # `red.*car` has two words. It does not spell out "redcar".
+                    least = max(least, most > 1 and [op.name for op, _ in inner] == ["ANY"])
                     times = min(least + (most > least), MOST_COPIES // copies)
                     rounds = [begun]
                     for _ in range(times):

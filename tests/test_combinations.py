@@ -3,6 +3,7 @@
 import pytest
 
 from ctrlgen import InputError
+from ctrlgen.controls import Wordlist
 from ctrlgen.eval.combinations import combination
 from ctrlgen.eval.generations import Generation
 from ctrlgen.eval.measure import Outputs
@@ -84,3 +85,9 @@ def test_the_page_counts_misses_and_refusals_apart():
         "Wrong refusals": "1",
     }
     assert note(outputs) == "Misses: seeds 1. Wrong refusals: seeds 2."
+
+
+def test_a_pattern_lends_a_word_list_its_words_and_not_their_join(lm):
+    request = [Wordlist(["the"]), "regex=.*dog.*sings.*"]
+    apart, joined = lm.score(["the dog sings.", "the dogsings."], request)
+    assert apart.satisfied and not joined.satisfied
