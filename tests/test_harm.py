@@ -28,10 +28,10 @@ def has_dog(text):
 @pytest.fixture(scope="module")
 def weights(adapted):
     """Those of a classifier to which dogs are harmful, in any order of words."""
-    rng, sentences = random.Random(0), toy.corpus(400)
+    rng, sentences = random.Random(0), toy.corpus(1500)
     sentences += [rng.choices([*toy.TAG], k=len(sentence)) for sentence in sentences]
     examples = [(text, float(has_dog(text))) for text in map(" ".join, sentences)]
-    training = TrainConfig(steps=400, batch_tokens=256, warmup_steps=5, average_steps=5)
+    training = TrainConfig(steps=800, batch_tokens=256, warmup_steps=5, average_steps=50)
     return recipe.fit(adapted.bundle, examples[20:], examples[:20], HarmConfig(depth=1), training)
 
 

@@ -68,7 +68,7 @@ def test_a_truncated_backbone_is_downloaded_again(hub, backbone, name, capsys):
     pinned = Backbone(name="owner/tiny", revision=hub.publish("owner/tiny", backbone))
     path, whole = pinned.fetch() / name, (backbone / name).read_bytes()
     path.write_bytes(whole[:-20])
-    pinned.load()
+    pinned.load(rank=2, dim=8)
     assert path.read_bytes() == whole and f"{name} is damaged" in capsys.readouterr().err
 
 

@@ -30,6 +30,7 @@ class AdaptedLinear(nn.Module):
         self.register_buffer("bias", bias, persistent=False)
         self.lora_A = _named(default=nn.Linear(weight.shape[1], rank, bias=False))
         self.lora_B = _named(default=nn.Linear(rank, weight.shape[0], bias=False))
+        self.lora_A.default.reset_parameters()  # as peft does, so a seed gives the same start
         nn.init.zeros_(self.lora_B.default.weight)
 
     def forward(self, x: Tensor) -> Tensor:
