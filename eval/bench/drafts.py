@@ -54,6 +54,6 @@ def _by_generate(
     cache = network.to(device)(ids[:, :-1], use_cache=True).past_key_values
     cache.batch_repeat_interleave(count)
     ids = ids.repeat(count, 1)
-    options = {"do_sample": True, "min_new_tokens": PIECES, "max_new_tokens": PIECES}
-    options |= {"attention_mask": torch.ones_like(ids), "pad_token_id": 0}
+    options: dict[str, object] = {"min_new_tokens": PIECES, "max_new_tokens": PIECES}
+    options |= {"do_sample": True, "attention_mask": torch.ones_like(ids), "pad_token_id": 0}
     return lambda: network.generate(ids, past_key_values=copy.deepcopy(cache), **options)
