@@ -15,7 +15,7 @@ from collections.abc import Iterable, Sequence
 from torch import Tensor
 
 from ctrlgen import Brief, Bundle, Control, InputError, Layout, Review
-from ctrlgen.constraints import Automaton
+from ctrlgen.constraints import Automaton, at_most
 from ctrlgen.controls.closeness import closeness
 from ctrlgen.controls.count import CountControl
 from ctrlgen.controls.length import Length
@@ -97,11 +97,7 @@ class Rewrite(Control):
         """To be in other words, it keeps at most two in three of those that carry its meaning."""
         if self.forces_change:
             own, most = {token.casefold() for token in self.content}, len(self.content) * 2 // 3
-            yield Automaton(
-                0,
-                lambda kept, is_own: kept + is_own if kept + is_own <= most else None,
-                kind=lambda token: token.casefold() in own,
-            )
+            yield at_most(most, lambda token: token.casefold() in own)
 
     def hints(self, slots: int) -> Tensor:
         """Words like the text's own. The grammar's words are not held back."""

@@ -61,6 +61,11 @@ def every_token(allowed: Callable[[str], bool]) -> Automaton:
     return Automaton((), lambda state, fine: state if fine else None, kind=allowed)
 
 
+def at_most(most: int, counts: Callable[[str], bool]) -> Automaton:
+    """No more than `most` of the tokens that count."""
+    return Automaton(0, lambda seen, one: seen + one if seen + one <= most else None, kind=counts)
+
+
 def token_count(shortest: int, longest: int | None) -> Automaton:
     def step(count: int, _: bool) -> int | None:
         return (

@@ -16,7 +16,7 @@ import numpy as np
 
 from ctrlgen.automata.language import Rule
 from ctrlgen.automata.lookahead import Lookahead, Place
-from ctrlgen.constraints import Automaton, holds
+from ctrlgen.constraints import Automaton, at_most, holds
 from ctrlgen.sampling.plan import Plan
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.writers.brief import Brief
@@ -103,11 +103,7 @@ def _own_automata(brief: Brief) -> Iterator[Automaton]:
 
 
 def _at_most_once(word: str) -> Automaton:
-    return Automaton(
-        0,
-        lambda seen, is_it: seen + is_it if seen + is_it < 2 else None,
-        kind=lambda token: token.casefold() == word,
-    )
+    return at_most(1, lambda token: token.casefold() == word)
 
 
 def _forks(

@@ -96,13 +96,13 @@ class Fidelity:
 
     def _inferences(self, texts: Sequence[str]) -> dict[str, tuple[Inference, Inference]]:
         """From the source to each text that keeps the rules, and back."""
-        if (
-            not (device := self.device) or self.rewording.job == "turn"
-        ):  # a turn is meant to contradict
+        if not self.device or self.rewording.job == "turn":  # a turn is meant to contradict
             return {}
         texts = [text for text in texts if text != self.source and not self._broken_rule(text)]
-        source, model = self.source, lambda: load_entailment(device)
-        return {text: (model().infer(source, text), model().infer(text, source)) for text in texts}
+        if not texts:  # so that the model is not loaded
+            return {}
+        infer = load_entailment(self.device).infer
+        return {text: (infer(self.source, text), infer(text, self.source)) for text in texts}
 
     def _doubt(self, forward: Inference, backward: Inference) -> str:
         """A change of tone, or a word worked in, often does not follow. It must not contradict."""
