@@ -11,9 +11,10 @@ from ctrlgen.eval.harness.page import Page
 from ctrlgen.eval.harness.scoring import Line
 from ctrlgen.eval.harness.task import Method, Options, Prepared, Row, Task
 from ctrlgen.eval.markdown import table
+from ctrlgen.eval.methods.mending import mending
 from ctrlgen.eval.methods.writer_alone import writer_alone
 from ctrlgen.eval.pages.benchmarks import baselines, ours
-from ctrlgen.eval.tasks import passages
+from ctrlgen.eval.tasks import documents, passages
 from ctrlgen.eval.tasks.everyday import CAREFUL, CHARS, JOBS, TAGGED
 
 ABOUT = """\
@@ -58,5 +59,7 @@ def page(options: Options) -> Page:
     rows += [Row(task, ours(options, options.writer)) for task in TAGGED]
     for task in passages.TASKS:
         rows += [Row(task, ours(options, options.writer)), *baselines(task, masked=False)]
+    rows.append(Row(documents.TASK, mending(options.writer, options.preset)))
+    rows += baselines(documents.TASK, masked=False)
     method = "evaluation.md#everyday-requests"
     return Page("Everyday requests", "quality-everyday", method, rows, _layout, about=ABOUT)
