@@ -139,3 +139,9 @@ def test_no_contraction_is_joined_to_an_emoji(e2e):
     words = language.alphabet.vocabulary.encode
     assert language.lattice.accepts(words(["🍩", "is", "n't"]))
     assert not language.lattice.accepts(words(["🍩", "n't"]))
+
+
+@pytest.mark.parametrize(("literal", "tokens"), [("R&D", 4), ("☕️", 5)])
+def test_a_literal_may_end_a_text_whose_full_stop_joins_its_token(e2e, literal, tokens):
+    specs = ["include=The pub has", f"include={literal}", f"length={tokens}", r"regex=.*\."]
+    assert texts(e2e, specs, n=1) == [f"The pub has {literal}."]

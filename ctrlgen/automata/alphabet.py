@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from typing import Self
 
 from ctrlgen.automata.runs import Run
-from ctrlgen.text.pieces import Piece, cut, joined, literal, plain
+from ctrlgen.text.pieces import Piece, cut, joined, literal, plain, with_uncounted_stop
 from ctrlgen.text.splitting import normalize, tokenize
 from ctrlgen.text.tokens import detokenize
 from ctrlgen.text.vocabulary import SPECIALS, UNK, Vocabulary
@@ -133,4 +133,6 @@ def _spellings(chunk: str, vocabulary: Vocabulary) -> list[Piece]:
     pieces = literal(chunk)
     if chunk in ('"', "'", "“", "”", "‘", "’"):
         return [pieces[0]._replace(before=""), pieces[0]._replace(after="")]
+    if chunk[-1] != "." != tokenize(f"{chunk}.")[-1]:  # "AT&T." is one token, with its full stop
+        pieces += with_uncounted_stop(pieces)
     return [] if chunk in vocabulary and chunk.isalnum() else pieces

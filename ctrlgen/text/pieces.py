@@ -74,6 +74,12 @@ def literal(chunk: str) -> list[Piece]:
     return _cut_chunk(chunk, units=re.finditer(".+", chunk), before=" ")
 
 
+def with_uncounted_stop(pieces: list[Piece]) -> list[Piece]:
+    """Those of a literal, tied to a full stop that is part of its last token."""
+    stop = Piece(".", tokens=(), before="", typed=True, continues=True)
+    return _ending_in([*pieces[:-1], pieces[-1]._replace(tied_to=stop), stop], None)
+
+
 def _cut_chunk(chunk: str, units: Iterator[re.Match[str]], before: str) -> list[Piece]:
     """One piece for each token, cut again where a token runs into a tag, as "cold</b" does."""
     tokens = split(normalize(chunk))

@@ -12,7 +12,7 @@ from ctrlgen.eval.harness.task import Task
 from ctrlgen.eval.measure import Outputs
 from ctrlgen.text.tokens import text_of
 
-FIRST_SEED = 500_000  # those below are for tests and tuning
+FIRST_SEED = 600_000  # those below are for tests and tuning
 COUNT = Style("success", better=-1, digits=0)
 
 
