@@ -32,7 +32,10 @@ def reveal(batch: Batch, words: Tensor, active: Tensor, temperature: float) -> T
     """Write the `active` slots on an even schedule, in no more calls than there are slots."""
     total, words = active.sum(1, keepdim=True), words.clone()
     chance = uniform(batch.generators, words.shape[1]).to(words.device)
-    first, steps = batch.hinted(), total.clamp(1, batch.settings.steps)
+    # Required words that were placed beforehand have had their share of the calls.
+    opened = total if batch.settings.block_size else (batch.ids == OPEN).sum(1, keepdim=True)
+    steps = (batch.settings.steps * total / opened.clamp(min=1)).ceil().minimum(total).clamp(min=1)
+    first = batch.hinted()
     is_free = temperature > 0 and not (batch.rows[0].hints or batch.settings.surest_first)
     opens = (words < len(SPECIALS)).all(1) & is_free
     first[:, 1] |= opens
