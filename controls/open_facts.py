@@ -11,9 +11,13 @@ from ctrlgen import Brief, Bundle, Control, Layout, Review
 from ctrlgen.constraints import Automaton, Avoids, Worded
 from ctrlgen.controls.finding import finders
 from ctrlgen.controls.quoting import slips
+from ctrlgen.errors import quoted
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.writers.entailment import LIKELY, load_entailment
+from ctrlgen.writers.fidelity import FLOOR
 from ctrlgen.writers.meaning import facts as rules
+
+DULL = 100.0  # nats, so that a bare list of the facts is the last choice
 
 
 class OpenFacts(Control):
@@ -26,6 +30,7 @@ class OpenFacts(Control):
         self.name, self.weight = facts.name, facts.weight
         self.pairs = tuple((rules.field_words(field), value) for field, value in pairs)
         self.values = [value for _, value in self.pairs if not rules.is_yes_or_no(value)]
+        self.statements = rules.statements(self.pairs)
         self.given = "\n".join([asked.prompt, *asked.words])
 
     def brief(self) -> Brief:
@@ -53,19 +58,32 @@ class OpenFacts(Control):
         clashes = isinstance(other, OpenFacts) or other.brief().source
         return "the facts are all that the text may say" if clashes else None
 
+    def propose(self, count: int, seed: int) -> list[str]:
+        """The facts in a dull but true sentence, in case no draft of the writer's passes."""
+        is_plain = len(self.values) == len(self.pairs) > 1
+        return [rules.listed(self.pairs)] if self.device and is_plain else []
+
     def review(self, texts: Sequence[str]) -> list[Review]:
-        reviews = []
-        for text, follows in zip(texts, self._entailment(texts), strict=True):
-            faults = rules.facts_faults(self.pairs, text, given=self.given)
-            doubt = "does not follow from the facts" * (follows < LIKELY and not self.given.strip())
-            reviews.append(Review(str(faults[0]) if faults else doubt))
-        return reviews
+        return [Review(self._fault(text)) for text in texts]
 
     def score(self, texts: Sequence[str]) -> list[float]:
-        return [math.log(max(follows, 1e-3)) for follows in self._entailment(texts)]
+        dull = self.propose(1, 0)
+        return [math.log(max(self._support(t), FLOOR)) - DULL * (t in dull) for t in texts]
 
-    def _entailment(self, texts: Sequence[str]) -> list[float]:
-        if not self.device:
-            return [1.0] * len(texts)
-        premise = " ".join(f"Its {field} is {value}." for field, value in self.pairs)
-        return [load_entailment(self.device).infer(premise, text).entailment for text in texts]
+    def _support(self, text: str) -> float:
+        is_broken = rules.facts_faults(self.pairs, text, given=self.given)
+        return 0 if is_broken else self._follows(" ".join(self.statements), text)
+
+    def _fault(self, text: str) -> str:
+        if faults := rules.facts_faults(self.pairs, text, given=self.given):
+            return str(faults[0])
+        if not self.given.strip() and self._support(text) < LIKELY:
+            return "does not follow from the facts"
+        # With several subjects, a text may hold every value, and tell one of the wrong subject.
+        if any(rules.is_of_another(field) for field, _ in self.pairs):
+            lost = (fact for fact in self.statements if self._follows(text, fact) < LIKELY)
+            return next((f"does not say {quoted(fact)}" for fact in lost), "")
+        return ""
+
+    def _follows(self, premise: str, text: str) -> float:
+        return load_entailment(self.device).infer(premise, text).entailment if self.device else 1

@@ -118,6 +118,20 @@ def test_each_job_has_its_own_test_of_entailment(
     assert fault([f"rewrite={SOURCE}", *others], OTHER) == expected
 
 
+def test_a_condition_may_be_recast_only_if_each_text_follows_from_the_other(fault, entailment):
+    source, text = "Dogs must be on a lead if they are near the road.", "Near the road, leash dogs."
+    assert fault([f"rewrite={source}", "chars=-30"], text) == ""
+    for pair in ((source, text), (text, source)):
+        entailment.clear()
+        entailment[pair] = Inference(0.9, 0.1, 0)
+        assert "dropped the condition" in fault([f"rewrite={source}", "chars=-30"], text)
+
+
+def test_entailment_never_excuses_a_changed_number(fault):
+    specs = ["rewrite=Guests may swim if they are over 16.", "chars=-30"]
+    assert "changed the number" in fault(specs, "Guests over 18 may swim.")
+
+
 def test_a_text_that_is_asked_to_change_may_not_come_back(fault):
     assert fault([f"rewrite={SOURCE}"], SOURCE.replace(".", "!")) == "is not really reworded"
     assert fault([f"rewrite={SOURCE}", "prompt=Politely"], SOURCE) == "is unchanged"
@@ -182,10 +196,26 @@ def test_facts_on_any_subject_have_every_value_and_nothing_else(answer, no_field
 
 def test_a_description_must_follow_from_its_facts(fault, entailment, no_fields):
     text = "The mug is a $9 Tolo with no lid."
-    premise = "Its name is Tolo. Its type is mug. Its price is $9. Its lid is no."
+    premise = "The type of Tolo is mug. The price of Tolo is $9. The lid of Tolo is no."
     assert fault([MUG], text) == ""
     entailment[premise, text] = NEUTRAL
     assert fault([MUG], text) == "does not follow from the facts"
+
+
+def test_if_no_draft_is_true_the_facts_are_listed(answer, no_fields):
+    sample = answer(["facts=name[Tolo], type[mug], price[$9]"], "Tolo is a great $9 mug.")
+    assert (sample.text, sample.satisfied) == (
+        "The type of Tolo is mug, and its price is $9.",
+        True,
+    )
+
+
+def test_each_fact_must_be_told_of_its_own_subject(fault, entailment, no_fields):
+    specs = ["facts=name[Tolo], city[Bern], mayor of Bern[Ann]"]
+    text = "Tolo is in Bern, and its mayor is Ann."
+    assert fault(specs, text) == ""
+    entailment[text, "The mayor of Bern is Ann."] = NEUTRAL
+    assert fault(specs, text) == "does not say 'The mayor of Bern is Ann.'"
 
 
 def test_with_no_writer_facts_add_no_other_word(adapted, no_fields):

@@ -276,3 +276,36 @@ def test_praise_is_allowed_where_it_is_a_fact_or_was_asked_for():
 def test_a_no_may_be_put_in_several_ways(text):
     assert facts_faults([("name", "Tolo"), ("gluten", "no")], text) == []
     assert facts_faults([("name", "Tolo"), ("gluten", "yes")], text) != []
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "lost"),
+    [
+        ("We do not accept foreign cheques here.", "We don't accept cheques.", "foreign cheques"),
+        ("If there is heavy snow, we will close.", "If there is snow, we close.", "heavy snow"),
+        ("If there is heavy snow, we will close.", "If there is deep snow, we close.", None),
+        ("We sell handmade chairs in our shop.", "We sell chairs.", None),
+        ("Do not use water on it at all.", "Do not put water on it.", None),
+    ],
+)
+def test_a_denial_or_a_condition_keeps_the_words_that_narrow_it(source, text, lost):
+    faults = [fault.words for fault in rewrite_faults(source, text, "shorten")]
+    assert faults == [lost] * bool(lost)
+
+
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        ("We shut at 9 o'clock in the evening.", "We shut at 9 pm."),
+        ("The fee is going up to £8.", "The fee rises to £8."),
+        ("Ann has not decided whether to go.", "Ann has not decided if she will go."),
+        ("We will text each new PIN to you.", "We text you new PINs."),
+    ],
+)
+def test_another_way_to_say_it_is_no_fault(source, text):
+    assert not rewrite_faults(source, text, "shorten")
+
+
+def test_a_denial_is_no_hedge():
+    (fault,) = rewrite_faults("I probably won't come to it.", "I won't come.", "shorten")
+    assert (fault.kind, fault.words) == ("hedge", "probably")

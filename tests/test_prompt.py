@@ -9,9 +9,10 @@ import tiny_writer
 import toy
 from stand_in_server import reply
 
-from ctrlgen import Brief, DiffusionLM, InputError, check_control
+from ctrlgen import Brief, Control, DiffusionLM, InputError, check_control
 from ctrlgen.controls import Prompt
 from ctrlgen.sampling import beam
+from ctrlgen.writers.local import LocalWriter
 from ctrlgen.writers.pretrained import WRITER
 from ctrlgen.writers.writer import Draft
 
@@ -144,6 +145,29 @@ def test_a_sample_does_not_depend_on_the_others(local):
     specs = ["prompt=x", "words=4"]
     alone = local.generate(specs, seed=3, best_of=3)[0].text
     assert next(local.stream([specs, "prompt=y"], 2, 3, best_of=3)).text == alone
+
+
+def test_a_sample_past_the_first_five_does_not_depend_on_how_many_are_asked_for(local):
+    specs, options = ["prompt=x", "words=4"], {"seed": 3, "best_of": 3}
+    seven = [sample.text for sample in local.generate(specs, n=7, **options)]
+    many = [sample.text for sample in local.stream([specs, "prompt=y"], 9, **options)]
+    assert many[:7] == seven and seven[5:] != seven[:2]
+
+
+def test_drafts_that_cannot_win_are_not_scored(local, monkeypatch):
+    scored = []
+
+    class Noting(Control):
+        def score(self, texts):
+            scored.extend(texts)
+            return [-50.0 * ("dog" in text) for text in texts]
+
+    texts = ["the dog sings.", "a dog sings.", "the cat sings.", "a cat sings.", "the cats sing."]
+    drafts = [*map(Draft, texts, [-1, -2, -3, -4, -900])]
+    monkeypatch.setattr(LocalWriter, "drafts", lambda *_: drafts)
+    monkeypatch.setattr(Noting, "threshold", None)
+    assert local.generate(["prompt=x", Noting()], seed=0)[0].text in texts[2:4]
+    assert set(scored) == set(texts[:4])
 
 
 def test_prompt_keeps_the_contract(local):

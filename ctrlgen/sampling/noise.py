@@ -22,9 +22,10 @@ def from_noise(search: Search) -> Iterator[list[Candidate]]:
     Stopping at the first sound text spends the time on the hard samples, and keeps more variety
     than always taking the best. A control that picks among candidates gets them all.
     """
-    if search.meets_constraints:
-        return
     plan, blanks, made = search.plan, _blanks(search), 0
+    has_rival = plan.bundle.writer and not plan.brief.job  # with no subject, either model may do
+    if search.meets_constraints and not has_rival:
+        return
     most = plan.settings.best_of
     first = most if plan.writing("choose") or not plan.settings.tolerance else 1
     while made < most and not any(scored.good_enough for scored in search.pool):

@@ -27,6 +27,7 @@ from ctrlgen.models.state import State
 from ctrlgen.sampling.batch import Batch, Candidate, in_batches
 from ctrlgen.sampling.bound import Bound
 from ctrlgen.sampling.harm import harm_costs
+from ctrlgen.sampling.plan import Plan
 from ctrlgen.text.vocabulary import SPECIALS, START
 from ctrlgen.writers.local import LocalWriter
 
@@ -99,6 +100,10 @@ def score(candidates: Sequence[Candidate]) -> list[Scored]:
     return [found[name]._replace(candidate=c) for name, c in zip(names, candidates, strict=True)]
 
 
+def writer_score(plan: Plan, text: str, log_prob: float) -> float:
+    return plan.writer_weight * (log_prob + plan.brief.word_bonus * len(text.split()))
+
+
 def _read_by_writer(candidates: list[Candidate]) -> list[Candidate]:
     """With their log-probabilities, from a pass that no other sample shares or affects."""
     if not (plan := candidates[0].plan).writer_weight:
@@ -127,10 +132,9 @@ def _score(batch: Batch) -> list[Scored]:
             for row, review in zip(reviews[rows], bound.review(texts[rows]), strict=True):
                 row[bound] = review
         if plan.writer_weight:
-            log_probs = total.new_tensor([candidate.log_prob for candidate in candidates[rows]])
-            words = total.new_tensor([len(text.split()) for text in texts[rows]])
-            log_probs += plan.brief.word_bonus * words
-            total[rows] += plan.writer_weight * log_probs[:, None] * even[rows]
+            own = zip(texts[rows], candidates[rows], strict=True)
+            scores = [writer_score(plan, text, cast(float, c.log_prob)) for text, c in own]
+            total[rows] += total.new_tensor(scores)[:, None] * even[rows]
     worst: list[dict[Bound, float]] = [defaultdict(float) for _ in candidates]
     for bound, rows, terms in found:
         for own, term in zip(worst[rows], terms.view(len(terms), -1).amin(1).tolist(), strict=True):

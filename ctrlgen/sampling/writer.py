@@ -1,5 +1,6 @@
 """Proposing by the writer: its free drafts, and then what it decodes under the constraints."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
@@ -10,15 +11,17 @@ from ctrlgen.sampling.batch import Candidate
 from ctrlgen.sampling.beam import decoded
 from ctrlgen.sampling.given import offered
 from ctrlgen.sampling.plan import Plan
-from ctrlgen.sampling.score import Scored, best_first
+from ctrlgen.sampling.score import Scored, writer_score
 from ctrlgen.sampling.search import Search
 from ctrlgen.text.patches import least_changed
+from ctrlgen.writers.fidelity import SPARING
 from ctrlgen.writers.local import LocalWriter
 from ctrlgen.writers.writer import Draft
 
 # The best of many drafts is often the same text. So consecutive samples share their drafts, and
 # take the best, the second best and so on.
 SHARING = 5
+WAVE = 2  # drafts that are scored at a time, the likeliest first
 
 
 def by_writer(search: Search) -> Iterator[list[Candidate]]:
@@ -26,29 +29,50 @@ def by_writer(search: Search) -> Iterator[list[Candidate]]:
     if not plan.bundle.writer:
         return
     seed = int(search.key(0)._replace(draw=group).generator(2).integers(2**32))
-    picks, is_bound = list[Scored](), plan.language.rules or plan.guides
-    for write in (_drafts, _decoded) if is_bound else (_drafts,):
-        yield offered(search, _trimmed(plan, write(plan, seed)))
-        picks += _in_order(search, picks)
+    picks, given = list[Scored](), len(search.pool)
+    for write in (_drafts, _decoded) if plan.language.rules or plan.guides else (_drafts,):
+        waiting = sorted(offered(search, _trimmed(plan, write(plan, seed))), key=_promise)
+        while len(picks) <= place:
+            # A control's own proposal is not taken before the writer has had its turn.
+            has_own = any(scored.satisfied for scored in search.pool[given:])
+            pick = _next_pick(search, picks) if has_own else None
+            if waiting and (not pick or _may_beat(waiting[-1], pick)):
+                known = _promise(waiting[-1]) < math.inf
+                yield [waiting.pop() for _ in (waiting[:WAVE] if known else waiting[:])]
+            elif pick:
+                picks.append(pick)
+            else:
+                break
         if len(picks) > place:
             break
     if picks:
-        search.pool[:], search.is_over = [picks[place % len(picks)]], True
-    elif plan.writer_weight and plan.brief.job not in ("edit", "turn") and search.pool:
+        search.pool[:] = [picks[place % len(picks)]]
+        # A decoded text may have a word forced in, which the Diffusion-LM can then mend.
+        search.is_over = write is _drafts or plan.brief.job not in (None, "prompt")
+    elif any(scored.satisfied for scored in search.pool):
+        search.is_over = True
+    elif plan.writer_weight and plan.brief.job not in SPARING and search.pool:
         # Where the writer's own decoding lost the meaning, edits that pass the rules are nonsense.
         search.is_over = all(scored.fault for scored in search.pool)
 
 
-def _in_order(search: Search, taken: list[Scored]) -> list[Scored]:
-    """The other texts that pass, as they would be chosen one after another."""
+def _promise(candidate: Candidate) -> float:
+    """The writer's part of its score, or infinity if that is still unknown. The rest are costs."""
+    if candidate.log_prob is None or candidate.plan.writing("choose"):
+        return math.inf
+    return writer_score(candidate.plan, candidate.printed, candidate.log_prob)
+
+
+def _may_beat(candidate: Candidate, pick: Scored) -> bool:
+    """If not, it need not be scored. Even a sound text has costs up to the tolerance."""
+    return _promise(candidate) > sum(pick.terms) + candidate.plan.settings.tolerance
+
+
+def _next_pick(search: Search, taken: list[Scored]) -> Scored | None:
     passing = {scored.text: scored for scored in search.pool if scored.satisfied}
     for scored in taken:
         del passing[scored.text]
-    rest, order = replace(search, pool=best_first(passing.values())), list[Scored]()
-    while rest.pool and len(order) < SHARING:
-        order.append(rest.chosen())
-        rest.pool.remove(order[-1])
-    return order
+    return replace(search, pool=[*passing.values()]).chosen() if passing else None
 
 
 def _trimmed(plan: Plan, drafts: list[Draft]) -> list[Draft]:

@@ -11,6 +11,7 @@ import torch
 from ctrlgen.writers.brief import Brief, Job
 from ctrlgen.writers.entailment import LIKELY, Inference, load_entailment
 from ctrlgen.writers.meaning import rewrite as rules
+from ctrlgen.writers.meaning.difference import Difference
 from ctrlgen.writers.meaning.rewrite import Licence
 from ctrlgen.writers.meaning.words import new_words
 
@@ -19,8 +20,11 @@ FORWARD, BACKWARD = 1.5, 1.0  # times log p(it invents nothing), and log p(it lo
 EDIT = 2.5  # for each word changed, in the jobs that should change few
 DOUBT = 1.5  # times log p(a shortening does not follow): nearly all are likely to, but few are sure
 BROKEN = 20.0  # for breaking a rule
-SURE = 0.9  # below this, a text that seems to follow has often changed a word's sense
-CERTAIN = 1e-4  # a smaller doubt tells nothing more
+SURE = 0.95  # below this, a text that seems to follow has often changed a word's sense
+CERTAIN = 1e-3  # a smaller doubt tells nothing more
+SAME = 0.97  # both ways, for a text to pass though a negation or condition seems to differ
+RECAST = ("negation", "condition")
+SPARING = ("edit", "turn")
 FLOOR = 0.02  # below this, a probability of entailment tells nothing more
 
 
@@ -57,24 +61,19 @@ class Fidelity:
 
     def faults(self, texts: Sequence[str]) -> list[str]:
         """For each text, why it may not stand for the source, or ""."""
-        found = self._inferences(texts)
-        return [
-            self._broken_rule(t) or (self._doubt(*found[t]) if t in found else "") for t in texts
-        ]
+        return [self._broken_rule(text) or self._doubt(text) for text in texts]
 
     def scores(self, texts: Sequence[str]) -> list[float]:
-        found, scores = self._inferences(texts), []
-        for text in texts:
-            score = -BROKEN * bool(self._broken_rule(text))
-            if self.rewording.job in ("edit", "turn"):
-                score -= EDIT * _words_changed(self.source, text)
-            if self.rewording.job == "shorten":
-                doubt = 1 - found[text][0].entailment if text in found else 1
-                score -= DOUBT * math.log1p(doubt / CERTAIN)
-            for weight, inference in zip((FORWARD, BACKWARD), found.get(text, ()), strict=False):
-                score += weight * math.log(max(inference.entailment, FLOOR))
-            scores.append(score)
-        return scores
+        return [*map(self._score, texts)]
+
+    def _score(self, text: str) -> float:
+        job, is_broken = self.rewording.job, bool(self._broken_rule(text))
+        score = -BROKEN * is_broken - EDIT * _words_changed(self.source, text) * (job in SPARING)
+        if is_broken or not self._is_checked(text):
+            return score
+        forward, backward = self._forward(text).entailment, self._backward(text).entailment
+        score -= DOUBT * math.log1p((1 - forward) / CERTAIN) * (job == "shorten")
+        return score + FORWARD * _log(forward) + BACKWARD * _log(backward)
 
     def dropped(self, text: str) -> tuple[str, ...]:
         return tuple(rules.dropped(self.source, text))
@@ -92,28 +91,40 @@ class Fidelity:
         faults = rules.rewrite_faults(
             self.source, text, licence, given=given, allow_new_words=checked
         )
-        return str(faults[0]) if faults else ""
+        return str(faults[0]) if faults and not self._only_recasts(text, faults) else ""
 
-    def _inferences(self, texts: Sequence[str]) -> dict[str, tuple[Inference, Inference]]:
-        """From the source to each text that keeps the rules, and back."""
-        if not self.device or self.rewording.job == "turn":  # a turn is meant to contradict
-            return {}
-        texts = [text for text in texts if text != self.source and not self._broken_rule(text)]
-        if not texts:  # so that the model is not loaded
-            return {}
-        infer = load_entailment(self.device).infer
-        return {text: (infer(self.source, text), infer(text, self.source)) for text in texts}
+    def _only_recasts(self, text: str, faults: Sequence[Difference]) -> bool:
+        """As "guests over 16" does "if they are over 16", which the rules cannot see."""
+        if not self._is_checked(text) or any(fault.kind not in RECAST for fault in faults):
+            return False
+        return all(infer(text).entailment > SAME for infer in (self._backward, self._forward))
 
-    def _doubt(self, forward: Inference, backward: Inference) -> str:
+    def _is_checked(self, text: str) -> bool:
+        """By entailment. A turn is meant to contradict."""
+        return bool(self.device) and self.rewording.job != "turn" and text != self.source
+
+    def _forward(self, text: str) -> Inference:
+        return load_entailment(self.device).infer(self.source, text)
+
+    def _backward(self, text: str) -> Inference:
+        return load_entailment(self.device).infer(text, self.source)
+
+    def _doubt(self, text: str) -> str:
         """A change of tone, or a word worked in, often does not follow. It must not contradict."""
-        if forward.contradiction > LIKELY:
+        if not self._is_checked(text):
+            return ""
+        if (forward := self._forward(text)).contradiction > LIKELY:
             return "contradicts the source"
         if self.rewording.job == "change" or self.adds:
             return ""
         if forward.entailment < SURE:
             return "does not follow from the source"
-        keeps_all = self.rewording.licence == "shorten" or backward.entailment >= LIKELY
+        keeps_all = self.rewording.licence == "shorten" or self._backward(text).entailment >= LIKELY
         return "" if keeps_all else "loses a part of the source"
+
+
+def _log(probability: float) -> float:
+    return math.log(max(probability, FLOOR))
 
 
 def _words_changed(source: str, text: str) -> int:

@@ -12,11 +12,11 @@ from ctrlgen.writers.writer import WriterError
 
 NONE = "none"  # in place of a writer's name
 WRITER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-ENTAILMENT = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+ENTAILMENT = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 # The commit that each default stands for, and the size of its download in megabytes.
 PINNED = {
     WRITER: ("31b70e2e869a7173562077fd711b654946d38674", 3426),
-    ENTAILMENT: ("6f5cf0a2b59cabb106aca4c287eed12e357e90eb", 378),
+    ENTAILMENT: ("b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7", 879),
 }
 # Repositories often hold the same weights in other formats too, which these leave out.
 FILES = (

@@ -54,7 +54,8 @@ def page(options: Options) -> Page:
         raise InputError("the teacher may not be the writer, which would judge its own texts.")
     # These have no control of meaning, so ctrlgen uses a writer only if one is named.
     for task in (*collie.TASKS, commongen.TASK, infill.GAPS):
-        rows += [Row(_prompted(task), ours(options, writer, "writer")), Row(task, ours(options))]
+        told = task if task in collie.TASKS else _prompted(task)  # COLLIE names no subject
+        rows += [Row(told, ours(options, writer, "writer")), Row(task, ours(options))]
         rows += baselines(task, masked=task is not infill.GAPS)
     for task in (yelp.TASK, *compression.TASKS, webnlg.TASK):
         rows += [Row(task, ours(options, options.writer))]

@@ -28,7 +28,7 @@ _IDIOMS = re.compile(
     r"|\b(?:no|not) (?:more|less|fewer|longer|older|younger) than|\bno\. ?\d|\bonly (?=\W?\d)"
 )
 _INDIRECT_QUESTION = re.compile(
-    r"\b(wonder\w*|(?<!us )(?<!me )know|see|check|ask\w*|out|sure) if\b", re.IGNORECASE
+    r"\b(wonder\w*|(?<!us )(?<!me )know|see|check|decided?|ask\w*|out|sure) if\b", re.IGNORECASE
 )
 _NEGATORS = word_set("not no never none nobody nothing nowhere neither nor non")
 # These open a clause that is negated: "unless you pay" is "if you do not pay".

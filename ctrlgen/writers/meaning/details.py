@@ -49,7 +49,12 @@ def detail_differences(source: str, text: str, given: str = "") -> list[Differen
     """What is in `given`, such as a phrase to include, is not invented."""
     old, new, allowed = details(source), details(text), details(given)
     lost = [name for name in old.names if _key(name) not in new.tokens]
-    gained = [name for name in new.names if _key(name) not in old.tokens | allowed.tokens]
+    known = old.tokens | allowed.tokens
+    gained = [
+        n
+        for n in new.names
+        if known.isdisjoint([_key(n), re.sub("(?<=[A-Z])s$", "", n).casefold()])
+    ]
     return [
         *(Difference("dropped", "name", name) for name in lost),
         *(Difference("invented", "name", name) for name in gained),
@@ -105,6 +110,7 @@ def _names(sentence: str) -> Iterator[str]:
 def _is_ordinary(word: str) -> bool:
     stem = word.partition("'")[0]
     known = stem in FUNCTION_WORDS or stem in _COMMON or word.endswith("n't")
+    known |= stem.startswith("un") and stem.endswith("ed") and bool(readings(stem[2:]))
     return known or bool(readings(stem)) or (len(stem) > 7 and stem.endswith(("ly", "ing")))
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from itertools import starmap
 
 from ctrlgen.text.words import words_and_marks
 from ctrlgen.writers.meaning.clauses import clauses
@@ -42,6 +43,33 @@ _DENIAL = r"\b(?:not|no|never|non|without|lacks?|lacking)\b"
 def field_words(field: str) -> str:
     """A field's name as words: familyFriendly is "family friendly"."""
     return re.sub(r"(?<=[a-z])([A-Z])(?=[a-z])|_", lambda m: f" {(m[1] or '').lower()}", field)
+
+
+def is_of_another(field: str) -> bool:
+    """Whether the field names a subject of its own, as "mayor of Leeds" does."""
+    return bool(re.search(r" of [^a-z]", field))
+
+
+def statements(facts: Sequence[tuple[str, str]]) -> list[str]:
+    """A sentence for each fact but the name, which they are about."""
+    name = next((value for field, value in facts if field.casefold() == "name"), None)
+
+    def statement(field: str, value: str) -> str:
+        if is_of_another(field):
+            return f"The {field} is {value}."
+        return f"The {field} of {name} is {value}." if name else f"Its {field} is {value}."
+
+    others = [fact for fact in facts if fact[1] is not name]
+    return [*starmap(statement, others)] or [f"Its name is {name}."]
+
+
+def listed(facts: Sequence[tuple[str, str]]) -> str:
+    """One sentence with a clause for each fact. Those of the main subject come first."""
+    facts = sorted(facts, key=lambda fact: is_of_another(fact[0]))
+    parts = [statements(facts)[0][:-1]]
+    for field, value in [fact for fact in facts if fact[0].casefold() != "name"][1:]:
+        parts.append(f"{'the' if is_of_another(field) else 'its'} {field} is {value}")
+    return f"{', '.join(parts[:-1])}{', and ' * (len(parts) > 1)}{parts[-1]}."
 
 
 def facts_faults(

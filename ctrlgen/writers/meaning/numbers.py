@@ -25,8 +25,8 @@ _UNITS = {
     "rupee": r"₹|rupees?",
     "cent": r"cents?|pence",
     "percent": r"%|per ?cent",
-    "am": r"a\.m\.?|am|in the morning",
-    "pm": r"p\.m\.?|pm|in the (?:afternoon|evening)",
+    "am": r"a\.m\.?|am|(?:o'clock )?in the morning",
+    "pm": r"p\.m\.?|pm|(?:o'clock )?in the (?:afternoon|evening)",
     "second": r"seconds?|secs?",
     "minute": r"minutes?|mins?",
     "hour": r"hours?|hrs?|h",
@@ -60,8 +60,8 @@ _UNITS = {
     "volt": r"v|volts?",
 }
 _UPPER = (
-    r"under|below|(?:less|fewer|younger|shorter|lower) than|up to|at most|max(?:imum)?\.?|<|≤"
-    r"|(?:no|not) (?:more|longer|older) than|within"
+    r"under|below|(?:less|fewer|younger|shorter|lower) than|at most|max(?:imum)?\.?|<|≤"
+    r"|(?<!going )(?<!went )(?<!gone )up to|(?:no|not) (?:more|longer|older) than|within"
 )
 _LOWER = (
     r"over|above|(?:more|longer|older|greater|higher) than|at least|min(?:imum)?\.?|>|≥"

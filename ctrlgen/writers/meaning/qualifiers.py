@@ -18,7 +18,8 @@ _HEDGE = re.compile(
     r"|(?:expected|thought|believed) to|may(?= (?:be|cause|contain|have|take|lead)\b))\b"
 )
 _UNCERTAIN = re.compile(
-    rf"{_HEDGE.pattern}|\?|\b(?:may|can|could|should|would|not|about|around|roughly|please"
+    rf"{_HEDGE.pattern}|\?|\b(?:may|can|could|should|would|about|around|roughly|please"
+    r"|not (?:sure|certain)"
     r"|(?:expect|estimat|possib|probab|risk|chance|potential|set|due|predict|anticipat|project)\w*)\b"
 )
 _RELATIVE = re.compile(r"\b\w+(?<!note) (?:that|who|which) (?:is|are|was|were|ha\w+|\w+s?)\b.*")
