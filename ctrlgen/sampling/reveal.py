@@ -37,7 +37,7 @@ def reveal(batch: Batch, words: Tensor, active: Tensor, temperature: float) -> T
     steps = (batch.settings.steps * total / opened.clamp(min=1)).ceil().minimum(total).clamp(min=1)
     first = batch.hinted()
     is_free = temperature > 0 and not (batch.rows[0].hints or batch.settings.surest_first)
-    opens = (words < len(SPECIALS)).all(1) & is_free
+    opens = (words < len(SPECIALS)).all(1) & (words[:, 1] == OPEN) & is_free
     first[:, 1] |= opens
     for step in range(int(steps.max())):
         left = active & (words == OPEN)
