@@ -20,7 +20,7 @@ from ctrlgen.text.vocabulary import SPECIALS
 from ctrlgen.writers.brief import Brief
 from ctrlgen.writers.pretrained import NONE
 
-ROOMY = 0.8  # of a canvas: more words than this leave a writer no room for its punctuation
+ROOMY = 0.6  # of a canvas. A writer pads a longer text to fit, so it gets a sentence at a time
 REHEARSALS = 3  # before a request is refused
 
 

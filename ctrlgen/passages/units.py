@@ -1,6 +1,7 @@
 """The controls that make a part one sentence, or one line, and a new one."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from ctrlgen.automata.parts import STOPS
@@ -12,6 +13,7 @@ from ctrlgen.text.sentences import split_sentences
 from ctrlgen.text.tokens import capitalised, text_of, tokenize
 from ctrlgen.text.words import words_and_marks
 from ctrlgen.writers.brief import Brief
+from ctrlgen.writers.meaning.words import content, words_of
 
 CLOSING = frozenset("\"')]")
 # These would open a quotation or an aside that another part has to close, or hide a sentence's end.
@@ -23,6 +25,7 @@ DANGLING = frozenset(
     )
 )
 OPENING = ("opener", "sign", "quote")  # the sorts of token that a part may begin with
+REPEAT = 1.5  # nats
 MORE = "Then more."  # stands for any sentence to come
 COMMONEST = 200  # a model writes capitals if one of its so many commonest words has one
 
@@ -50,7 +53,13 @@ class NewPart(Control):
             lines=len(part.stretches),
             before=tuple(" ".join(text.split()) for text in part.earlier),
             after=" ".join(" ".join(following).split()),
+            words=tuple(sorted(self.whole.wanted_words)),
         )
+
+    def score(self, texts: Sequence[str]) -> list[float]:
+        """A text that repeats the earlier parts is the likeliest of all, so repeats pay a price."""
+        used = Counter(unit for text in self.part.earlier for unit in _units(text))
+        return [-REPEAT * sum(used[unit] for unit in _units(text)) for text in texts]
 
     def check(self, tokens: Sequence[str]) -> bool:
         others = [*self.part.earlier, *(s.source for s in self.part.later if s.is_fixed)]
@@ -120,6 +129,12 @@ class NewLine(NewPart):
     def _is_line(self, text: str) -> bool:
         words = _wording(text)
         return len(text.splitlines()) == 1 and bool(words) and not self._dangles(words[-1])
+
+
+def _units(text: str) -> set[tuple[str, ...]]:
+    """Its content words, its runs of three words, and its first two."""
+    words = ["", *words_of(text)]
+    return {*zip(content(text)), *zip(words, words[1:], words[2:], strict=False)}
 
 
 def _are_sentences(texts: list[str]) -> bool:

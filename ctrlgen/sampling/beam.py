@@ -62,7 +62,11 @@ def decoded(
     rows, beam, texts = writer.start(brief), [Partial((), guide.start)], dict[str, float]()
     trail: list[tuple[Rows, list[Partial], list[Fork]]] = []  # each step's forks not taken
     retreats = list(RETREATS)
+    # A line of a passage could always run on to a likelier ending, but should be like the rest.
+    enough = max([len(writer.encode(draft)) for draft in drafts], default=0) * bool(brief.lines)
     while beam or (retreats and trail and not texts):
+        if texts and 0 < enough < len(beam[0].pieces):
+            break
         if beam:
             floor = max(texts.values(), default=-np.inf) - MARGIN
             forks = sorted(_forks(rows, beam, guide, ends, floor, rng), reverse=True)

@@ -87,7 +87,8 @@ def _trimmed(plan: Plan, drafts: list[Draft]) -> list[Draft]:
 
 @lru_cache(maxsize=32)
 def _drafts(plan: Plan, seed: int) -> list[Draft]:
-    seeds = np.random.default_rng(seed).integers(2**31, size=plan.settings.best_of).tolist()
+    count = math.ceil(plan.settings.best_of * plan.brief.draft_share)
+    seeds = np.random.default_rng(seed).integers(2**31, size=count).tolist()
     return [draft for draft in plan.writer.drafts(plan.brief, seeds) if draft.text]
 
 

@@ -90,6 +90,12 @@ class Brief:
         return "".join(f"{line}\n" for line in self.before[-REMEMBERED:])
 
     @property
+    def cue(self) -> str:
+        """The requirements again, just before their line, where a small model heeds them more."""
+        is_cued = self.requirements and _instructions()[self.job or "prompt"].get("cued")
+        return f"({' '.join(self.requirements)})\n" if is_cued else ""
+
+    @property
     def temperature(self) -> float:
         return _instructions()[self.job or "prompt"]["temperature"]
 
@@ -97,20 +103,26 @@ class Brief:
     def word_bonus(self) -> float:
         return _instructions()[self.job or "prompt"].get("word_bonus", 0)
 
+    @property
+    def draft_share(self) -> float:
+        return _instructions()[self.job or "prompt"].get("draft_share", 1)
+
     def emptied(self) -> "Brief":
         """A brief whose chat opens as this one's does, up to the user's own text."""
         return Brief(self.job)
 
 
-def messages(brief: Brief, markers: Iterable[str] = ()) -> list[Message]:
+def messages(brief: Brief, markers: Iterable[str] = (), cued: bool = False) -> list[Message]:
     """The job's instruction, its worked examples as past turns, and then the request."""
     job = _instructions()[brief.job or "prompt"]
     chat = [{"role": "system", "content": job["instruction"]}]
     for example in job["examples"]:
         fields = {name: value for name, value in example.items() if name != "answer"}
         fields["facts"] = tuple(fields.get("facts", {}).items())
-        chat.append({"role": "user", "content": _turn(Brief(brief.job, **fields))})
-        chat.append({"role": "assistant", "content": example["answer"]})
+        shown = Brief(brief.job, **fields)
+        answer = shown.opening + shown.cue * cued + example["answer"].removeprefix(shown.opening)
+        chat.append({"role": "user", "content": _turn(shown)})
+        chat.append({"role": "assistant", "content": answer})
     return [*chat, {"role": "user", "content": escape_markers(_turn(brief), markers)}]
 
 
@@ -137,6 +149,7 @@ def _turn(brief: Brief) -> str:
         "source": brief.source.strip(),
         "template": brief.template,
         "after": brief.after,
+        "words": ", ".join(dict.fromkeys(brief.words)),
         "facts": "; ".join(f"{field}: {value}" for field, value in brief.facts),
         "requirements": " ".join(brief.requirements),
         "lines": str(min(len(brief.before), REMEMBERED) + brief.lines - len(brief.before)),

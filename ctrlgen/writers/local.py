@@ -157,7 +157,7 @@ class LocalWriter(Writer):
 
     def _read(self, brief: Brief) -> Rows:
         prompt, emptied = self._prompt(brief), self._prompt(brief.emptied())
-        prompt += self.encode(brief.opening)
+        prompt += self.encode(brief.opening + brief.cue)
         limit = getattr(self.network.config.get_text_config(), "max_position_embeddings", math.inf)
         if len(prompt) + brief.max_pieces > limit:
             raise InputError(
@@ -171,7 +171,7 @@ class LocalWriter(Writer):
     def _prompt(self, brief: Brief) -> list[int]:
         from jinja2 import TemplateError
 
-        system, first, *rest = chat = messages(brief, self._markers.values())
+        system, first, *rest = chat = messages(brief, self._markers.values(), cued=True)
         # Some templates refuse a system message.
         merged = [{**first, "content": f"{system['content']}\n\n{first['content']}"}, *rest]
         for turns in (chat, merged):
