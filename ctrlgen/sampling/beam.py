@@ -10,16 +10,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise, starmap
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
 from ctrlgen.automata.language import Rule
 from ctrlgen.automata.lookahead import Lookahead, Place
-from ctrlgen.constraints import Automaton, at_most, holds
+from ctrlgen.constraints import Automaton, at_most, holds, token_count
 from ctrlgen.sampling.plan import Plan
 from ctrlgen.text.tokens import tokenize
-from ctrlgen.writers.brief import Brief
 from ctrlgen.writers.local import LocalWriter
 from ctrlgen.writers.meaning.words import FUNCTION_WORDS, words_of
 from ctrlgen.writers.rows import Rows
@@ -29,6 +29,7 @@ REPEAT = 4.0  # nats for each pair of pieces that comes again, since a beam tend
 FORKS = 8  # continuations of one text that a step considers
 ABRUPT = -7.0  # a text may not end where its closing mark and its end are less likely than this
 RETREATS = (5, 8, 12)  # steps back to the forks that were not taken, each time that no text ends
+LEEWAY = 6  # tokens
 MARGIN = 12.0  # nats. A text that is this much less likely than a finished one is given up
 # A writer spells these as one word, and the Diffusion-LM's vocabulary as two.
 CONTRACTIONS = "don't doesn't didn't isn't aren't wasn't hasn't haven't can't won't couldn't"
@@ -55,18 +56,14 @@ def decoded(
     facts = (value for _, value in brief.facts)
     words = [brief.source, brief.prompt, *facts, *brief.words, *brief.before[-2:]]
     plan = plan.with_texts([*drafts, *words, CONTRACTIONS])
-    own = [Rule(plan.control, automaton) for automaton in _own_automata(brief)]
+    own = [Rule(plan.control, automaton) for automaton in _own_automata(plan, drafts)]
     language = replace(plan.language, rules=[*plan.language.rules, *own])
     guide, ends = Lookahead(language, drafts, writer.spell, _slot_hints(plan)), writer.ends(brief)
 
     rows, beam, texts = writer.start(brief), [Partial((), guide.start)], dict[str, float]()
     trail: list[tuple[Rows, list[Partial], list[Fork]]] = []  # each step's forks not taken
     retreats = list(RETREATS)
-    # A line of a passage could always run on to a likelier ending, but should be like the rest.
-    enough = max([len(writer.encode(draft)) for draft in drafts], default=0) * bool(brief.lines)
     while beam or (retreats and trail and not texts):
-        if texts and 0 < enough < len(beam[0].pieces):
-            break
         if beam:
             floor = max(texts.values(), default=-np.inf) - MARGIN
             forks = sorted(_forks(rows, beam, guide, ends, floor, rng), reverse=True)
@@ -94,14 +91,17 @@ def decoded(
     return [*starmap(Draft, texts.items())]
 
 
-def _own_automata(brief: Brief) -> Iterator[Automaton]:
-    """A source's essential words are kept. And a word that is asked for comes once.
-
-    Or else the writer would use it early, and again at the place where it is due.
+def _own_automata(plan: Plan, drafts: Sequence[str]) -> Iterator[Automaton]:
+    """A source's essential words are kept. A word that is asked for comes once, or else the writer
+    would use it early, and again where it is due. A line of a passage is not much longer than usual,
+    or else it would run on in the hope of a likelier ending.
     """
+    if (brief := plan.brief).lines and drafts:
+        usual = max(median(len(tokenize(d)) for d in drafts), plan.length_weights.argmax())
+        yield token_count(1, int(usual) + LEEWAY)
     yield from (holds(map(tokenize, choice)) for choice in brief.keep)
-    if brief.job in (None, "prompt"):
-        asked = Counter(words_of(" ".join(brief.words)))
+    if brief.job in (None, "prompt", "prose"):
+        asked = Counter(words_of(" ".join({*brief.words} if brief.lines else brief.words)))
         once = {word for word in map(str.casefold, brief.words) if asked[word] == 1}
         yield from map(_at_most_once, sorted(once - FUNCTION_WORDS))
 

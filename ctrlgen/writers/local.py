@@ -127,10 +127,11 @@ class LocalWriter(Writer):
         replies, ended = [list[int]() for _ in seeds], dict[int, float]()
         rows, row_of = self.start(brief), dict.fromkeys(range(len(seeds)), 0)
         stops = self.end_pieces + self._breaks * bool(brief.lines)
+        no_opening = stops + self.encode("(")[-1:]  # a line is neither empty nor a cue
         while True:
             unfinished: dict[int, int] = {}
             for i, row in row_of.items():
-                early = stops if brief.lines and not replies[i] else []
+                early = no_opening if brief.lines and not replies[i] else []
                 piece = self._draw(rows.next_log_probs[row], brief.temperature, streams[i], early)
                 if piece in stops:
                     ended[i] = self._ended(rows, brief)[row]
