@@ -299,6 +299,7 @@ def test_a_denial_or_a_condition_keeps_the_words_that_narrow_it(source, text, lo
         ("We shut at 9 o'clock in the evening.", "We shut at 9 pm."),
         ("The fee is going up to £8.", "The fee rises to £8."),
         ("Ann has not decided whether to go.", "Ann has not decided if she will go."),
+        ("✅ Just use the API.", "✅ Use the API."),
         ("We will text each new PIN to you.", "We text you new PINs."),
     ],
 )

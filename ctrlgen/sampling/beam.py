@@ -93,8 +93,8 @@ def decoded(
 
 def _own_automata(plan: Plan, drafts: Sequence[str]) -> Iterator[Automaton]:
     """A source's essential words are kept. A word that is asked for comes once, or else the writer
-    would use it early, and again where it is due. A line of a passage is not much longer than usual,
-    or else it would run on in the hope of a likelier ending.
+    would use it early, and again where it is due. A line of a passage is not much longer than
+    usual, or else it would run on in the hope of a likelier ending.
     """
     if (brief := plan.brief).lines and drafts:
         usual = max(median(len(tokenize(d)) for d in drafts), plan.length_weights.argmax())

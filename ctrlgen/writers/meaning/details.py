@@ -98,7 +98,8 @@ def _names(sentence: str) -> Iterator[str]:
     for match in matches:
         token = match[0].removesuffix("'s")
         before = sentence[max(0, match.start() - 4) : match.start()].rstrip()
-        opens = not before or before[-1] in ':"“(*-'
+        opens = match is matches[0] and not any(map(str.isalnum, before))  # as after an emoji
+        opens |= before[-1:] in ':"“(*-'
         if re.search(r"[\d@#./+]|[a-z][A-Z]", token):
             yield token
         elif token[0].isupper() and token.partition("'")[0] != "I":
