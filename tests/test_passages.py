@@ -9,6 +9,8 @@ from ctrlgen import Control, InputError
 from ctrlgen.constraints import Automaton
 from ctrlgen.controls import At, Each, Include, Lines, Sentences, Where, Words
 from ctrlgen.passages.plan import Passage
+from ctrlgen.passages.units import NewSentence
+from ctrlgen.text.outline import Part, Stretch
 
 QUICK = {"seed": 0, "preset": "fast"}
 
@@ -36,6 +38,13 @@ def test_a_text_has_that_many_sentences_and_none_twice(lm, spec, counts):
 def test_no_sentence_repeats_even_where_few_are_possible(lm):
     for text in written(lm, "sentences=3", r"each:regex=the (cat|dog|bird) sleeps\."):
         assert {sentence.split()[1] for sentence in sentences(text)} == {"cat", "dog", "bird"}
+
+
+def test_a_sentence_pays_for_what_it_repeats(lm):
+    part = Part("sentence", [Stretch("", 3), Stretch(" ", 3)], ("The old cat sings.",), [], list)
+    texts = ["Dogs bark at school.", "Cats bark at school.", "The old cat barks."]
+    new, word, opening = NewSentence(part, lm.bundle).score(texts)
+    assert new == 0 > word > opening
 
 
 def test_a_passage_that_cannot_be_finished_is_not_satisfied(lm):

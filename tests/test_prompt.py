@@ -12,6 +12,7 @@ from stand_in_server import reply
 from ctrlgen import Brief, Control, DiffusionLM, InputError, check_control
 from ctrlgen.controls import Prompt
 from ctrlgen.sampling import beam
+from ctrlgen.text.tokens import tokenize
 from ctrlgen.writers.local import LocalWriter
 from ctrlgen.writers.pretrained import WRITER
 from ctrlgen.writers.writer import Draft
@@ -168,6 +169,13 @@ def test_drafts_that_cannot_win_are_not_scored(local, monkeypatch):
     monkeypatch.setattr(Noting, "threshold", None)
     assert local.generate(["prompt=x", Noting()], seed=0)[0].text in texts[2:4]
     assert set(scored) == set(texts[:4])
+
+
+def test_a_decoded_sentence_of_a_passage_is_little_longer_than_its_drafts(local, decoded):
+    plan = local.plan(["prompt=About cats", "sentences=2", "each:word=-1:school"])
+    texts = decoded(plan.writer, plan, ["the cat sings."], 6, seed=0)
+    longest = max(4, plan.length_weights.argmax()) + beam.LEEWAY
+    assert texts and all(len(tokenize(text)) <= longest for text in texts)
 
 
 def test_prompt_keeps_the_contract(local):

@@ -9,7 +9,7 @@ from typing import get_args
 import pytest
 
 from ctrlgen.text.patches import least_changed
-from ctrlgen.writers.brief import Brief, Job, _instructions, messages
+from ctrlgen.writers.brief import Brief, Job, _instructions, continuing, messages
 from ctrlgen.writers.cleaning import clean_reply
 from ctrlgen.writers.meaning.facts import facts_faults
 from ctrlgen.writers.meaning.rewrite import (
@@ -96,6 +96,13 @@ def test_lines_are_kept_only_where_they_were_asked_for():
     assert clean_reply(reply, PROMPT) == "Dear Al, Tea is ready."
     lines = Brief("prompt", multiline=True)
     assert clean_reply(reply, lines) == "Dear Al,\nTea is ready.\nCome down."
+
+
+def test_only_a_local_writer_is_shown_cues_in_the_examples():
+    brief = Brief("prose", requirements=('End with "sea".',), lines=2, before=("We swam.",))
+    assert brief.cue == '(End with "sea".)\n' and not Brief("prompt", requirements=("x",)).cue
+    for chat, expected in ((messages(brief, cued=True), True), (continuing(brief), False)):
+        assert any("(End with" in turn["content"] for turn in chat) == expected
 
 
 def test_a_users_text_is_only_in_the_last_turn_and_comes_back_as_typed():
