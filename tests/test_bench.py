@@ -8,6 +8,7 @@ import tiny_writer
 import torch
 
 from ctrlgen.devices import sampling_precision
+from ctrlgen.eval.bench.jobs import REQUESTS
 from ctrlgen.eval.bench.speed import paper_seconds, profile_of
 from ctrlgen.eval.bench.suites import Bench
 from ctrlgen.eval.bench.timing import Timing, float32
@@ -16,6 +17,7 @@ from ctrlgen.eval.markdown import table
 from ctrlgen.models.merged import Linear
 from ctrlgen.models.paper import PaperConfig
 from ctrlgen.models.trunk import TrunkConfig
+from ctrlgen.sampling.registry import control_names
 
 
 def test_the_matched_run_makes_the_blockwise_runs_calls(cli, toy_folder, tmp_path):
@@ -51,6 +53,19 @@ def test_samples_take_a_files_requests_in_turn(cli, adapted_folder, tmp_path):
     flags = ["--model", adapted_folder, "-n3", "--repeats=1", "--decoder=reveal", "--json"]
     report = json.loads(cli("bench", *flags, "--requests", tmp_path / "requests.txt")[1])
     assert report["requests"] == 2 and report["entries"][0]["success"] == 1
+
+
+def test_a_job_is_timed_through_each_interface(cli, toy_folder):
+    flags = ["--model", toy_folder, "-n2", "--json"]
+    (row,) = json.loads(cli("bench", "jobs", "--job=length", *flags)[1])["jobs"]
+    sizes = ("one", "each of 2")
+    assert [*row] == ["Job", *(f"{by}, {size}" for by in ("Python", "Command") for size in sizes)]
+    assert "unknown job" in cli("bench", "jobs", "--job=lenght", *flags)[2]
+
+
+def test_every_control_of_english_is_in_a_timed_job():
+    timed = {spec.partition("=")[0] for specs in REQUESTS.values() for spec in specs}
+    assert timed == set(control_names()) - {"semantic"}
 
 
 def test_the_writer_is_timed_beside_transformers(cli, toy_folder, tmp_path):

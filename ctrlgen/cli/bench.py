@@ -8,7 +8,7 @@ from ctrlgen.cli.options import add_model, add_teacher, add_writer, load_model, 
 from ctrlgen.errors import InputError
 from ctrlgen.files.atomic import check_writable, home_path
 
-SUITES = ("decoders", "presets", "exact", "start", "scaling", "writer")
+SUITES = ("decoders", "presets", "exact", "start", "scaling", "writer", "jobs")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,12 +19,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=SUITES,
         help="decoders (the default): full-sequence against blockwise; presets: against the "
         "paper's configuration; exact: exact controls against none; start: from a cold start; "
-        "scaling: time and memory; writer: its drafts, against those of transformers",
+        "scaling: time and memory; writer: its drafts, against those of transformers; "
+        "jobs: each job of the manual, alone and in a batch",
     )
     parser.add_argument("--control", action="append", default=[], metavar="NAME[@WEIGHT]=VALUE")
     parser.add_argument(
         "--requests", type=home_path, metavar="FILE", help="for decoders and presets, taken in turn"
     )
+    parser.add_argument("--job", action="append", default=[], help="for jobs (default: all)")
     parser.add_argument("--encoding", help="of that file (default: detected)")
     parser.add_argument("-n", type=int, help="samples (default: 16; presets: 50; scaling: 5,000)")
     parser.add_argument("--repeats", type=int, default=5, help="timed runs of each (default: 5)")
@@ -73,6 +75,7 @@ def run(args: argparse.Namespace) -> int:
         "start": lambda: bench.start(args.model),
         "scaling": bench.scaling,
         "writer": bench.writer,
+        "jobs": lambda: bench.jobs(args.job, args.model),
     }[args.suite]()
 
     machine = describe_machine(lm.bundle.device)
@@ -83,7 +86,9 @@ def run(args: argparse.Namespace) -> int:
         print(json.dumps(setup | record, default=asdict))
     else:
         asked = " + ".join([f"{len(filed)} requests"] * bool(filed) + args.control)
-        nothing = "One control at a time" if args.suite == "exact" else "No control"
+        nothing = {"exact": "One control at a time", "jobs": "Each job"}.get(
+            args.suite, "No control"
+        )
         print(escape(f"{asked or nothing}; {machine}."), *blocks, sep="\n\n")
     if args.plot:
         quality = "perplexity" if bench.teacher else "distinct"

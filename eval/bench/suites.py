@@ -16,6 +16,7 @@ from ctrlgen import CtrlgenError, DiffusionLM
 from ctrlgen.devices import has_fast_int8, samples_in_bfloat16
 from ctrlgen.eval import measure
 from ctrlgen.eval.bench.drafts import PIECES, time_drafts
+from ctrlgen.eval.bench.jobs import JOBS, Jobs
 from ctrlgen.eval.bench.speed import matmul_rate, paper_seconds, profile_of
 from ctrlgen.eval.bench.timing import Timing, counted, float32, timed
 from ctrlgen.eval.generations import Generation, generate
@@ -144,6 +145,12 @@ class Bench:
         rows = [{"Runtime": runtime, "Seconds": timing} for runtime, timing in timings.items()]
         note = f"{self._about()} Each is a draft of {PIECES} tokens, by {escape(Path(name).name)}."
         return {"drafts": timings}, [note, table(rows)]
+
+    def jobs(self, names: Sequence[str], model: str) -> Report:
+        flags = [f"--model={model}", *[f"--writer={self.lm.writer}"] * bool(self.lm.writer)]
+        rows = [*Jobs(self.lm, flags).rows(names or JOBS, self.n)]
+        note = "Seconds, from one run. In Python the models are loaded, and a command loads them."
+        return {"jobs": rows}, [note, table(rows)]
 
     def scaling(self) -> Report:
         """Time and peak memory after a tenth, a half and all of `n` requests of varied lengths."""

@@ -41,6 +41,7 @@ def english(options: Options) -> None:
         "Presets under whole tag lists": presets,
         "Exact controls": ["exact", "-n4", "--repeats=3"],
         "The writer": ["writer", "-n8", "--repeats=3"],
+        "Every job": ["jobs", "-n8"],
         "Cold start": START,
         "Scaling": ["scaling", "-n1000"],
     }
