@@ -59,9 +59,7 @@ def _processor_has(instructions: str) -> bool:
 
 def fast_precision(device: torch.device) -> torch.autocast:
     """A context in which matrix products use bfloat16, if that is the faster way here."""
-    # No cache: a weight cast under `no_grad` must not be reused by a pass that needs gradients.
-    fast = has_fast_bfloat16(device)
-    return torch.autocast(device.type, torch.bfloat16, enabled=fast, cache_enabled=False)
+    return _autocast(device, has_fast_bfloat16(device))
 
 
 def samples_in_bfloat16(device: torch.device) -> bool:
@@ -71,8 +69,12 @@ def samples_in_bfloat16(device: torch.device) -> bool:
 
 def sampling_precision(device: torch.device) -> torch.autocast:
     """Like `fast_precision`, for results that must not depend on their batch."""
-    fast = samples_in_bfloat16(device)
-    return torch.autocast(device.type, torch.bfloat16, enabled=fast, cache_enabled=False)
+    return _autocast(device, samples_in_bfloat16(device))
+
+
+def _autocast(device: torch.device, enabled: bool) -> torch.autocast:
+    # No cache: a weight cast under `no_grad` must not be reused by a pass that needs gradients.
+    return torch.autocast(device.type, torch.bfloat16, enabled=enabled, cache_enabled=False)
 
 
 def keep_freed_memory() -> None:
