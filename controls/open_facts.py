@@ -80,7 +80,7 @@ class OpenFacts(Control):
         if not self.given.strip() and self._support(text) < LIKELY:
             return "does not follow from the facts"
         # With several subjects, a text may hold every value, and tell one of the wrong subject.
-        if any(rules.is_of_another(field) for field, _ in self.pairs):
+        if rules.has_several_subjects(self.pairs):
             lost = (fact for fact in self.statements if self._follows(text, fact) < LIKELY)
             return next((f"does not say {quoted(fact)}" for fact in lost), "")
         return ""

@@ -210,6 +210,13 @@ def test_if_no_draft_is_true_the_facts_are_listed(answer, no_fields):
     )
 
 
+def test_the_list_takes_no_sample_while_a_draft_is_true(adapted, server, entailment, no_fields):
+    server.script[:] = [reply("Tolo is a mug.")]
+    lm = DiffusionLM(adapted.bundle, server.name)
+    samples = lm.generate("facts=name[Tolo], type[mug]", n=2, seed=0, best_of=1)
+    assert [sample.text for sample in samples] == ["Tolo is a mug."] * 2
+
+
 def test_each_fact_must_be_told_of_its_own_subject(fault, entailment, no_fields):
     specs = ["facts=name[Tolo], city[Bern], mayor of Bern[Ann]"]
     text = "Tolo is in Bern, and its mayor is Ann."

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ctrlgen.writers.meaning.details import details
-from ctrlgen.writers.meaning.facts import facts_faults
+from ctrlgen.writers.meaning.facts import facts_faults, listed
 from ctrlgen.writers.meaning.rewrite import (
     breaks_off,
     dropped,
@@ -305,6 +305,25 @@ def test_a_denial_or_a_condition_keeps_the_words_that_narrow_it(source, text, lo
 )
 def test_another_way_to_say_it_is_no_fault(source, text):
     assert not rewrite_faults(source, text, "shorten")
+
+
+def test_a_range_that_goes_up_to_a_bound_keeps_it():
+    assert rewrite_faults("We have cuts going up to 40%.", "We have cuts of 40%.", "change")
+
+
+@pytest.mark.parametrize(
+    ("facts", "expected"),
+    [
+        ("name=A,grade=A,price=$3", "The grade of A is A, and its price is $3."),
+        ("name=Bo,name=Cy,type=mug,type=mug", "The name of Bo is Cy, and its type is mug."),
+        ("name=Bo,Number of Pages=30", "The Number of Pages of Bo is 30."),
+        ("king of Ur=Al,name=Bo,city=Ur", "The city of Bo is Ur, and the king of Ur is Al."),
+        ("maker=Acme Inc.", "Its maker is Acme Inc."),
+        ("name=Bo", "Its name is Bo."),
+    ],
+)
+def test_a_plain_list_has_each_fact_once(facts, expected):
+    assert listed([tuple(fact.split("=")) for fact in facts.split(",")]) == expected
 
 
 def test_a_denial_is_no_hedge():

@@ -9,7 +9,7 @@ from ctrlgen import Control, InputError
 from ctrlgen.constraints import Automaton
 from ctrlgen.controls import At, Each, Include, Lines, Sentences, Where, Words
 from ctrlgen.passages.plan import Passage
-from ctrlgen.passages.units import NewSentence
+from ctrlgen.passages.units import Unrepeated
 from ctrlgen.text.outline import Part, Stretch
 
 QUICK = {"seed": 0, "preset": "fast"}
@@ -40,10 +40,10 @@ def test_no_sentence_repeats_even_where_few_are_possible(lm):
         assert {sentence.split()[1] for sentence in sentences(text)} == {"cat", "dog", "bird"}
 
 
-def test_a_sentence_pays_for_what_it_repeats(lm):
+def test_a_sentence_pays_for_what_it_repeats():
     part = Part("sentence", [Stretch("", 3), Stretch(" ", 3)], ("The old cat sings.",), [], list)
     texts = ["Dogs bark at school.", "Cats bark at school.", "The old cat barks."]
-    new, word, opening = NewSentence(part, lm.bundle).score(texts)
+    new, word, opening = Unrepeated(part).score(texts)
     assert new == 0 > word > opening
 
 

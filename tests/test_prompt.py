@@ -178,6 +178,12 @@ def test_a_decoded_sentence_of_a_passage_is_little_longer_than_its_drafts(local,
     assert texts and all(len(tokenize(text)) <= longest for text in texts)
 
 
+def test_a_servers_draft_that_passes_is_not_edited(adapted, server):
+    lm = served(adapted, server, "Axolotls glow purple.")
+    samples = lm.generate(["prompt=x", "words=3"], n=3, seed=0, best_of=1)
+    assert {sample.text for sample in samples} == {"Axolotls glow purple."}
+
+
 def test_prompt_keeps_the_contract(local):
     assert check_control(Prompt("About cats"), local) is None
 

@@ -12,7 +12,7 @@ from ctrlgen.control import Composition, Control, attributed
 from ctrlgen.errors import ControlError, InputError, quoted
 from ctrlgen.passages.carried import Resumed, share_of
 from ctrlgen.passages.sizing import Sizing
-from ctrlgen.passages.units import NewLine, NewPart, NewSentence
+from ctrlgen.passages.units import NewLine, NewPart, NewSentence, Unrepeated
 from ctrlgen.sampling.bound import Bound, bind, brief_of
 from ctrlgen.sampling.plan import Plan, make_plan
 from ctrlgen.text.outline import Outline, Part, Stretch, printed
@@ -61,6 +61,7 @@ class Whole:
         if not part.stretch.is_rewritten:
             new = NewPart if part.stretch.kept else NewLine if part.unit == "line" else NewSentence
             shares.append((new(part, self.bundle), None))
+            shares += [(Unrepeated(part), None)] * bool(self.bundle.writer)
         plan = self.planner(Composition(control for control, _ in shares))
         return plan, [origin for _, origin in shares]
 

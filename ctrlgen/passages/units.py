@@ -56,11 +56,6 @@ class NewPart(Control):
             words=tuple(sorted(self.whole.wanted_words)),
         )
 
-    def score(self, texts: Sequence[str]) -> list[float]:
-        """A text that repeats the earlier parts is the likeliest of all, so repeats pay a price."""
-        used = Counter(unit for text in self.part.earlier for unit in _units(text))
-        return [-REPEAT * sum(used[unit] for unit in _units(text)) for text in texts]
-
     def check(self, tokens: Sequence[str]) -> bool:
         others = [*self.part.earlier, *(s.source for s in self.part.later if s.is_fixed)]
         return _wording(text_of(tokens)) not in map(_wording, others)
@@ -131,8 +126,21 @@ class NewLine(NewPart):
         return len(text.splitlines()) == 1 and bool(words) and not self._dangles(words[-1])
 
 
+class Unrepeated(Control):
+    """To a writer, the likeliest text repeats the earlier parts. So repeats pay a price."""
+
+    threshold = None
+
+    def __init__(self, part: Part) -> None:
+        super().__init__("1")
+        self.used = Counter(unit for text in part.earlier for unit in _units(text))
+
+    def score(self, texts: Sequence[str]) -> list[float]:
+        return [-REPEAT * sum(self.used[unit] for unit in _units(text)) for text in texts]
+
+
 def _units(text: str) -> set[tuple[str, ...]]:
-    """Its content words, its runs of three words, and its first two."""
+    """Its content words, its runs of three words, and its two opening words."""
     words = ["", *words_of(text)]
     return {*zip(content(text)), *zip(words, words[1:], words[2:], strict=False)}
 

@@ -29,7 +29,7 @@ REPEAT = 4.0  # nats for each pair of pieces that comes again, since a beam tend
 FORKS = 8  # continuations of one text that a step considers
 ABRUPT = -7.0  # a text may not end where its closing mark and its end are less likely than this
 RETREATS = (5, 8, 12)  # steps back to the forks that were not taken, each time that no text ends
-LEEWAY = 6  # tokens
+LEEWAY = 6  # tokens by which a line of a passage may be longer than its drafts
 MARGIN = 12.0  # nats. A text that is this much less likely than a finished one is given up
 # A writer spells these as one word, and the Diffusion-LM's vocabulary as two.
 CONTRACTIONS = "don't doesn't didn't isn't aren't wasn't hasn't haven't can't won't couldn't"
@@ -97,8 +97,8 @@ def _own_automata(plan: Plan, drafts: Sequence[str]) -> Iterator[Automaton]:
     usual, or else it would run on in the hope of a likelier ending.
     """
     if (brief := plan.brief).lines and drafts:
-        usual = max(median(len(tokenize(d)) for d in drafts), plan.length_weights.argmax())
-        yield token_count(1, int(usual) + LEEWAY)
+        usual = int(median(len(tokenize(draft)) for draft in drafts))
+        yield token_count(1, max(usual, int(plan.length_weights.argmax())) + LEEWAY)
     yield from (holds(map(tokenize, choice)) for choice in brief.keep)
     if brief.job in (None, "prompt", "prose"):
         asked = Counter(words_of(" ".join({*brief.words} if brief.lines else brief.words)))

@@ -32,8 +32,8 @@ def given_texts(search: Search) -> Iterator[list[Candidate]]:
 
 def fitted_texts(search: Search) -> Iterator[list[Candidate]]:
     """Unless a text has passed as it is, edits of those that were given or offered."""
-    # Fitting keeps most of a draft's words, so it would not mend a miss of tags or of a tree.
-    guides = search.plan.guides
+    # Fitting keeps most of a draft's words, so it would not mend a miss that needs guidance.
+    guides = () if search.plan.start else search.plan.guides
     if not any(s.meets_constraints and {*s.missed(s.verdicts)} <= {*guides} for s in search.pool):
         in_turn = filter(None, chain.from_iterable(zip_longest(*search.edits)))
         most = search.plan.settings.best_of * (1 if search.plan.start else EDITS_EACH)

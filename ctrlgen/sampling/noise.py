@@ -23,8 +23,9 @@ def from_noise(search: Search) -> Iterator[list[Candidate]]:
     than always taking the best. A control that picks among candidates gets them all.
     """
     plan, blanks, made = search.plan, _blanks(search), 0
-    has_rival = plan.bundle.writer and not plan.brief.job  # with no subject, either model may do
-    if search.meets_constraints and not has_rival:
+    # These drafts ignore any subject, so they compete with a writer's only if there is none.
+    competes = plan.bundle.writer and not plan.brief.job
+    if search.meets_constraints and not competes:
         return
     most = plan.settings.best_of
     first = most if plan.writing("choose") or not plan.settings.tolerance else 1

@@ -27,7 +27,7 @@ from ctrlgen.writers.writer import Writer
 
 MOST_AUTOMATA = 200  # each phrase, keyword and exact control has one or two
 FRAME = 3  # tokens that a sentence needs around those of the controls
-NO_SUBJECT = 0.5  # the writer's weight where it judges only the wording, as the Diffusion-LM does
+NO_SUBJECT = 0.5  # the weight of the writer's score, where no control says what to write about
 
 
 @dataclass(frozen=True, eq=False)

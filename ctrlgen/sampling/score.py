@@ -1,7 +1,7 @@
 """Score: how good a finished text is, by the model's own lights and its controls'.
 
     score = Σ_i fluency_i + Σ_controls weight · say · log p(control | text)
-            + log p_writer(text | brief) + bonus · words, where there is a local writer
+            + weight · (log p_writer(text | brief) + bonus · words), where there is a local writer
             − the cost of harm
 
 It is compared per token, since a sum favours short text, unless a control or the writer prices
@@ -132,8 +132,8 @@ def _score(batch: Batch) -> list[Scored]:
             for row, review in zip(reviews[rows], bound.review(texts[rows]), strict=True):
                 row[bound] = review
         if plan.writer_weight:
-            own = zip(texts[rows], candidates[rows], strict=True)
-            scores = [writer_score(plan, text, cast(float, c.log_prob)) for text, c in own]
+            pairs = zip(texts[rows], candidates[rows], strict=True)
+            scores = [writer_score(plan, text, cast(float, c.log_prob)) for text, c in pairs]
             total[rows] += total.new_tensor(scores)[:, None] * even[rows]
     worst: list[dict[Bound, float]] = [defaultdict(float) for _ in candidates]
     for bound, rows, terms in found:

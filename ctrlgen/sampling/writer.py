@@ -33,24 +33,25 @@ def by_writer(search: Search) -> Iterator[list[Candidate]]:
     for write in (_drafts, _decoded) if plan.language.rules or plan.guides else (_drafts,):
         waiting = sorted(offered(search, _trimmed(plan, write(plan, seed))), key=_promise)
         while len(picks) <= place:
-            # A control's own proposal is not taken before the writer has had its turn.
-            has_own = any(scored.satisfied for scored in search.pool[given:])
-            pick = _next_pick(search, picks) if has_own else None
+            # A control's own proposal is taken only if it beats a text of the writer's.
+            pick = _next_pick(search, picks) if _passing(search.pool[given:], picks) else None
             if waiting and (not pick or _may_beat(waiting[-1], pick)):
-                known = _promise(waiting[-1]) < math.inf
-                yield [waiting.pop() for _ in (waiting[:WAVE] if known else waiting[:])]
+                is_ordered = _promise(waiting[-1]) < math.inf
+                yield [waiting.pop() for _ in waiting[: WAVE if is_ordered else None]]
             elif pick:
                 picks.append(pick)
             else:
                 break
         if len(picks) > place:
             break
+    if not picks:
+        while len(picks) <= place and _passing(search.pool, picks):
+            picks.append(_next_pick(search, picks))
     if picks:
-        search.pool[:] = [picks[place % len(picks)]]
+        search.pool[:] = [pick := picks[place % len(picks)]]
         # A decoded text may have a word forced in, which the Diffusion-LM can then mend.
-        search.is_over = write is _drafts or plan.brief.job not in (None, "prompt")
-    elif any(scored.satisfied for scored in search.pool):
-        search.is_over = True
+        is_decoded = write is _decoded and pick.text in dict(_decoded(plan, seed))
+        search.is_over = not (is_decoded and plan.brief.job in (None, "prompt"))
     elif plan.writer_weight and plan.brief.job not in SPARING and search.pool:
         # Where the writer's own decoding lost the meaning, edits that pass the rules are nonsense.
         search.is_over = all(scored.fault for scored in search.pool)
@@ -64,15 +65,18 @@ def _promise(candidate: Candidate) -> float:
 
 
 def _may_beat(candidate: Candidate, pick: Scored) -> bool:
-    """If not, it need not be scored. Even a sound text has costs up to the tolerance."""
+    """Its costs are still unknown. They are taken to be the tolerance, as a sound text's are."""
     return _promise(candidate) > sum(pick.terms) + candidate.plan.settings.tolerance
 
 
-def _next_pick(search: Search, taken: list[Scored]) -> Scored | None:
-    passing = {scored.text: scored for scored in search.pool if scored.satisfied}
-    for scored in taken:
-        del passing[scored.text]
-    return replace(search, pool=[*passing.values()]).chosen() if passing else None
+def _passing(pool: list[Scored], taken: list[Scored]) -> list[Scored]:
+    """Each text that meets the controls and is not taken yet, once."""
+    passing = {scored.text: scored for scored in pool if scored.satisfied}
+    return [scored for text, scored in passing.items() if all(text != s.text for s in taken)]
+
+
+def _next_pick(search: Search, taken: list[Scored]) -> Scored:
+    return replace(search, pool=_passing(search.pool, taken)).chosen()
 
 
 def _trimmed(plan: Plan, drafts: list[Draft]) -> list[Draft]:

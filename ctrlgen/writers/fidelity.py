@@ -94,7 +94,7 @@ class Fidelity:
         return str(faults[0]) if faults and not self._only_recasts(text, faults) else ""
 
     def _only_recasts(self, text: str, faults: Sequence[Difference]) -> bool:
-        """As "guests over 16" does "if they are over 16", which the rules cannot see."""
+        """The rules see a lost condition where "if they are over 16" becomes "guests over 16"."""
         if not self._is_checked(text) or any(fault.kind not in RECAST for fault in faults):
             return False
         return all(infer(text).entailment > SAME for infer in (self._backward, self._forward))

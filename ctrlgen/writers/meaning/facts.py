@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from itertools import starmap
 
 from ctrlgen.text.words import words_and_marks
 from ctrlgen.writers.meaning.clauses import clauses
@@ -19,6 +18,7 @@ from ctrlgen.writers.meaning.words import (
     words_of,
 )
 
+Facts = Sequence[tuple[str, str]]  # each is a field and its value
 YES, NO = word_set("yes true"), word_set("no false none")
 PRAISE = word_set(
     """amazing attractive authentic awesome beautiful best charming classic comfortable convenient
@@ -45,36 +45,46 @@ def field_words(field: str) -> str:
     return re.sub(r"(?<=[a-z])([A-Z])(?=[a-z])|_", lambda m: f" {(m[1] or '').lower()}", field)
 
 
-def is_of_another(field: str) -> bool:
-    """Whether the field names a subject of its own, as "mayor of Leeds" does."""
-    return bool(re.search(r" of [^a-z]", field))
+def has_several_subjects(facts: Facts) -> bool:
+    return any(_is_of_another(field, facts) for field, _ in facts)
 
 
-def statements(facts: Sequence[tuple[str, str]]) -> list[str]:
+def statements(facts: Facts) -> list[str]:
     """A sentence for each fact but the name, which they are about."""
-    name = next((value for field, value in facts if field.casefold() == "name"), None)
-
-    def statement(field: str, value: str) -> str:
-        if is_of_another(field):
-            return f"The {field} is {value}."
-        return f"The {field} of {name} is {value}." if name else f"Its {field} is {value}."
-
-    others = [fact for fact in facts if fact[1] is not name]
-    return [*starmap(statement, others)] or [f"Its name is {name}."]
+    return [*map(_ended, _clauses(facts, repeats_name=True))]
 
 
-def listed(facts: Sequence[tuple[str, str]]) -> str:
+def listed(facts: Facts) -> str:
     """One sentence with a clause for each fact. Those of the main subject come first."""
-    facts = sorted(facts, key=lambda fact: is_of_another(fact[0]))
-    parts = [statements(facts)[0][:-1]]
-    for field, value in [fact for fact in facts if fact[0].casefold() != "name"][1:]:
-        parts.append(f"{'the' if is_of_another(field) else 'its'} {field} is {value}")
-    return f"{', '.join(parts[:-1])}{', and ' * (len(parts) > 1)}{parts[-1]}."
+    ordered = sorted(facts, key=lambda fact: _is_of_another(fact[0], facts))
+    *opening, last = _clauses(ordered, repeats_name=False)
+    return _ended(f"{', '.join(opening)}, and {last}" if opening else last)
 
 
-def facts_faults(
-    facts: Sequence[tuple[str, str]], text: str, *, given: str = ""
-) -> list[Difference]:
+def _clauses(facts: Facts, repeats_name: bool) -> list[str]:
+    named = next((fact for fact in facts if fact[0].casefold() == "name"), None)
+    found: list[str] = []
+    for field, value in (fact for fact in dict.fromkeys(facts) if fact != named):
+        if _is_of_another(field, facts):
+            found.append(f"the {field} is {value}")
+        elif named and (repeats_name or not found):
+            found.append(f"the {field} of {named[1]} is {value}")
+        else:
+            found.append(f"its {field} is {value}")
+    return found or [f"its {field} is {value}" for field, value in facts[:1]]
+
+
+def _is_of_another(field: str, facts: Facts) -> bool:
+    """Whether its subject is the value of another fact, as in "mayor of Leeds"."""
+    subject = re.search(r" of ([^a-z].*?)(?: \d)?$", field)  # a repeated field may be numbered
+    return bool(subject and any(subject[1] in value for _, value in facts))
+
+
+def _ended(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:].removesuffix('.')}."
+
+
+def facts_faults(facts: Facts, text: str, *, given: str = "") -> list[Difference]:
     """Why `text` does not state just these (field, value) pairs. Empty if no rule is broken.
 
     A value appears whole and as typed, but for a capital that opens a sentence. A yes or no is put
@@ -97,7 +107,7 @@ def facts_faults(
     return list(dict.fromkeys(faults))
 
 
-def vocabulary_of(facts: Sequence[tuple[str, str]], given: str = "") -> Callable[[str], bool]:
+def vocabulary_of(facts: Facts, given: str = "") -> Callable[[str], bool]:
     """Whether a lower-case word or mark claims nothing beyond these facts and what is `given`."""
     denies = any(value.casefold() in NO for _, value in facts)
     typed = " ".join([*(f"{field} {value}" for field, value in facts), given, "free lack" * denies])
@@ -125,7 +135,7 @@ def is_praise(word: str) -> bool:
     return bool({word, lemma(word), word.removesuffix("ly")} & PRAISE)
 
 
-def _value_faults(facts: Sequence[tuple[str, str]], text: str) -> Iterator[Difference]:
+def _value_faults(facts: Facts, text: str) -> Iterator[Difference]:
     denied = _denied(text)
     for field, value in facts:
         if is_yes_or_no(value):

@@ -61,7 +61,8 @@ _UNITS = {
 }
 _UPPER = (
     r"under|below|(?:less|fewer|younger|shorter|lower) than|at most|max(?:imum)?\.?|<|≤"
-    r"|(?<!going )(?<!went )(?<!gone )up to|(?:no|not) (?:more|longer|older) than|within"
+    r"|(?<!is going )(?<!be going )(?<!are going )up to"  # a price that is going up to 5 will be 5
+    r"|(?:no|not) (?:more|longer|older) than|within"
 )
 _LOWER = (
     r"over|above|(?:more|longer|older|greater|higher) than|at least|min(?:imum)?\.?|>|≥"
