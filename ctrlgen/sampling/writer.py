@@ -11,7 +11,7 @@ from ctrlgen.sampling.batch import Candidate
 from ctrlgen.sampling.beam import decoded
 from ctrlgen.sampling.given import offered
 from ctrlgen.sampling.plan import Plan
-from ctrlgen.sampling.score import Scored, writer_score
+from ctrlgen.sampling.score import Scored, best_first, writer_score
 from ctrlgen.sampling.search import Search
 from ctrlgen.text.patches import least_changed
 from ctrlgen.writers.fidelity import SPARING
@@ -45,8 +45,8 @@ def by_writer(search: Search) -> Iterator[list[Candidate]]:
         if len(picks) > place:
             break
     if not picks:
-        while len(picks) <= place and _passing(search.pool, picks):
-            picks.append(_next_pick(search, picks))
+        while len(picks) <= place and (pick := _next_pick(search, picks)):
+            picks.append(pick)
     if picks:
         search.pool[:] = [pick := picks[place % len(picks)]]
         # A decoded text may have a word forced in, which the Diffusion-LM can then mend.
@@ -70,13 +70,14 @@ def _may_beat(candidate: Candidate, pick: Scored) -> bool:
 
 
 def _passing(pool: list[Scored], taken: list[Scored]) -> list[Scored]:
-    """Each text that meets the controls and is not taken yet, once."""
-    passing = {scored.text: scored for scored in pool if scored.satisfied}
-    return [scored for text, scored in passing.items() if all(text != s.text for s in taken)]
+    """Each text that meets the controls, is no more harmful than the best, and is not taken."""
+    passing = best_first({scored.text: scored for scored in pool if scored.satisfied}.values())
+    return [scored for scored in passing if all(scored.text != s.text for s in taken)]
 
 
-def _next_pick(search: Search, taken: list[Scored]) -> Scored:
-    return replace(search, pool=_passing(search.pool, taken)).chosen()
+def _next_pick(search: Search, taken: list[Scored]) -> Scored | None:
+    rest = _passing(search.pool, taken)
+    return replace(search, pool=rest).chosen() if rest else None
 
 
 def _trimmed(plan: Plan, drafts: list[Draft]) -> list[Draft]:
