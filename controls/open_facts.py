@@ -31,6 +31,7 @@ class OpenFacts(Control):
         self.pairs = tuple((rules.field_words(field), value) for field, value in pairs)
         self.values = [value for _, value in self.pairs if not rules.is_yes_or_no(value)]
         self.statements = rules.statements(self.pairs)
+        self.premise = " ".join(self.statements)
         self.given = "\n".join([asked.prompt, *asked.words])
 
     def brief(self) -> Brief:
@@ -72,12 +73,12 @@ class OpenFacts(Control):
 
     def _support(self, text: str) -> float:
         is_broken = rules.facts_faults(self.pairs, text, given=self.given)
-        return 0 if is_broken else self._follows(" ".join(self.statements), text)
+        return 0 if is_broken else self._follows(self.premise, text)
 
     def _fault(self, text: str) -> str:
         if faults := rules.facts_faults(self.pairs, text, given=self.given):
             return str(faults[0])
-        if not self.given.strip() and self._support(text) < LIKELY:
+        if not self.given.strip() and self._follows(self.premise, text) < LIKELY:
             return "does not follow from the facts"
         # With several subjects, a text may hold every value, and tell one of the wrong subject.
         if rules.has_several_subjects(self.pairs):

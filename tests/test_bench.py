@@ -7,7 +7,7 @@ import pytest
 import tiny_writer
 import torch
 
-from ctrlgen.devices import sampling_precision
+from ctrlgen.devices import fast_precision, sampling_precision
 from ctrlgen.eval.bench.jobs import REQUESTS
 from ctrlgen.eval.bench.speed import paper_seconds, profile_of
 from ctrlgen.eval.bench.suites import Bench
@@ -80,6 +80,8 @@ def test_float32_is_wholly_float32_and_leaves_no_trace(adapted):
     with float32(adapted.bundle), sampling_precision(adapted.bundle.device):
         assert not torch.is_autocast_enabled(adapted.bundle.device.type)
         assert adapted.bundle.denoiser.compare.weight.dtype == torch.float32
+    with float32(adapted.bundle), fast_precision(adapted.bundle.device):
+        assert not torch.is_autocast_enabled("cpu")
     assert adapted.generate(n=2, seed=0, preset="fast") == before
 
 

@@ -68,7 +68,9 @@ class Fidelity:
 
     def _score(self, text: str) -> float:
         job, is_broken = self.rewording.job, bool(self._broken_rule(text))
-        score = -BROKEN * is_broken - EDIT * _words_changed(self.source, text) * (job in SPARING)
+        score = -BROKEN * is_broken
+        if job in SPARING:
+            score -= EDIT * _words_changed(self.source, text)
         if is_broken or not self._is_checked(text):
             return score
         forward, backward = self._forward(text).entailment, self._backward(text).entailment
