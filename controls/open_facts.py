@@ -6,6 +6,7 @@ rules then check each yes and no, and with a writer, the text must also follow f
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from ctrlgen import Brief, Bundle, Control, Layout, Review
 from ctrlgen.constraints import Automaton, Avoids, Worded
@@ -13,7 +14,7 @@ from ctrlgen.controls.finding import finders
 from ctrlgen.controls.quoting import slips
 from ctrlgen.errors import quoted
 from ctrlgen.text.tokens import tokenize
-from ctrlgen.writers.entailment import LIKELY, load_entailment
+from ctrlgen.writers.entailment import LIKELY, SURE, load_entailment
 from ctrlgen.writers.fidelity import FLOOR
 from ctrlgen.writers.meaning import facts as rules
 
@@ -44,13 +45,19 @@ class OpenFacts(Control):
         self.device = bundle.device if bundle.writer else None
         if not bundle.writer:
             self.threshold = None  # no rule can tell whether each value has its right role
+        # Only a writer can tell the colour "Navy" from the employer.
+        self.spellings = [
+            rules.spellings(field, value) if bundle.writer else [value]
+            for field, value in self.pairs
+            if value in self.values
+        ]
 
     def layout(self) -> Layout:
         room = len(tokenize(" ".join(self.values))) + 2 * len(self.pairs)
-        return Layout(phrases=dict.fromkeys(self.values), room=room)
+        return Layout(phrases=dict.fromkeys(chain(*self.spellings)), room=room)
 
     def constraint(self) -> Iterable[Automaton]:
-        yield from finders([value] for value in self.values) if self.values else ()
+        yield from finders(self.spellings) if self.values else ()
         may_use = rules.vocabulary_of(self.pairs, self.given)
         yield Worded((), lambda state, fine: state if fine else None, kind=may_use)
         yield Avoids(slip for value in self.values for slip in slips(value))
@@ -78,7 +85,7 @@ class OpenFacts(Control):
     def _fault(self, text: str) -> str:
         if faults := rules.facts_faults(self.pairs, text, given=self.given):
             return str(faults[0])
-        if not self.given.strip() and self._follows(self.premise, text) < LIKELY:
+        if not self.given.strip() and self._follows(self.premise, text) < SURE:
             return "does not follow from the facts"
         # With several subjects, a text may hold every value, and tell one of the wrong subject.
         if rules.has_several_subjects(self.pairs):

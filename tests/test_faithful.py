@@ -202,6 +202,20 @@ def test_a_description_must_follow_from_its_facts(fault, entailment, no_fields):
     assert fault([MUG], text) == "does not follow from the facts"
 
 
+def test_a_description_that_only_probably_follows_fails(fault, entailment, no_fields):
+    text = "Tolo is a label of Orly."
+    entailment["The label of Tolo is Orly.", text] = Inference(0.9, 0.1, 0)
+    assert fault(["facts=name[Tolo], label[Orly]"], text) == "does not follow from the facts"
+
+
+def test_an_ordinary_word_may_lose_the_capital_of_its_cell(answer, no_fields):
+    facts = ["facts=name[Ember], type[Travel mug], maker[Dark Horse], town[Oslo]"]
+    text = "Ember is a travel mug made by Dark Horse in Oslo."
+    assert answer(facts, text).text == text
+    for name in ("Ember", "Dark Horse", "Oslo"):
+        assert name in answer(facts, text.replace(name, name.lower())).text
+
+
 def test_if_no_draft_is_true_the_facts_are_listed(answer, no_fields):
     sample = answer(["facts=name[Tolo], type[mug], price[$9]"], "Tolo is a great $9 mug.")
     assert (sample.text, sample.satisfied) == (

@@ -14,6 +14,7 @@ from ctrlgen.writers.writer import WriterError
 
 LONGEST = 512  # tokens of a pair
 LIKELY = 0.5  # the probability from which a relation is taken to hold
+SURE = 0.95  # below this, a text that seems to follow has often changed a word's sense or role
 
 
 class Inference(NamedTuple):

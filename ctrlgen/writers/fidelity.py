@@ -9,7 +9,7 @@ from typing import Self
 import torch
 
 from ctrlgen.writers.brief import Brief, Job
-from ctrlgen.writers.entailment import LIKELY, Inference, load_entailment
+from ctrlgen.writers.entailment import LIKELY, SURE, Inference, load_entailment
 from ctrlgen.writers.meaning import rewrite as rules
 from ctrlgen.writers.meaning.difference import Difference
 from ctrlgen.writers.meaning.rewrite import Licence
@@ -20,7 +20,6 @@ FORWARD, BACKWARD = 1.5, 1.0  # times log p(it invents nothing), and log p(it lo
 EDIT = 2.5  # for each word changed, in the jobs that should change few
 DOUBT = 1.5  # times log p(a shortening does not follow): nearly all are likely to, but few are sure
 BROKEN = 20.0  # for breaking a rule
-SURE = 0.95  # below this, a text that seems to follow has often changed a word's sense
 CERTAIN = 1e-3  # a smaller doubt tells nothing more
 SAME = 0.97  # both ways, for a text to pass though a negation or condition seems to differ
 RECAST = ("negation", "condition")

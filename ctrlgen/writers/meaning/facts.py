@@ -14,6 +14,7 @@ from ctrlgen.writers.meaning.words import (
     folded,
     lemma,
     plain,
+    readings,
     word_set,
     words_of,
 )
@@ -45,6 +46,21 @@ def field_words(field: str) -> str:
     return re.sub(r"(?<=[a-z])([A-Z])(?=[a-z])|_", lambda m: f" {(m[1] or '').lower()}", field)
 
 
+def spellings(field: str, value: str) -> list[str]:
+    """As typed; and in lower case, if it may have a capital only because it opens a cell.
+
+    "Stainless steel" may lose its capital. "Dark Horse", "Brio" and any `name` may not.
+    """
+    is_ordinary = value[1:].islower() and any(map(readings, words_of(value)[:1]))
+    return (
+        [*dict.fromkeys([value, value.lower()])] if is_ordinary and not _is_name(field) else [value]
+    )
+
+
+def _is_name(field: str) -> bool:
+    return field.casefold() == "name"
+
+
 def has_several_subjects(facts: Facts) -> bool:
     return any(_is_of_another(field, facts) for field, _ in facts)
 
@@ -62,7 +78,7 @@ def listed(facts: Facts) -> str:
 
 
 def _clauses(facts: Facts, repeats_name: bool) -> list[str]:
-    named = next((fact for fact in facts if fact[0].casefold() == "name"), None)
+    named = next((fact for fact in facts if _is_name(fact[0])), None)
     found: list[str] = []
     for field, value in (fact for fact in dict.fromkeys(facts) if fact != named):
         if _is_of_another(field, facts):
@@ -87,8 +103,8 @@ def _ended(clause: str) -> str:
 def facts_faults(facts: Facts, text: str, *, given: str = "") -> list[Difference]:
     """Why `text` does not state just these (field, value) pairs. Empty if no rule is broken.
 
-    A value appears whole and as typed, but for a capital that opens a sentence. A yes or no is put
-    in the field's words. `given` is what else the user asked to have in the text.
+    A value appears whole, in one of its `spellings`, or with a capital that opens a sentence. A yes
+    or no is put in the field's words. `given` is what else the user asked to have in the text.
     """
     facts = [(field_words(field), value.strip()) for field, value in facts]
     source = "\n".join(f"{field}: {value}" for field, value in facts)
@@ -144,7 +160,7 @@ def _value_faults(facts: Facts, text: str) -> Iterator[Difference]:
                 yield Difference("dropped", "value", f"{field}: {value}")
             elif bool(subject & denied) != (value.casefold() in NO):
                 yield Difference("changed", "negation", f"{field}: {value}")
-        elif not _has_value(text, value):
+        elif not any(_has_value(text, spelt) for spelt in spellings(field, value)):
             yield Difference("dropped", "value", value)
         elif content(value) and content(value) <= denied - _denied(value):
             yield Difference("invented", "negation", value)
