@@ -19,13 +19,15 @@ from scipy.special import logsumexp
 
 from ctrlgen.automata.language import Language
 from ctrlgen.automata.lattice import NEVER
+from ctrlgen.automata.runs import Run
 from ctrlgen.models.state import OPEN
-from ctrlgen.text.pieces import joined
+from ctrlgen.text.pieces import Piece, joined
 from ctrlgen.text.vocabulary import SPECIALS
 
 FORESIGHT = 0.5  # the outlook's exponent: below 1, since the writer was told the constraints too
 STOP = 0.12  # the chance that a text ends after any one word
 UNUSUAL_END = 1e-4  # the weight of ending on a word where the drafts end on a full stop
+Spell = Callable[[Sequence[str]], list[list[int]]]  # from words to the writer's pieces of each
 
 
 class Place(NamedTuple):
@@ -44,23 +46,19 @@ class Lookahead:
         self,
         language: Language,
         drafts: Sequence[str],
-        spell: Callable[[Sequence[str]], list[list[int]]],
+        spell: Spell,
         hints: np.ndarray,
     ) -> None:
         """The alphabet must hold the `drafts`. `hints` are (slots, vocabulary), START included."""
         self.alphabet, self.lattice, self.hints = language.alphabet, language.lattice, hints
         spelt = [self.alphabet.spell(draft) for draft in drafts]
         usual, last = _word_shares(language, spelt)
-        self.runs = self._runs()
+        self.runs, self.spelt = _entries(language, spell)
         self.first = np.array([run[0] for run in self.runs])
         self.read = np.array(self.alphabet.read(self.first.tolist()))
         self.shares, ends = usual[self.first], [run[-1] for run in self.runs]
         self.ending = np.log((last[ends] / usual[ends]).clip(max=1))
         self.tied = [i for i, run in enumerate(self.runs) if len(run) > 1]
-
-        bare = [joined(map(self.alphabet.__getitem__, run)) for run in self.runs]
-        spaced = [self.alphabet[r[0]].before + t for r, t in zip(self.runs, bare, strict=True)]
-        self.spelt = _as_columns(spell(spaced + bare))
 
         masses = [
             np.bincount(self.lattice.classes[:-1], u, self.lattice.count) for u in (usual, last)
@@ -128,15 +126,39 @@ class Lookahead:
         hints = self.hints[min(len(symbols) + 1, len(self.hints) - 1), self.read]
         return np.where(outlook > NEVER / 2, (FORESIGHT * outlook + hints).clip(min=-500), -np.inf)
 
-    def _runs(self) -> list[tuple[int, ...]]:
-        words, banned = len(self.alphabet.vocabulary), self.lattice.banned
-        runs: list[tuple[int, ...]] = [(word,) for word in range(len(SPECIALS), words)]
-        for piece in (piece for piece in self.alphabet.typed if not piece.continues):
-            run = [piece]
-            while run[-1].tied_to:
-                run.append(run[-1].tied_to)
-            runs.append(tuple(self.alphabet.symbols(run)))
-        return [run for run in runs if not banned[run[0]]]
+
+def _entries(language: Language, spell: Spell) -> tuple[list[tuple[int, ...]], np.ndarray]:
+    """The runs that are not banned, and their spellings: all with a space, and then all without."""
+    alphabet = language.alphabet
+    model_words, _ = alphabet.runs()
+    runs: list[tuple[int, ...]] = [(i,) for i in range(len(SPECIALS), len(alphabet.vocabulary))]
+    for piece in (piece for piece in alphabet.typed if not piece.continues):
+        tied = [piece]
+        while tied[-1].tied_to:
+            tied.append(tied[-1].tied_to)
+        runs.append(tuple(alphabet.symbols(tied)))
+    own = [[alphabet[symbol] for symbol in run] for run in runs[len(model_words.pieces) :]]
+    parts = _model_spellings(model_words, spell), _spellings(own, spell)
+    depth = max(map(len, parts))
+    padded = [np.pad(p, ((0, depth - len(p)), (0, 0), (0, 0)), constant_values=-1) for p in parts]
+    kept = np.flatnonzero(~language.lattice.banned[[run[0] for run in runs]])
+    spelt = np.concatenate(padded, 2).take(kept, 2).reshape(depth, -1)
+    return [runs[i] for i in kept.tolist()], spelt
+
+
+@lru_cache(maxsize=2)
+def _model_spellings(words: Run, spell: Spell) -> np.ndarray:
+    return _spellings([[piece] for piece in words.pieces], spell)
+
+
+def _spellings(runs: Sequence[Sequence[Piece]], spell: Spell) -> np.ndarray:
+    """The writer's pieces, (depth, with a space or without, runs). Each ends in at least one -1."""
+    bare = [*map(joined, runs)]
+    spelt = spell([run[0].before + text for run, text in zip(runs, bare, strict=True)] + bare)
+    lengths = np.fromiter(map(len, spelt), int)
+    table = np.full((len(spelt), lengths.max(initial=0) + 1), -1)
+    table[np.arange(table.shape[1]) < lengths[:, None]] = [p for one in spelt for p in one]
+    return table.T.reshape(table.shape[1], 2, len(runs))
 
 
 def _word_shares(language: Language, drafts: list[list[int]]) -> tuple[np.ndarray, np.ndarray]:
@@ -151,11 +173,3 @@ def _word_shares(language: Language, drafts: list[list[int]]) -> tuple[np.ndarra
     stopped = np.mean([stops[draft[-1]] for draft in drafts]) if drafts else 1.0
     last = usual * (stops * stopped / usual[stops].sum() + max(1 - stopped, UNUSUAL_END))
     return usual, last
-
-
-def _as_columns(spellings: list[list[int]]) -> np.ndarray:
-    """Each entry's pieces in a column, which ends in at least one -1."""
-    lengths = np.fromiter(map(len, spellings), int)
-    table = np.full((len(spellings), lengths.max() + 1), -1)
-    table[np.arange(table.shape[1]) < lengths[:, None]] = [p for one in spellings for p in one]
-    return np.ascontiguousarray(table.T)
