@@ -55,6 +55,7 @@ def no_downloads(tmp_path_factory):
 
     with pytest.MonkeyPatch.context() as monkeypatch:
         settings = {"HF_HUB_OFFLINE": True, "HF_HUB_CACHE": str(tmp_path_factory.mktemp("hub"))}
+        settings["HF_ASSETS_CACHE"] = str(tmp_path_factory.mktemp("assets"))
         for name, value in settings.items():
             monkeypatch.setenv(name, str(value))
             monkeypatch.setattr(constants, name, value)

@@ -75,7 +75,8 @@ def test_it_is_saved_without_its_backbone_and_loads_the_same(backbone, tmp_path)
 def test_int8_products_do_not_overflow_at_the_ends_of_their_range():
     x = torch.tensor([[1.0], [-1.0]]).expand(2, 64)
     layer = Linear(lambda: torch.ones(16, 64), torch.zeros(16), int8=True)
-    exact = layer(x)  # which quantises it
+    exact = layer(x)
+    layer.quantise(layer.calibration)
     torch.testing.assert_close(layer(x), exact)
 
 

@@ -98,7 +98,8 @@ def test_the_profile_counts_the_products():
 
 def test_the_profile_counts_int8_products_too():
     x, layer = torch.rand(8, 30), Linear(lambda: torch.rand(20, 30), torch.zeros(20), int8=True)
-    layer(x)  # which quantises it
+    layer(x)
+    layer.quantise(layer.calibration)
     profile = profile_of(lambda: layer(x), seconds=1, matmul_rate=2 * 8 * 30 * 20)
     assert profile.rate_share == 1 and "matrix products" in profile.time_shares
 

@@ -1,6 +1,7 @@
 """Write text, one sample a line."""
 
 import argparse
+import gc
 import os
 from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from pathlib import Path
@@ -55,9 +56,12 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--column names a column of --requests. Pass that file too.")
     if args.sheet and not args.requests:
         raise InputError("--sheet names a sheet of --requests. Pass that file too.")
+    gc.disable()  # imports make no garbage, and looking for it takes a fifth of their time
     from ctrlgen.cli.job import open_job, run_job
     from ctrlgen.devices import keep_freed_memory, make_accelerator
 
+    gc.freeze()
+    gc.enable()
     keep_freed_memory()
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
         with open_job(args) as job:

@@ -14,8 +14,8 @@ starts from the backbone's own behaviour. The output is as in the `small` recipe
 
 import copy
 import hashlib
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from types import MappingProxyType
 from typing import Literal, Self
 
@@ -24,13 +24,15 @@ from pydantic import NonNegativeFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ctrlgen.devices import keep_few_kernels
+from ctrlgen.devices import has_vnni, keep_few_kernels
+from ctrlgen.files.derived import Tensors, derived
 from ctrlgen.models.backbone import ROBERTA, Backbone
 from ctrlgen.models.denoiser import Denoiser, DenoiserConfig, Latents, Prediction, belief, likeliest
 from ctrlgen.models.lexicon import Lexicon
-from ctrlgen.models.merged import Linear, merged
+from ctrlgen.models.merged import Linear, calibrations, merged, quantise
 from ctrlgen.models.reader import LEVEL_FEATURES, level_features, word_evidence
-from ctrlgen.models.roberta import Encoder
+from ctrlgen.models.roberta import AdaptedLinear, Encoder
+from ctrlgen.models.spelling import Spelt
 from ctrlgen.text.numbering import alike
 from ctrlgen.text.vocabulary import END, SPECIALS, START
 
@@ -67,7 +69,9 @@ class AdaptedDenoiser(Denoiser):
         super().__init__(config)
         backbone, speller = config.backbone.load(config.rank, config.dim)
         hidden = speller.pieces.shape[1]
-        self.lexicon, self.backbone = Lexicon(speller, words, config.scatter), backbone
+        words = (*SPECIALS, *words)
+        spelt = Spelt(**self._derived("words", words, lambda: speller(words)._asdict()))
+        self.lexicon, self.backbone = Lexicon(speller, words, spelt, config.scatter), backbone
         self.from_end = nn.Parameter(torch.zeros(END_REACH + 1, hidden))
         # On a very noisy slot E_q[vector] is close to E_p[vector]. This network is given their
         # difference at unit scale, so that the backbone can still make use of it.
@@ -95,22 +99,49 @@ class AdaptedDenoiser(Denoiser):
 
     @torch.no_grad()
     def prepare_to_sample(self, int8: bool) -> None:
-        self.merged, vectors = (
-            self.backbone.encoder(partial(merged, int8=int8)),
-            self.lexicon.vectors,
-        )
+        layers, vectors = list[Linear](), self.lexicon.vectors
+
+        def linear(parts: Sequence[AdaptedLinear]) -> Linear:
+            layers.append(merged(parts, int8))
+            return layers[-1]
+
+        def calibrated() -> Tensors:
+            self.predict(self._random_latents())
+            return calibrations(layers)
+
+        self.merged = self.backbone.encoder(linear)
         self.compare = Linear(lambda: vectors, vectors.new_zeros(len(vectors)), int8)
-        if int8:  # the first call calibrates the quantisation: use random words at all noise levels
+        layers.append(self.compare)
+        if int8:
             keep_few_kernels()
-            generator = torch.Generator().manual_seed(0)
-            rows, slots = 8, min(16, self.config.slots)
-            ids = torch.multinomial(self.log_unigram.exp(), rows * slots, True, generator=generator)
-            ids = ids.view(rows, slots)
-            ids[:, 0], ids[:, -1] = START, END
-            t = (torch.rand(ids.shape, generator=generator) * 2 - 0.7).clamp(0, 1)
-            t = (t * self.schedule.steps).long() * (ids >= len(SPECIALS))
-            noise = torch.randn(rows, slots, self.config.dim, generator=generator)
-            self.predict(Latents(self.schedule.diffuse(self.embed(ids), t, noise), t, t >= 0))
+            trained = (value.numpy().tobytes() for value in self.state_dict().values())
+            quantise(layers, self._derived("int8", self.lexicon.words, calibrated, trained))
+
+    def _random_latents(self) -> Latents:
+        """A fixed batch of random words, at all noise levels."""
+        generator = torch.Generator().manual_seed(0)
+        rows, slots = 8, min(16, self.config.slots)
+        ids = torch.multinomial(self.log_unigram.exp(), rows * slots, True, generator=generator)
+        ids = ids.view(rows, slots)
+        ids[:, 0], ids[:, -1] = START, END
+        t = (torch.rand(ids.shape, generator=generator) * 2 - 0.7).clamp(0, 1)
+        t = (t * self.schedule.steps).long() * (ids >= len(SPECIALS))
+        noise = torch.randn(rows, slots, self.config.dim, generator=generator)
+        return Latents(self.schedule.diffuse(self.embed(ids), t, noise), t, t >= 0)
+
+    def _derived(
+        self,
+        kind: str,
+        words: Sequence[str],
+        compute: Callable[[], Tensors],
+        weights: Iterable[bytes] = (),
+    ) -> Tensors:
+        """Kept on disk, unless the backbone is a folder, whose files may change."""
+        if not self.needs_download:
+            return compute()
+        code = (file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
+        about = repr((self.config, words, torch.__version__, has_vnni())).encode()
+        return derived(kind, [about, *code, *weights], compute)
 
     def train(self, mode: bool = True) -> Self:
         self.merged = None if mode else self.merged

@@ -35,14 +35,19 @@ def _rounded(rows: Tensor, largest: int) -> tuple[Tensor, Tensor]:
     return rows.div_(scale).round_(), scale
 
 
-def product(weight: Tensor, prepare: Product) -> Product:
-    """x ↦ x Wᵀ, which overwrites x. W is a copy of `weight`, which `prepare` makes by rows."""
+def quantised(weight: Tensor, prepare: Product) -> tuple[Tensor, Tensor]:
+    """A copy of `weight`, which `prepare` makes by rows: in int8, and the scale of each row."""
     largest = 127 if has_vnni() else 63  # or else sums of 16 bits overflow, at 2 · 255 · 127
     whole, scales = torch.empty(weight.shape, dtype=torch.int8), torch.empty(len(weight), 1)
     for start in range(0, len(weight), CHUNK):
         rows = slice(start, start + CHUNK)
         whole[rows], scales[rows] = _rounded(prepare(weight[rows]), largest)
-    multiply = (_by_onednn if has_vnni() else _by_fbgemm)(whole, scales[:, 0])
+    return whole, scales[:, 0]
+
+
+def product(weights: Tensor, scales: Tensor) -> Product:
+    """x ↦ x Wᵀ, for a quantised W. It overwrites x."""
+    multiply = (_by_onednn if has_vnni() else _by_fbgemm)(weights, scales)
 
     def apply(x: Tensor) -> Tensor:
         whole, scale = _rounded(x, ZERO - 1)

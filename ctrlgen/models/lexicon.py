@@ -20,6 +20,7 @@ from ctrlgen.text.vocabulary import SPECIALS
 # bias would fall at every step where the word is absent, and hardly recover where it occurs.
 OWN_BIASES = 2048
 BIAS_GAIN = 5.0  # biases must move by several nats, at a learning rate chosen for the adapter
+CHUNK = 1024  # words at a time, since memory for a copy of all their vectors is slow to get
 
 
 class Lexicon(nn.Module):
@@ -35,9 +36,12 @@ class Lexicon(nn.Module):
     noise: Tensor
     latents: Tensor
 
-    def __init__(self, speller: Speller, words: Sequence[str], scatter: float) -> None:
+    def __init__(
+        self, speller: Speller, words: Sequence[str], spelt: Spelt, scatter: float
+    ) -> None:
+        """`words` open with the four marks, and `spelt` is what the `speller` makes of them."""
         super().__init__()
-        self.speller, self.words, self.scatter = speller, (*SPECIALS, *words), scatter
+        self.speller, self.words, self.scatter = speller, words, scatter
         self.new = speller([])
         hidden = speller.pieces.shape[1]
         self.register_buffer("log_counts", torch.zeros(len(self.words)))
@@ -46,7 +50,6 @@ class Lexicon(nn.Module):
         self.trait_weights = nn.Parameter(torch.zeros(TRAITS + 1))
         self.own_bias = nn.Parameter(torch.zeros(OWN_BIASES))
         self.mark_vectors = nn.Parameter(torch.zeros(len(SPECIALS), hidden))  # for outputs only
-        spelt = speller(self.words)
         for name, values in zip(("vectors", "traits", "noise"), spelt, strict=True):
             self.register_buffer(name, values, persistent=False)
         self._bfloat16_copies: dict[torch.device, Tensor] = {}
@@ -55,9 +58,11 @@ class Lexicon(nn.Module):
     def _compute_buffers(self) -> None:
         """Once the projection has been fitted or loaded."""
         mean_vector = self.log_counts.softmax(0) @ self.vectors
-        latents = self._latents(Spelt(self.vectors, self.traits, self.noise))
+        parts = zip(*(t.split(CHUNK) for t in (self.vectors, self.traits, self.noise)), strict=True)
+        latents = torch.cat([self._latents(Spelt(*part)) for part in parts])
+        radii = torch.cat([(part - self.centre).norm(dim=1) for part in self.vectors.split(CHUNK)])
         self.register_buffer("mean_vector", mean_vector, persistent=False)
-        self.register_buffer("radii", (self.vectors - self.centre).norm(dim=1), persistent=False)
+        self.register_buffer("radii", radii, persistent=False)
         self.register_buffer("latents", latents, persistent=False)
 
     def _latents(self, spelt: Spelt) -> Tensor:

@@ -5,25 +5,37 @@ int8 range. So each channel is first centred and scaled, by its statistics on a 
 weights are adjusted to compensate (after SmoothQuant, arXiv 2211.10438).
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ctrlgen.models.int8 import Product, product
+from ctrlgen.models.int8 import Product, product, quantised
 from ctrlgen.models.roberta import AdaptedLinear
 
 SMOOTHING = 0.5  # how much of a channel's spread moves into the weights
 
 
+class Calibration(NamedTuple):
+    """y = (x · gain + shift) (weights · scales)ᵀ + bias."""
+
+    gain: Tensor
+    shift: Tensor
+    weights: Tensor
+    scales: Tensor
+    bias: Tensor
+
+
 class Linear:
-    """A linear layer. With `int8`, the first call runs unquantised and calibrates the scales."""
+    """A linear layer. With `int8`, it runs unquantised until `quantise` has been called."""
 
     multiply: Product | None = None
+    calibration: Calibration | None = None  # on its latest input, until then
 
     def __init__(self, weight: Callable[[], Tensor], bias: Tensor, int8: bool) -> None:
-        """With `int8`, `weight` is called only then, so memory holds one float layer at a time."""
+        """With `int8`, `weight` is called only when needed: memory holds one layer at a time."""
         self.make_weight, self.weight, self.bias = weight, None if int8 else weight(), bias
 
     def __call__(self, x: Tensor) -> Tensor:
@@ -31,16 +43,30 @@ class Linear:
             return self.multiply(torch.addcmul(self.shift, x, self.gain)).add_(self.bias)
         if self.weight is not None:
             return F.linear(x, self.weight, self.bias)
-        y = F.linear(x, weight := self.make_weight(), self.bias)
-        self._quantise(weight, x)
-        return y
+        self.calibration = self._calibrated(weight := self.make_weight(), x)
+        return F.linear(x, weight, self.bias)
 
-    def _quantise(self, weight: Tensor, x: Tensor) -> None:
+    def quantise(self, calibration: Calibration) -> None:
+        self.gain, self.shift, weights, scales, self.bias = calibration
+        self.multiply, self.calibration = product(weights, scales), None
+
+    def _calibrated(self, weight: Tensor, x: Tensor) -> Calibration:
         centre, spread = x.mean(0), x.std(0)
         spread = spread + spread.median()  # a channel that is small here may be large elsewhere
-        self.gain = (weight.norm(dim=0) / spread) ** SMOOTHING
-        self.shift, self.bias = -centre * self.gain, self.bias + weight @ centre
-        self.multiply = product(weight, lambda rows: rows / self.gain)
+        gain = (weight.norm(dim=0) / spread) ** SMOOTHING
+        weights, scales = quantised(weight, lambda rows: rows / gain)
+        return Calibration(gain, -centre * gain, weights, scales, self.bias + weight @ centre)
+
+
+def calibrations(layers: Sequence[Linear]) -> dict[str, Tensor]:
+    """Those of layers that have each been called, in the form that is saved."""
+    found = (layer.calibration._asdict() if layer.calibration else {} for layer in layers)
+    return {f"{i}.{name}": value for i, own in enumerate(found) for name, value in own.items()}
+
+
+def quantise(layers: Sequence[Linear], saved: Mapping[str, Tensor]) -> None:
+    for i, layer in enumerate(layers):
+        layer.quantise(Calibration(*(saved[f"{i}.{name}"] for name in Calibration._fields)))
 
 
 def merged(layers: Sequence[AdaptedLinear], int8: bool) -> Linear:

@@ -13,7 +13,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ctrlgen.models.int8 import product
+from ctrlgen.models.int8 import product, quantised
 
 BLOCK = 64  # channels that are mixed together
 
@@ -38,9 +38,8 @@ class Int8Linear(nn.Module):
         self.bias = layer.bias
         self.weight = torch.empty(0, dtype=dtype)  # some models read their dtype and device here
         # H Hᵀ is `block` times the identity.
-        self.multiply = product(
-            layer.weight, lambda w: _mixed(w.to(dtype), self.block) / self.block
-        )
+        mixed = quantised(layer.weight, lambda w: _mixed(w.to(dtype), self.block) / self.block)
+        self.multiply = product(*mixed)
 
     def forward(self, x: Tensor) -> Tensor:
         y = self.multiply(_mixed(x.flatten(0, -2), self.block))

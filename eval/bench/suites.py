@@ -126,8 +126,8 @@ class Bench:
         return {spec: [spec] for spec in EXACT} | {crowd: [*CROWD, *bans]}
 
     def start(self, model: str) -> Report:
-        """A new process that imports torch, and one that writes one sample."""
-        sample = ["-m", "ctrlgen", "generate", "-n1", "--seed=0", "--model", model]
+        """A new process that imports torch, and one that writes one sample at `fast`."""
+        sample = ["-m", "ctrlgen", "generate", "-n1", "--seed=0", "--preset=fast", "--model", model]
         sample += [f"--control={spec}" for spec in self.requests[0]]
         run, timings = partial(subprocess.run, check=True, capture_output=True), {}
         for name, arguments in {
