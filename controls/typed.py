@@ -6,6 +6,7 @@ matches any case. The sampler is stricter, so that it writes a name or a literal
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from itertools import chain
 
 from ctrlgen.automata.typography import OverPieces
 from ctrlgen.constraints import Printed
@@ -39,11 +40,8 @@ def as_typed(phrases: Iterable[str], reader: Callable[[frozenset[Spelling]], Pri
 def matched(character: str, spellings: Iterable[Spelling]) -> frozenset[tuple[str, bool]]:
     """Those characters of the spellings that this one can stand for."""
     plain = " " if character.isspace() else _plain(character)
-    same, folded = (character, plain), plain.lower()
-    symbols = (symbol for spelling in spellings for symbol in spelling)
-    return frozenset(
-        (c, any_case) for c, any_case in symbols if c in same or (any_case and c == folded)
-    )
+    alike = {(c, any_case) for c in (character, plain) for any_case in (False, True)}
+    return frozenset({*alike, (plain.lower(), True)}.intersection(chain(*spellings)))
 
 
 def unjoined(phrases: Iterable[str]) -> OverPieces:

@@ -120,6 +120,26 @@ def test_half_a_word_is_refused(text):
         parse_control(f"infill={text}")
 
 
+def test_a_plain_request_is_checked_without_tables_over_every_word(e2e, monkeypatch):
+    specs = ["keywords=riverside", "include=Zoë's", "chars=-60"]
+    before = e2e.generate(specs, n=2, seed=0)
+    monkeypatch.setattr(language, "LARGE_VOCABULARY", 0)
+    sizes, tabulate = [], language.tabulate
+
+    def counting(automaton, runs, depth):
+        sizes.append(sum(len(run.pieces) for run in runs))
+        return tabulate(automaton, runs, depth)
+
+    monkeypatch.setattr(language, "tabulate", counting)
+    plan = e2e.plan(specs)
+    assert max(sizes) < 2 * language.COMMONEST < len(e2e.bundle.vocabulary)
+    assert [s.text for s in e2e.stream([plan], 2, 0)] == [s.text for s in before]
+    with pytest.raises(InputError, match="contradicts"):
+        e2e.plan([*specs, "words=1"])
+    rarer = e2e.plan("regex=.* [C]rowne .*").language
+    assert not rarer.is_plainly_met([]) and "Crowne" in rarer.alphabet.print(rarer.witness)
+
+
 def test_a_word_list_allows_its_forms_and_what_others_require(lm, tmp_path):
     (path := tmp_path / "basic.txt").write_text("the, Cat\nsleep;quokka")
     samples = lm.generate([f"wordlist={path}", "include=often"], n=8, seed=0, temperature=2)

@@ -16,6 +16,7 @@ from ctrlgen.constraints import Automaton, Avoids, every_token
 from ctrlgen.control import Control, attributed
 from ctrlgen.errors import InputError, quoted
 from ctrlgen.models.state import OPEN
+from ctrlgen.text.vocabulary import SPECIALS, Vocabulary
 
 STOP_SHARE = 0.98  # about this share of texts end in a full stop
 TYPED = 20.0  # nats against a typed piece, so that it is drawn only where a constraint needs it
@@ -26,6 +27,8 @@ WIDE_BEAM, THRIFTY_BEAM, WIDEST_BEAM = Beam(256), Beam(1024, 100), Beam(4096)  #
 BREVITY = 2.0  # nats against each word when any length will do, or a beam would fill with marks
 LENGTHS = 24  # from the shortest up, that are searched one by one before a refusal
 TRIES = 6  # to find a text that is still accepted once it is printed
+LARGE_VOCABULARY, COMMONEST = 3000, 100  # words: where a quick check pays, and those that it tries
+MANY_STATES = 2000  # with more, tables over all the words may be too large, and must be tried
 
 
 class Rule(NamedTuple):
@@ -105,6 +108,24 @@ class Language:
             or self._search(WIDEST_BEAM)
         )
 
+    def is_plainly_met(self, words: Iterable[str]) -> bool:
+        """Whether a text is quickly found among these `words` and the commonest few.
+
+        Most requests pass, and can so be checked without tables over the whole vocabulary.
+        """
+        vocabulary = self.alphabet.vocabulary
+        if len(vocabulary) < LARGE_VOCABULARY or self.alphabet.stand_ins:
+            return False
+        own = [vocabulary[i] for word in sorted(words) for i in vocabulary.spellings(word)]
+        few = _commonest(vocabulary.base).extended(own)
+        log_unigram = self.log_unigram[vocabulary.encode([*SPECIALS, *few.words])]
+        small = Language(self.rules, replace(self.alphabet, vocabulary=few), self.room, log_unigram)
+        return len(small.lattice.final) < MANY_STATES and bool(small._short_example())
+
+    def _short_example(self) -> list[int] | None:
+        possible = self.length_chances.nonzero()[0]
+        return self.example(possible[len(possible) // 3]) if len(possible) else None
+
     def _search(self, beam: Beam) -> list[int] | None:
         possible = self.length_chances.nonzero()[0]
         if not len(possible):
@@ -112,7 +133,7 @@ class Language:
         choices = self.usual.rows([0] * possible[-1])
         choices.masses[:] -= BREVITY
         choices.masses[:, self.lattice.classes[self.lattice.skip]] = 0
-        return self.example(possible[len(possible) // 3]) or self._found(choices, beam)
+        return self._short_example() or self._found(choices, beam)
 
     def _found(self, choices: Choices, beam: Beam) -> list[int] | None:
         rng = np.random.default_rng(0)
@@ -144,6 +165,11 @@ class Language:
                 f"({limit}). Change or drop one."
             )
         raise InputError(f"{named} cannot be met with this model's words: {limit}. Ask for less.")
+
+
+@lru_cache(maxsize=4)
+def _commonest(vocabulary: Vocabulary) -> Vocabulary:
+    return Vocabulary(vocabulary.words[:COMMONEST])
 
 
 @lru_cache(maxsize=128)  # tables can be large, and a job may hold thousands of requests

@@ -185,7 +185,7 @@ class Lattice:
         order, present = self._by_class, self.sizes > 0
         starts, logits = _starts(self.sizes), logits.take(order, 1)
         masses = np.full((len(logits), self.count), -np.inf)
-        masses[:, present] = _log_sum_exp(logits, self.sizes[present])
+        masses[:, present] = log_sum_exp(logits, self.sizes[present])
 
         def symbol(slot: int, kind: int, rng: np.random.Generator) -> int:
             members = slice(starts[kind], starts[kind] + self.sizes[kind])
@@ -201,7 +201,7 @@ class Lattice:
         targets, columns = self._edges
         for symbol in reversed(text):
             if symbol == OPEN:
-                beta = _log_sum_exp(messages[-1][targets] + next(rows)[columns], self._edges_from)
+                beta = log_sum_exp(messages[-1][targets] + next(rows)[columns], self._edges_from)
                 messages.append(beta.clip(min=NEVER))
             else:
                 own = self._own[self._owner, self.classes[symbol]]
@@ -236,7 +236,7 @@ def _diverse(states: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return best[np.argsort(~np.isin(range(len(best)), leaders), kind="stable")]
 
 
-def _log_sum_exp(values: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def log_sum_exp(values: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Over consecutive runs of these sizes, along the last axis."""
     starts = _starts(sizes)
     tops = np.maximum.reduceat(values, starts, -1)

@@ -15,10 +15,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp
 
 from ctrlgen.automata.language import Language
-from ctrlgen.automata.lattice import NEVER
+from ctrlgen.automata.lattice import NEVER, log_sum_exp
 from ctrlgen.automata.runs import Run
 from ctrlgen.models.state import OPEN
 from ctrlgen.text.pieces import Piece, joined
@@ -121,7 +120,7 @@ class Lookahead:
         columns[self.tied] = lattice.count + np.arange(len(tied))
         by_length = self.beta[:, states].sum(1) + np.log(STOP)
         by_length += np.log(1 - STOP) * np.arange(len(by_length))[:, None]
-        later = logsumexp(by_length[1:], 0)
+        later = log_sum_exp(by_length[1:].T, np.array([len(by_length) - 1]))[:, 0]
         outlook = np.logaddexp(later[columns], by_length[0, columns] + self.ending)
         hints = self.hints[min(len(symbols) + 1, len(self.hints) - 1), self.read]
         return np.where(outlook > NEVER / 2, (FORESIGHT * outlook + hints).clip(min=-500), -np.inf)

@@ -124,12 +124,14 @@ def reachable(
     `rows_of` gives some states' moves. States are numbered breadth first, so `start` is FIRST.
     """
     order, frontier, rows = [DEAD], [start], [rows_of([DEAD])]
+    seen = {DEAD}
     while frontier:
         order += frontier
+        seen.update(frontier)
         if len(order) > most:
             return [], rows[0][:0]
         rows.append(rows_of(frontier))
-        frontier = np.setdiff1d(rows[-1], order).tolist()
+        frontier = sorted(set(rows[-1].ravel().tolist()) - seen)
     by_code = np.argsort(order).astype(np.int32)
     return order, by_code[np.searchsorted(order, np.vstack(rows), sorter=by_code)]
 

@@ -1,9 +1,9 @@
 """Plan: check a request, and settle all that can be settled before any word is drawn."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any, Self, cast
 
 import numpy as np
@@ -19,6 +19,7 @@ from ctrlgen.sampling.bound import Bound, bind
 from ctrlgen.sampling.settings import Settings, resolve
 from ctrlgen.text.layout import Gap, Template, given_texts
 from ctrlgen.text.pieces import between_gaps, cut
+from ctrlgen.text.tokens import tokenize
 from ctrlgen.text.vocabulary import END, PAD, START
 from ctrlgen.writers.brief import Brief
 from ctrlgen.writers.load import load_writer
@@ -39,7 +40,7 @@ class Plan:
     guides: Sequence[Bound]  # the controls whose gradients are followed
     settings: Settings
     language: Language  # the texts that may be drawn
-    length_weights: np.ndarray
+    weigh_lengths: Callable[[], np.ndarray]
     start: str | None  # a text to edit, in place of a blank canvas
     pins_end: bool  # whether a text's length is fixed before it is written
     anchors: frozenset[int]  # symbols that constraints ask for, which are placed first
@@ -47,6 +48,11 @@ class Plan:
     @property
     def control(self) -> Control:
         return Composition(bound.control for bound in self.controls)
+
+    @property
+    def length_weights(self) -> np.ndarray:
+        """The chance of each length. It takes the language's tables, so it waits until needed."""
+        return self.weigh_lengths()
 
     @property
     def has_template(self) -> bool:
@@ -119,13 +125,14 @@ def make_plan(
     language = everything = _language(controls, held, bundle, settings, start)
     if any(bound.automata for bound in steered):  # a contradiction is refused all the same
         everything = _language(controls, controls, bundle, settings, start)
-    if not everything.witness:
+    named = bundle.named_words.union(*map(tokenize, bundle.wanted_words))
+    if not (everything.is_plainly_met(named) or everything.witness):
         limit = f"a canvas of {settings.canvas} holds" if settings.canvas else "this model writes"
         everything.refuse(f"{limit} at most {language.room} tokens")
 
-    weights = _length_weights(controls, language, bundle)
+    weights = cache(partial(_length_weights, controls, language, bundle))
     # On a canvas that the user sized, with nothing else said, the model ends where it likes.
-    is_free = not settings.pin_end or (settings.canvas and weights[1:].all())
+    is_free = not settings.pin_end or (settings.canvas and weights()[1:].all())
     pins_end = bool(held or start or not is_free)
     anchors = _anchors([bound for bound in held if not bound.control.partial], language.alphabet)
     return Plan(bundle, controls, guides, settings, language, weights, start, pins_end, anchors)
@@ -134,13 +141,13 @@ def make_plan(
 def _kinds(controls: Sequence[Bound]) -> Iterator[str]:
     """What `settings.NEEDS` calls these controls."""
     for bound in controls:
-        steers, partial = bound.writes("log_prob"), bound.control.partial
+        steers, is_partial = bound.writes("log_prob"), bound.control.partial
         only_checks = bound.writes("check") and not (
             steers or bound.automata or bound.layout.template
         )
         kinds = {
-            "gradient" if partial or not bound.automata else "gradient or constraint": steers,
-            "partial": partial,
+            "gradient" if is_partial or not bound.automata else "gradient or constraint": steers,
+            "partial": is_partial,
             "choose": bound.writes("choose"),
             "gaps": bound.writes("choose") and bound.layout.template,
             "judged": bound.writes("score") or only_checks,
