@@ -9,8 +9,9 @@ from typing import get_args
 import pytest
 
 from ctrlgen.text.patches import least_changed
-from ctrlgen.writers.brief import Brief, Job, _instructions, continuing, messages
+from ctrlgen.writers.brief import Brief, continuing, messages
 from ctrlgen.writers.cleaning import clean_reply
+from ctrlgen.writers.instructions import Job, instructions
 from ctrlgen.writers.meaning.facts import facts_faults
 from ctrlgen.writers.meaning.rewrite import (
     is_reworded,
@@ -18,7 +19,7 @@ from ctrlgen.writers.meaning.rewrite import (
 )
 
 PROMPT = Brief("prompt", prompt="About tea")
-EXAMPLES = [(job, e) for job, data in _instructions().items() for e in data["examples"]]
+EXAMPLES = [(job, e) for job, data in instructions().items() for e in data.examples]
 
 
 @pytest.mark.parametrize(

@@ -100,7 +100,7 @@ def _own_automata(plan: Plan, drafts: Sequence[str]) -> Iterator[Automaton]:
         usual = int(median(len(tokenize(draft)) for draft in drafts))
         yield token_count(1, max(usual, int(plan.length_weights.argmax())) + LEEWAY)
     yield from (holds(map(tokenize, choice)) for choice in brief.keep)
-    if brief.job in (None, "prompt", "prose"):
+    if brief.instructions.words_once:
         asked = Counter(words_of(" ".join({*brief.words} if brief.lines else brief.words)))
         once = {word for word in map(str.casefold, brief.words) if asked[word] == 1}
         yield from map(_at_most_once, sorted(once - FUNCTION_WORDS))

@@ -101,7 +101,8 @@ def score(candidates: Sequence[Candidate]) -> list[Scored]:
 
 
 def writer_score(plan: Plan, text: str, log_prob: float) -> float:
-    return plan.writer_weight * (log_prob + plan.brief.word_bonus * len(text.split()))
+    bonus = plan.brief.instructions.word_bonus * len(text.split())
+    return plan.writer_weight * (log_prob + bonus)
 
 
 def _read_by_writer(candidates: list[Candidate]) -> list[Candidate]:

@@ -14,7 +14,6 @@ from ctrlgen.sampling.plan import Plan
 from ctrlgen.sampling.score import Scored, best_first, writer_score
 from ctrlgen.sampling.search import Search
 from ctrlgen.text.patches import least_changed
-from ctrlgen.writers.fidelity import SPARING
 from ctrlgen.writers.local import LocalWriter
 from ctrlgen.writers.writer import Draft
 
@@ -29,32 +28,59 @@ def by_writer(search: Search) -> Iterator[list[Candidate]]:
     if not plan.bundle.writer:
         return
     seed = int(search.key(0)._replace(draw=group).generator(2).integers(2**32))
-    picks, given = list[Scored](), len(search.pool)
-    for write in (_drafts, _decoded) if plan.language.rules or plan.guides else (_drafts,):
-        waiting = sorted(offered(search, _trimmed(plan, write(plan, seed))), key=_promise)
-        while len(picks) <= place:
+    ranking, from_beam = _Ranking(search, wanted=place + 1), list[Draft]()
+    yield from ranking.waves(_drafts(plan, seed))
+    if not ranking.is_full and (plan.language.rules or plan.guides):
+        yield from ranking.waves(from_beam := _decoded(plan, seed))
+
+    job = plan.brief.instructions
+    if picks := ranking.picks or ranking.proposals():
+        search.pool[:] = [pick := picks[place % len(picks)]]
+        search.is_over = not (job.repaired and pick.text in dict(from_beam))
+    elif plan.writer_weight and not job.sparing and search.pool:
+        # Where the writer's own decoding lost the meaning, edits that pass the rules are nonsense.
+        search.is_over = all(scored.fault for scored in search.pool)
+
+
+class _Ranking:
+    """A search's best few texts that pass, found by scoring as few drafts as possible."""
+
+    def __init__(self, search: Search, wanted: int) -> None:
+        self.search, self.wanted, self.picks = search, wanted, list[Scored]()
+        self.proposed = len(search.pool)  # the pool opens with the controls' own texts
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.picks) >= self.wanted
+
+    def waves(self, drafts: list[Draft]) -> Iterator[list[Candidate]]:
+        """The drafts to score, the likeliest first, for as long as they may beat the next pick."""
+        waiting = sorted(offered(self.search, _trimmed(self.search.plan, drafts)), key=_promise)
+        while not self.is_full:
             # A control's own proposal is taken only if it beats a text of the writer's.
-            pick = _next_pick(search, picks) if _passing(search.pool[given:], picks) else None
+            pick = self._next() if self._passing(self.search.pool[self.proposed :]) else None
             if waiting and (not pick or _may_beat(waiting[-1], pick)):
                 is_ordered = _promise(waiting[-1]) < math.inf
                 yield [waiting.pop() for _ in waiting[: WAVE if is_ordered else None]]
             elif pick:
-                picks.append(pick)
+                self.picks.append(pick)
             else:
-                break
-        if len(picks) > place:
-            break
-    if not picks:
-        while len(picks) <= place and (pick := _next_pick(search, picks)):
-            picks.append(pick)
-    if picks:
-        search.pool[:] = [pick := picks[place % len(picks)]]
-        # A decoded text may have a word forced in, which the Diffusion-LM can then mend.
-        is_decoded = write is _decoded and pick.text in dict(_decoded(plan, seed))
-        search.is_over = not (is_decoded and plan.brief.job in (None, "prompt"))
-    elif plan.writer_weight and plan.brief.job not in SPARING and search.pool:
-        # Where the writer's own decoding lost the meaning, edits that pass the rules are nonsense.
-        search.is_over = all(scored.fault for scored in search.pool)
+                return
+
+    def proposals(self) -> list[Scored]:
+        """The controls' own, for when no text of the writer's has passed."""
+        while not self.is_full and (pick := self._next()):
+            self.picks.append(pick)
+        return self.picks
+
+    def _next(self) -> Scored | None:
+        rest = self._passing(self.search.pool)
+        return replace(self.search, pool=rest).chosen() if rest else None
+
+    def _passing(self, pool: list[Scored]) -> list[Scored]:
+        """Each text that meets the controls, is no more harmful than the best, and is not taken."""
+        passing = best_first({scored.text: scored for scored in pool if scored.satisfied}.values())
+        return [scored for scored in passing if all(scored.text != s.text for s in self.picks)]
 
 
 def _promise(candidate: Candidate) -> float:
@@ -69,20 +95,9 @@ def _may_beat(candidate: Candidate, pick: Scored) -> bool:
     return _promise(candidate) > sum(pick.terms) + candidate.plan.settings.tolerance
 
 
-def _passing(pool: list[Scored], taken: list[Scored]) -> list[Scored]:
-    """Each text that meets the controls, is no more harmful than the best, and is not taken."""
-    passing = best_first({scored.text: scored for scored in pool if scored.satisfied}.values())
-    return [scored for scored in passing if all(scored.text != s.text for s in taken)]
-
-
-def _next_pick(search: Search, taken: list[Scored]) -> Scored | None:
-    rest = _passing(search.pool, taken)
-    return replace(search, pool=rest).chosen() if rest else None
-
-
 def _trimmed(plan: Plan, drafts: list[Draft]) -> list[Draft]:
     """An edit keeps only the changes that the constraints need. The rest comes back as typed."""
-    if plan.brief.job != "edit" or plan.guides or plan.writing("check"):
+    if not plan.brief.instructions.trimmed or plan.guides or plan.writing("check"):
         return drafts
     texts = (least_changed(plan.brief.source, text, plan.language.accepts) for text, _ in drafts)
     return [
@@ -92,7 +107,7 @@ def _trimmed(plan: Plan, drafts: list[Draft]) -> list[Draft]:
 
 @lru_cache(maxsize=32)
 def _drafts(plan: Plan, seed: int) -> list[Draft]:
-    count = math.ceil(plan.settings.best_of * plan.brief.draft_share)
+    count = math.ceil(plan.settings.best_of * plan.brief.instructions.draft_share)
     seeds = np.random.default_rng(seed).integers(2**31, size=count).tolist()
     return [draft for draft in plan.writer.drafts(plan.brief, seeds) if draft.text]
 

@@ -1,18 +1,11 @@
-"""What a writer is asked for, and the chat that asks. The wording is in `instructions.toml`."""
+"""What a writer is asked for, and the chat that asks."""
 
 import re
-import tomllib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
-from typing import Any, Literal
 
-# Those on the second line rework a source.
-Job = Literal[
-    "prompt", "facts", "infill", "bridge", "prose", "verse",
-    "paraphrase", "shorten", "split", "edit", "change", "turn",
-]  # fmt: skip
+from ctrlgen.writers.instructions import Instructions, Job, instructions
+
 Message = dict[str, str]
 
 REMEMBERED = 12  # lines of a passage, so that its time grows only in proportion to its length
@@ -92,20 +85,12 @@ class Brief:
     @property
     def cue(self) -> str:
         """The requirements again, just before their line, where a small model heeds them more."""
-        is_cued = self.requirements and _instructions()[self.job or "prompt"].get("cued")
+        is_cued = self.requirements and self.instructions.cued
         return f"({' '.join(self.requirements)})\n" if is_cued else ""
 
     @property
-    def temperature(self) -> float:
-        return _instructions()[self.job or "prompt"]["temperature"]
-
-    @property
-    def word_bonus(self) -> float:
-        return _instructions()[self.job or "prompt"].get("word_bonus", 0)
-
-    @property
-    def draft_share(self) -> float:
-        return _instructions()[self.job or "prompt"].get("draft_share", 1)
+    def instructions(self) -> Instructions:
+        return instructions()[self.job or "prompt"]
 
     def emptied(self) -> "Brief":
         """A brief whose chat opens as this one's does, up to the user's own text."""
@@ -114,9 +99,8 @@ class Brief:
 
 def messages(brief: Brief, markers: Iterable[str] = (), cued: bool = False) -> list[Message]:
     """The job's instruction, its worked examples as past turns, and then the request."""
-    job = _instructions()[brief.job or "prompt"]
-    chat = [{"role": "system", "content": job["instruction"]}]
-    for example in job["examples"]:
+    chat = [{"role": "system", "content": brief.instructions.instruction}]
+    for example in brief.instructions.examples:
         fields = {name: value for name, value in example.items() if name != "answer"}
         fields["facts"] = tuple(fields.get("facts", {}).items())
         shown = Brief(brief.job, **fields)
@@ -156,11 +140,6 @@ def _turn(brief: Brief) -> str:
         "next": str(min(len(brief.before), REMEMBERED) + 1),
     }
     empty = [f"{{{name}}}" for name, value in fields.items() if not value]
-    template = _instructions()[brief.job or "prompt"]["template"]
+    template = brief.instructions.template
     lines = [line for line in template if not any(name in line for name in empty)]
     return "\n".join(line.format_map(fields) for line in lines)
-
-
-@cache
-def _instructions() -> dict[str, Any]:
-    return tomllib.loads(files(__package__).joinpath("instructions.toml").read_text("utf-8"))

@@ -8,8 +8,9 @@ from typing import Self
 
 import torch
 
-from ctrlgen.writers.brief import Brief, Job
+from ctrlgen.writers.brief import Brief
 from ctrlgen.writers.entailment import LIKELY, SURE, Inference, load_entailment
+from ctrlgen.writers.instructions import Job, instructions
 from ctrlgen.writers.meaning import rewrite as rules
 from ctrlgen.writers.meaning.difference import Difference
 from ctrlgen.writers.meaning.rewrite import Licence
@@ -23,7 +24,6 @@ BROKEN = 20.0  # for breaking a rule
 CERTAIN = 1e-3  # a smaller doubt tells nothing more
 SAME = 0.97  # both ways, for a text to pass though a negation or condition seems to differ
 RECAST = ("negation", "condition")
-SPARING = ("edit", "turn")
 FLOOR = 0.02  # below this, a probability of entailment tells nothing more
 
 
@@ -68,7 +68,7 @@ class Fidelity:
     def _score(self, text: str) -> float:
         job, is_broken = self.rewording.job, bool(self._broken_rule(text))
         score = -BROKEN * is_broken
-        if job in SPARING:
+        if instructions()[job].sparing:
             score -= EDIT * _words_changed(self.source, text)
         if is_broken or not self._is_checked(text):
             return score

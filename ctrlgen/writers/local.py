@@ -126,13 +126,14 @@ class LocalWriter(Writer):
         streams = [torch.Generator().manual_seed(seed) for seed in seeds]
         replies, ended = [list[int]() for _ in seeds], dict[int, float]()
         rows, row_of = self.start(brief), dict.fromkeys(range(len(seeds)), 0)
+        temperature = brief.instructions.temperature
         stops = self.end_pieces + self._breaks * bool(brief.lines)
         no_opening = stops + self.encode("(")[-1:]  # a line is neither empty nor a cue
         while True:
             unfinished: dict[int, int] = {}
             for i, row in row_of.items():
                 early = no_opening if brief.lines and not replies[i] else []
-                piece = self._draw(rows.next_log_probs[row], brief.temperature, streams[i], early)
+                piece = self._draw(rows.next_log_probs[row], temperature, streams[i], early)
                 if piece in stops:
                     ended[i] = self._ended(rows, brief)[row]
                 else:

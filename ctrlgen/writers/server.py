@@ -88,7 +88,7 @@ class ServerWriter(Writer):
         limit = "max_completion_tokens" if "max_tokens" in refused else "max_tokens"
         wanted = {
             limit: brief.max_pieces + self._extra_pieces,
-            "temperature": brief.temperature,
+            "temperature": brief.instructions.temperature,
             "seed": seed % 2**31,  # some servers read it as a 32-bit number
         }
         options = {name: value for name, value in wanted.items() if name not in refused}
