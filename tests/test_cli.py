@@ -129,3 +129,13 @@ def test_help_does_not_import_torch():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "--help-all" in result.stdout
     assert "argparse" in result.stderr and "torch" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("spec", "cause"),
+    [("length", "has no value"), ("lenght=9", "Did you mean length?"), ("length@x=9", "a number")],
+)
+def test_bad_syntax_is_refused_before_torch_is_imported(spec, cause):
+    command = [sys.executable, "-X", "importtime", "-m", "ctrlgen", "generate", "--control", spec]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 2 and cause in result.stderr and "torch" not in result.stderr

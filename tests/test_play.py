@@ -90,11 +90,11 @@ def test_a_port_that_is_taken_or_impossible_is_refused(cli):
 
 
 def test_a_plugin_appears_by_itself_and_a_broken_one_harms_no_other(monkeypatch):
-    points = registry._entry_points() | {
+    points = registry.installed() | {
         name: [EntryPoint(name, target, registry.GROUP)]
         for name, target in {"mood": f"{__name__}:Mood", "broken": "absent:Control"}.items()
     }
-    monkeypatch.setattr(registry, "_entry_points", lambda: points)
+    monkeypatch.setattr(registry, "installed", lambda: points)
     model = Models("e2e", "cpu").get("e2e")
     entries = {entry.name: entry for entry in model.controls}
     assert '<button name="mood" value="calm"' in views.menu(model)

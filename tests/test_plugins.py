@@ -22,9 +22,9 @@ EXAMPLE = Path(__file__).parents[1] / "docs" / "example-plugin"
 def site(tmp_path, monkeypatch):
     """A folder on the import path, for plugins to be installed in."""
     monkeypatch.syspath_prepend(tmp_path / "site")
-    registry._entry_points.cache_clear()
+    registry.installed.cache_clear()
     yield tmp_path / "site"
-    registry._entry_points.cache_clear()
+    registry.installed.cache_clear()
 
 
 def test_a_plugin_file_needs_no_package(site, tmp_path, cli, toy_folder):

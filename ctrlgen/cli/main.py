@@ -24,6 +24,7 @@ from ctrlgen.cli import (
 from ctrlgen.cli.options import load_plugins
 from ctrlgen.errors import CtrlgenError, InputError
 from ctrlgen.jobs.notes import warnings_as_notes
+from ctrlgen.sampling.specs import check_spec
 from ctrlgen.text.terminal import Printable, print_note
 
 COMMANDS = {
@@ -66,6 +67,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         note_once = cache(print_note)  # many rows of a job may give the same warning
         with redirect_stdout(Printable(sys.stdout)), warnings_as_notes(note_once):
             load_plugins(args)
+            for spec in getattr(args, "control", ()):
+                check_spec(spec, model_is_named=args.model is not None)
             status = args.run(args)
             sys.stdout.flush()
         return status

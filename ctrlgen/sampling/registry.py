@@ -1,11 +1,10 @@
-"""Finding controls by name. Built-in ones come through the same entry points as anyone's."""
+"""Finding controls by name, and building one from its spec."""
 
 import hashlib
 import inspect
 import os
 import sys
-from functools import cache
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import EntryPoint
 from pathlib import Path
 from types import ModuleType
 
@@ -13,18 +12,9 @@ from ctrlgen.bundle import Bundle
 from ctrlgen.control import Control, attributed
 from ctrlgen.errors import ControlError, CtrlgenError, InputError, quoted, unknown
 from ctrlgen.sampling.scopes import scoped
+from ctrlgen.sampling.specs import GROUP, Spec, installed
 
-GROUP = "ctrlgen.controls"
 TRAINED_GROUP = "ctrlgen.trained_controls"  # classes that run a bundle's own named controls
-MAX_SPEC = 100_000  # characters: room for a list of ten thousand words
-
-
-@cache
-def _entry_points(group: str = GROUP) -> dict[str, list[EntryPoint]]:
-    found: dict[str, list[EntryPoint]] = {}
-    for point in entry_points(group=group):
-        found.setdefault(point.name.lower(), []).append(point)
-    return found
 
 
 def load_plugin(path: Path) -> None:
@@ -44,25 +34,25 @@ def load_plugin(path: Path) -> None:
     if not own:
         raise ControlError(f"the plugin {path} has no control. Define a subclass of Control in it.")
     for control in own:
-        if control.lower() in _entry_points():
+        if control.lower() in installed():
             raise ControlError(
                 f"there is a {control.lower()} control already. Rename that of {path}."
             )
-        _entry_points()[control.lower()] = [EntryPoint(control.lower(), f"{name}:{control}", GROUP)]
+        installed()[control.lower()] = [EntryPoint(control.lower(), f"{name}:{control}", GROUP)]
 
 
 def control_names(bundle: Bundle | None = None) -> list[str]:
     """The installed controls, and those that were trained into `bundle`."""
-    return sorted({*_entry_points(), *(bundle.trained_controls() if bundle else ())})
+    return sorted({*installed(), *(bundle.trained_controls() if bundle else ())})
 
 
 def control_class(name: str, bundle: Bundle | None = None) -> type[Control]:
     """Import one control. Others are not imported, so a broken one harms only itself."""
     if bundle and (kind := bundle.trained_controls().get(name.lower())):
-        points = _entry_points(TRAINED_GROUP).get(kind)
+        points = installed(TRAINED_GROUP).get(kind)
         if not points:
             raise ControlError(f"this model's {name} control needs a newer ctrlgen, or a plugin.")
-    elif not (points := _entry_points().get(name.lower())):
+    elif not (points := installed().get(name.lower())):
         raise unknown("control", name, control_names(bundle))
     if len(points) > 1:
         owners = " and ".join(sorted(p.dist.name if p.dist else p.value for p in points))
@@ -81,28 +71,16 @@ def control_class(name: str, bundle: Bundle | None = None) -> type[Control]:
 
 def parse_control(spec: str, bundle: Bundle | None = None) -> Control:
     """A control from NAME=VALUE or NAME@WEIGHT=VALUE, with any SCOPE: before it."""
-    if len(spec) > MAX_SPEC:
-        raise InputError(
-            f"{quoted(spec)} is too long: a control has at most {MAX_SPEC:,} characters."
-        )
-    head, equals, value = spec.partition("=")
-    scope, colon, head = head.rpartition(":")
-    name, at, weight = (part.strip().lower() for part in head.partition("@"))
-    if not equals:
-        raise InputError(f"{quoted(spec)} has no value. Write NAME=VALUE, as in length=20.")
+    scope, name, weight, value = Spec.parse(spec)
     kind = control_class(name, bundle)
     try:
-        factor = float(weight) if at else 1.0
-    except ValueError:
-        raise InputError(f"{quoted(spec)}: the weight after @ must be a number.") from None
-    try:
-        control = kind.parse(value.strip())
+        control = kind.parse(value)
     except ValueError as error:
         raise InputError(f"{quoted(spec)}: {error}") from error
     except CtrlgenError:
         raise
     except Exception as error:
         raise ControlError(f"the {name} control failed on {quoted(value)}: {error!r}") from error
-    control.name, control.value = name, control.value or value.strip()
+    control.name, control.value = name, control.value or value
     with attributed(spec):
-        return scoped(scope.strip().lower(), control * factor) if colon else control * factor
+        return control * weight if scope is None else scoped(scope, control * weight)
