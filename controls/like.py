@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 import torch
 from torch import Tensor
 
-from ctrlgen import Brief, Bundle, Control, InputError, Layout, State
+from ctrlgen import Bundle, Control, InputError, Layout, State
 from ctrlgen.classifiers.parser import ChartParser
 from ctrlgen.classifiers.tagger import Tagger
 from ctrlgen.controls.pos import Pos
@@ -30,12 +30,6 @@ class Like(Control):
         self.tokens = tokenize(sentence)
         if not self.tokens:
             raise InputError(f"give a sentence, as in like={self.example}")
-
-    def brief(self) -> Brief:
-        return Brief.requiring(
-            f'Copy the grammar of "{self.value}", word for word, with new nouns, verbs and '
-            "adjectives."
-        )
 
     def new_words(self) -> Iterable[str]:
         return self.tokens

@@ -36,12 +36,6 @@ def served(lm, server, *drafts):
     return DiffusionLM(lm.bundle, server.name)
 
 
-def test_the_writer_is_shown_the_sentence_whose_shape_it_must_keep(adapted, server):
-    lm = DiffusionLM(adapted.bundle, server.name)
-    (told,) = lm.plan(["prompt=A dog", "like=the cat sings."]).brief.requirements
-    assert '"the cat sings."' in told
-
-
 def test_a_draft_that_meets_the_constraints_is_the_answer_as_written(adapted, server):
     lm = served(adapted, server, 'Headline: "Axolotls Sing at Last"')
     (sample,) = lm.generate(["prompt=About axolotls", "chars=-30"], seed=0)
