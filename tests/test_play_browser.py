@@ -117,7 +117,7 @@ def test_a_model_that_cannot_load_says_why_and_another_can_be_chosen(page):
     choose(page, "Model", "english")  # its backbone is a download, and the tests are offline
     expect(page.locator("#menu .error:visible")).to_contain_text("Hugging Face")
     choose(page, "Model", "e2e")
-    expect(page.locator(".menu")).to_be_visible()
+    expect(page.locator("#menu .menu")).to_be_visible()
     words.press("Enter")
     expect(page.locator(".verdicts").first).to_contain_text("✓ met words=6")
 
@@ -143,7 +143,7 @@ def test_a_run_can_be_stopped_and_a_rewrite_shows_what_changed(page):
 
 
 def test_a_bad_number_is_refused_in_the_pages_words_and_stays_as_typed(page):
-    expect(page.locator(".menu")).to_be_visible()
+    expect(page.locator("#menu .menu")).to_be_visible()
     for label, bad, good in (("Samples", "25", "2"), ("Seed", "x", "7")):
         box(page, label).fill(bad)
         press(page, "Write")
