@@ -60,6 +60,7 @@ def test_what_is_not_prose_has_no_sentence(source, line_end):
         ("Caf&eacute; \\*1\\* costs $5 or $6.", ["Café *1* costs $5 or $6."]),
         ("So.[^1] Yes.\n\n[^1]: Dr. Li paid 4.50.", ["So.", "Yes.", "Dr. Li paid 4.50."]),
         ("Ann Lee  \nHigh Street<br>Leeds", ["Ann Lee", "High Street", "Leeds"]),
+        ('"I use it. It is *fine*." "Stop." So.', ["I use it.", "It is fine.", '"Stop."', "So."]),
         (":::note\nTake care\n:::", ["Take care"]),
         ("> [!NOTE]\n> Take care.", ["Take care."]),
         pytest.param(">" * 3000 + " Deep.", ["Deep."], id="deep"),

@@ -3,14 +3,21 @@
 import io
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import tiny_writer
 from stand_in_server import reply
 from test_docs import ROOT, blocks, commands
 
+from ctrlgen.documents.document import Document
+from ctrlgen.documents.edits import without_emphasis
+from ctrlgen.documents.markdown import read_markdown
 from ctrlgen.documents.mending import Mending
+from ctrlgen.documents.place import LOSS, Place
+from ctrlgen.documents.style import Style
 from ctrlgen.files.lock import locked
+from ctrlgen.sampling.registry import parse_control
 from ctrlgen.writers.entailment import Inference
 
 AROUND = "---\r\na: old\r\n---\r\n\r\n{}\r\n\r\n```\r\nold\r\n```\r\n\r\n| old |\r\n|---|\r\n"
@@ -78,6 +85,53 @@ def test_a_local_writer_decodes_around_links_and_code(rewrite, writer, tmp_path)
 def test_with_no_writer_a_long_sentence_is_split_where_its_clauses_meet(rewrite):
     status, out, _ = rewrite("The cat sleeps at *home*, but it sings badly.", "each:words=-6")
     assert (status, out) == (0, "The cat sleeps at *home*. But it sings badly.")
+
+
+@pytest.mark.parametrize(
+    "source, mended",
+    [
+        ("Simply see the *cat*.", "See the *cat*."),
+        ("It is a very old cat.", "It is an old cat."),
+        ("The cat really sleeps at home now.", "The cat sleeps at home now."),
+        ("The cat just sleeps, but now it sings well.", "The cat sleeps. But now it sings well."),
+    ],
+)
+def test_a_banned_word_of_emphasis_is_left_out(rewrite, source, mended):
+    status, out, _ = rewrite(source, "exclude=simply,very,really,just", "each:words=-6")
+    assert (status, out) == (0, mended)
+
+
+@pytest.mark.parametrize("text", ["It is not very old.", "It is more easily seen.", "The very end"])
+def test_a_word_of_emphasis_stays_where_the_sense_needs_it(text):
+    assert without_emphasis(text, lambda _: True) == text
+
+
+def placed(source, *specs):
+    """The control that stands for a document of that one sentence, with a writer beside it."""
+    (sentence,) = Document(source, read_markdown).sentences
+    place = Place(sentence, Style([*map(parse_control, specs)], None), lambda text: "")
+    place.setup(SimpleNamespace(writer=True))
+    return place
+
+
+@pytest.mark.parametrize(
+    "second, fault",
+    [
+        ("Such as fish, milk and eggs.", "leaves a fragment"),
+        ("Because it is hungry, and thin.", "leaves a fragment"),
+        ("For example, it eats fish.", ""),
+        ("Is it fish?", ""),
+    ],
+)
+def test_a_split_leaves_no_fragment(second, fault):
+    place = placed("The cat likes food, such as fish.", "each:words=-5")
+    assert place.review([f"The cat likes food. {second}"])[0].fault == fault
+
+
+def test_a_rewrite_pays_for_each_word_that_it_drops():
+    place = placed("The very old cat sleeps while the small dog sings.", "exclude=very")
+    texts = "The old cat sleeps. The small dog sings.", "The cat sleeps. The dog sings."
+    assert place.score(texts) == [0, -2 * LOSS]
 
 
 def test_a_draft_that_changes_a_number_is_not_taken(rewrite, writer):

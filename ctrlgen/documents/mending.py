@@ -107,9 +107,8 @@ class Mending:
         lm, sentence = self.load(), self.document.sentences[index]
         if (length := len(cut(sentence.text))) > (room := lm.bundle.max_length):
             return Outcome(reason=f"it has {length} tokens, and the model reads at most {room}")
-        splits = any(rule.is_of_length for rule in self.broken[index])
         request = [
-            Place(sentence, cache(partial(self._fault, index)), splits),
+            Place(sentence, self.style, cache(partial(self._fault, index))),
             control_class("rewrite").parse(sentence.text),
             *self.style.prompts,
             *(rule.control for rule in self.style.of_each),

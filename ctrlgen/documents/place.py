@@ -1,32 +1,34 @@
 """The control that stands for the document, beside `rewrite`, while one sentence is mended."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ctrlgen.bundle import Bundle
 from ctrlgen.constraints import Automaton, holds
 from ctrlgen.control import Control, Review
 from ctrlgen.documents.cells import Kind
+from ctrlgen.documents.edits import is_fragment, splits, without_emphasis
 from ctrlgen.documents.sentences import Sentence
+from ctrlgen.documents.style import Style
+from ctrlgen.text.sentences import split_sentences
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.writers.brief import Brief
 from ctrlgen.writers.meaning.words import content
 
-# Where two clauses meet that can each stand alone, since the second has its own subject.
-_JOINT = re.compile(
-    r"(?:, and|;|,(?= (?:but|so) )) (?=(?:(?:but|so) )?(?:I|we|you|he|she|it|they|there|this)\b)"
-)
+LOSS = 3.0  # nats, for each of the sentence's content words that a rewrite leaves out
 
 
 class Place(Control):
     """Keeps the sentence's links and code, and refuses a text that cannot take its place."""
 
+    say = 1.0
     threshold = None
 
-    def __init__(self, sentence: Sentence, fault: Callable[[str], str], splits: bool) -> None:
-        """`fault` says why a text cannot. With `splits`, the sentence is too long or too hard."""
+    def __init__(self, sentence: Sentence, style: Style, fault: Callable[[str], str]) -> None:
+        """`fault` says why a text cannot."""
         super().__init__("its links and code")
-        self.name, self.sentence, self.fault, self.splits = "keep", sentence, fault, splits
+        self.name, self.sentence, self.style, self.fault = "keep", sentence, style, fault
+        self.trimmed = without_emphasis(sentence.text, style.bans)
+        self.splits = any(rule.is_of_length for rule in style.broken_by(self.trimmed))
 
     def brief(self) -> Brief:
         return Brief("split" if self.splits else None)
@@ -44,14 +46,22 @@ class Place(Control):
         return [holds([tokenize(text)], fold=str) for text in fixed]
 
     def propose(self, count: int, seed: int) -> Iterator[str]:
-        text = self.sentence.text
-        for joint in _JOINT.finditer(text) if self.splits else ():
-            yield f"{text[: joint.start()]}. {text[joint.end()].upper()}{text[joint.end() + 1 :]}"
+        if self.trimmed != self.sentence.text:
+            yield self.trimmed
+        yield from splits(self.trimmed) if self.splits else ()
+
+    def score(self, texts: Sequence[str]) -> list[float]:
+        return [-LOSS * len(self._lost(text)) for text in texts]
 
     def review(self, texts: Sequence[str]) -> list[Review]:
-        return [Review(self._loss(text) or self.fault(text)) for text in texts]
+        return [Review(self._bad_split(text) or self.fault(text)) for text in texts]
 
-    def _loss(self, text: str) -> str:
+    def _lost(self, text: str) -> frozenset[str]:
+        return content(self.trimmed) - content(text)
+
+    def _bad_split(self, text: str) -> str:
         """With no writer there is no entailment model, which could tell a loss from a rewording."""
-        is_unchecked = self.splits and not self.has_writer
-        return "loses words" if is_unchecked and content(self.sentence.text) - content(text) else ""
+        if self.splits and not self.has_writer and self._lost(text):
+            return "loses words"
+        was_whole = not is_fragment(self.sentence.text)
+        return "leaves a fragment" * (was_whole and any(map(is_fragment, split_sentences(text))))

@@ -1,5 +1,6 @@
 """The sentences among a block's cells, as the controls and the writer read them."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from ctrlgen.text.sentences import sentence_spans
 
 # In turn, these stand for a sentence's pieces of code. Each is a word of one syllable.
 STAND_INS = tuple(f"`{letter}`" for letter in "XYZQJKVBCDFGHLMNPRST")
+_QUOTATION = re.compile('["“]([^"“”]*)["”]')
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,13 +55,23 @@ def _spans(block: Sequence[Cell], first: int, last: int) -> Iterator[tuple[int, 
     texts = list(map(_masked, block[first:last]))
     offsets = list(accumulate(map(len, texts), initial=0))
     done = first
-    for a, b in sentence_spans("".join(texts)):
+    for a, b in _within_quotations("".join(texts)):
         start, end = first + bisect_right(offsets, a) - 1, first + bisect_left(offsets, b)
         while start > done and block[start - 1].kind is Kind.OPEN:
             start -= 1
         while end < last and block[end].kind is Kind.CLOSE:
             end += 1
         yield max(start, done), (done := end)
+
+
+def _within_quotations(text: str) -> Iterator[tuple[int, int]]:
+    """The splitter takes a whole quotation for one sentence, however many it has."""
+    for start, end in sentence_spans(text):
+        quoted = _QUOTATION.fullmatch(text, start, end)
+        if quoted and len(inner := sentence_spans(quoted[1])) > 1:
+            yield from ((start + 1 + a, start + 1 + b) for a, b in inner)
+        else:
+            yield start, end
 
 
 def _masked(cell: Cell) -> str:

@@ -76,6 +76,9 @@ class Style:
         rules = (rule for rule in self.of_each if rule.is_of_words or not is_heading)
         return [rule for rule in rules if not rule.holds(sentence)]
 
+    def bans(self, word: str) -> bool:
+        return any(rule.is_of_words and not rule.holds(word) for rule in self.of_each)
+
     def allows(self, text: str) -> bool:
         """Of a rewrite, which may have several sentences."""
         return not any(map(self.broken_by, split_sentences(text)))

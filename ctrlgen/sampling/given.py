@@ -28,6 +28,8 @@ def given_texts(search: Search) -> Iterator[list[Candidate]]:
     most, seed = plan.settings.best_of, int(search.key(0).generator(1).integers(2**32))
     proposed = (text for bound in plan.writing("propose") for text in bound.propose(most, seed))
     yield offered(search, map(Draft, proposed))
+    if plan.start and not plan.bundle.writer:  # more edits would only lose more of the user's words
+        search.is_over = any(scored.satisfied for scored in search.pool)
 
 
 def fitted_texts(search: Search) -> Iterator[list[Candidate]]:

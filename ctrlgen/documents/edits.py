@@ -1,0 +1,50 @@
+"""The edits that a copy editor would try first, which need no model."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from ctrlgen.text.tokens import capitalised
+
+# Words that only add emphasis, so that a sentence says the same without them.
+_EMPHASIS = re.compile(
+    r"(?P<before>\b[\w'’]+ )?\b(?P<word>absolutely|actually|basically|certainly|clearly|"
+    r"definitely|easily|essentially|extremely|honestly|incredibly|just|literally|obviously|quite|"
+    r"really|simply|totally|truly|very),? (?P<after>\S+)",
+    re.IGNORECASE,
+)
+# After these they do not: "not very good", "more easily read", "the very end".
+_NEEDS_IT = re.compile(r"(?:not|never|\w+n['’]t|more|most|less|as|so|too|how|the) ", re.IGNORECASE)
+# Where two clauses meet that can each stand alone, since the second has its own subject.
+_SUBJECT = r"(?:I|we|you|he|she|it|they|there|this)\b"
+_JOINT = re.compile(rf"(?:, and|;) (?={_SUBJECT})|[,;] (?=(?:but|so) (?:\w+ ){{0,2}}{_SUBJECT})")
+# A piece that opens so has no main clause: at all, or unless one follows a comma.
+_FRAGMENT = re.compile(
+    r"(?:such as|which|including|as well as|rather than|is|are|does|has)\b[^?]*"
+    r"|(?:as|because|by|for|if|in|like|only (?:if|when|below|above|after)|so that|to|unless|"
+    r"whereas|while|with|without|when)\b(?:[^,:]|, (?:and|or|which|who)\b)*",
+    re.IGNORECASE,
+)
+
+
+def without_emphasis(text: str, is_banned: Callable[[str], bool]) -> str:
+    """Less those of its words of emphasis that are banned."""
+
+    def cut(found: re.Match[str]) -> str:
+        before, word, after = found["before"] or "", found["word"], found["after"]
+        if not is_banned(word) or _NEEDS_IT.fullmatch(before):
+            return found[0]
+        if before.lower() in ("a ", "an "):
+            before = before[0] + ("n " if after[0].lower() in "aeiou" else " ")
+        return before + (capitalised(after) if word.istitle() else after)
+
+    return _EMPHASIS.sub(cut, text)
+
+
+def splits(text: str) -> Iterator[str]:
+    """The text as two sentences, for each place where it has two whole clauses."""
+    for joint in _JOINT.finditer(text):
+        yield f"{text[: joint.start()]}. {text[joint.end()].upper()}{text[joint.end() + 1 :]}"
+
+
+def is_fragment(sentence: str) -> bool:
+    return bool(_FRAGMENT.fullmatch(sentence))
