@@ -87,12 +87,13 @@ def plan_request(
     is_long = words > bundle.max_length
     asked = Brief.joined([*map(brief_of, outlines)])
     is_cramped = words > ROOMY * bundle.max_length and asked.prompt
+    has_writer = bool(asked.prompt) or writer not in (None, NONE)
     # A writer is asked for a missing sentence alone, and need not copy the text around it.
-    may_lack_one = asked.template and (asked.prompt or writer not in (None, NONE))
+    may_lack_one = asked.template and has_writer
     has_parts = any(outline.unit or outline.part_words for outline in outlines.values())
     if not (is_long or is_cramped or may_lack_one or has_parts):
         return planner(request)
-    sizing = Sizing.of(outlines, bundle)
+    sizing = Sizing.of(outlines, bundle, has_writer)
     view, controls = bind(request.parts, bundle, writer)
     unshared = [b for b in controls if _takes_one_canvas(b) and not b.writes("share")]
     if sizing.unit == "sentence" and not is_long and (unshared or not sizing.has_free_stretch):

@@ -14,7 +14,7 @@ from ctrlgen.errors import InputError, quoted
 from ctrlgen.text.outline import EACH, Outline, Range, Stretch, Unit, covers
 
 MOST_WORDS, MOST_PARTS = 500, 100
-USUAL = {"sentence": 14, "line": 7}  # words, unless the model's own texts are shorter
+USUAL = {"sentence": 14, "line": 7}  # words, unless the model writes alone, and shorter texts
 SEPARATORS = {"sentence": " ", "line": "\n"}
 
 
@@ -30,12 +30,13 @@ class Sizing:
     own: Sequence[Stretch]  # the user's own text. Each stretch with no source may become several
 
     @classmethod
-    def of(cls, outlines: Mapping[Control, Outline], bundle: Bundle) -> Self:
+    def of(cls, outlines: Mapping[Control, Outline], bundle: Bundle, has_writer: bool) -> Self:
         _refuse_contradictions(outlines)
         found = outlines.values()
         unit: Unit = next((outline.unit for outline in found if outline.unit), "sentence")
         shares = bundle.corpus.length_shares(bundle.max_length)
-        usual = min(USUAL[unit], float(shares @ np.arange(len(shares))) - 1)
+        own_mean = float(shares @ np.arange(len(shares))) - 1
+        usual = USUAL[unit] if has_writer else min(USUAL[unit], own_mean)
         cuts = [outline.cut for outline in found if outline.cut]
         own = list(cuts[0](unit)) if cuts else [Stretch("", 1)]
         return cls(
