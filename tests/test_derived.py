@@ -4,14 +4,20 @@ import json
 import shutil
 
 import pytest
+import tiny_writer
 import torch
 from huggingface_hub import constants
 
 from ctrlgen import Bundle
+from ctrlgen.devices import has_fast_int8
 from ctrlgen.files.derived import KEPT, derived
 from ctrlgen.models.backbone import Backbone
 from ctrlgen.models.merged import Linear
 from ctrlgen.models.spelling import Speller
+from ctrlgen.writers.brief import Brief
+from ctrlgen.writers.local import LocalWriter
+
+CPU = torch.device("cpu")
 
 
 @pytest.fixture(autouse=True)
@@ -82,3 +88,18 @@ def test_a_model_with_other_weights_is_calibrated_anew(pinned, adapted_folder):
 def test_nothing_is_kept_of_a_backbone_in_a_folder(adapted_folder, assets):
     logits(adapted_folder)
     assert not assets.exists()
+
+
+@pytest.mark.skipif(not has_fast_int8(CPU), reason="no int8 on this processor")
+def test_a_downloaded_writer_is_quantised_once_and_one_in_a_folder_each_time(
+    tmp_path, assets, monkeypatch
+):
+    def score(name):
+        return LocalWriter.load(name, CPU).log_probs(Brief("prompt", "A cat"), ["The cat sat."])
+
+    plain = score(folder := tiny_writer.save_writer(tmp_path / "writer"))
+    assert not assets.exists()
+    monkeypatch.setattr("ctrlgen.files.hub.fetch", lambda *_, **__: folder)
+    first = score("owner/writer")
+    monkeypatch.delattr("ctrlgen.writers.int8.mixed_weights")
+    assert plain == first == score("owner/writer")

@@ -15,7 +15,7 @@ from ctrlgen.errors import CtrlgenError, InputError
 from ctrlgen.models import int8
 from ctrlgen.writers.brief import Brief
 from ctrlgen.writers.entailment import Entailment, load_entailment
-from ctrlgen.writers.int8 import Int8Linear
+from ctrlgen.writers.int8 import Int8Linear, mixed_weights
 from ctrlgen.writers.load import load_writer
 from ctrlgen.writers.local import LocalWriter
 from ctrlgen.writers.pretrained import WRITER, load_pretrained
@@ -118,7 +118,8 @@ def test_one_huge_channel_does_not_drown_the_others():
     torch.manual_seed(0)
     layer, x = torch.nn.Linear(256, 32).requires_grad_(False), torch.randn(4, 256)
     x[:, 7], layer.weight[:, 7] = 200, 0  # rounded as it is, most of x would be 0 or ±1
-    assert (Int8Linear(layer, x.dtype)(x) - layer(x)).norm() < 0.2 * layer(x).norm()
+    in_int8 = Int8Linear(*mixed_weights(layer.weight, x.dtype), layer.bias, x.dtype)
+    assert (in_int8(x) - layer(x)).norm() < 0.2 * layer(x).norm()
 
 
 def test_drafts_depend_only_on_their_seeds_and_request(writer):

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from ctrlgen.devices import has_fast_int8
 from ctrlgen.errors import InputError
-from ctrlgen.writers.int8 import quantise
+from ctrlgen.writers.int8 import load_int8
 from ctrlgen.writers.pretrained import ENTAILMENT, load_pretrained
 from ctrlgen.writers.writer import WriterError
 
@@ -75,9 +75,8 @@ def _project_positions_once(encoder: Any) -> None:
 def load_entailment(device: torch.device, name: str = ENTAILMENT) -> Entailment:
     from transformers import AutoModelForSequenceClassification
 
-    tokenizer, network = load_pretrained(name, AutoModelForSequenceClassification, torch.float32)
-    if has_fast_int8(device):
-        quantise(network, torch.float32)
+    load = load_int8 if has_fast_int8(device) else load_pretrained
+    tokenizer, network = load(name, AutoModelForSequenceClassification, torch.float32)
     network.to(device)
     if getattr(network.config, "share_att_key", False):
         _project_positions_once(network.base_model.encoder)

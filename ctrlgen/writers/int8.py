@@ -7,47 +7,90 @@ over their neighbours and leaves the product as it was: (x H)(W H)ᵀ = x Wᵀ (
 """
 
 import math
-from functools import cache
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from ctrlgen.models.int8 import product, quantised
+from ctrlgen.devices import has_vnni
+from ctrlgen.files.atomic import home_path
+from ctrlgen.files.derived import Tensors, derived
+from ctrlgen.models import int8
+from ctrlgen.writers.pretrained import find_model, load_pretrained
 
 BLOCK = 64  # channels that are mixed together
 
 
-def quantise(network: Any, dtype: torch.dtype) -> None:
-    """Replace each linear layer, one at a time, so that memory never holds both forms of all.
+def load_int8(name: str, auto_class: Any, dtype: torch.dtype) -> tuple[Any, Any]:
+    """The tokenizer, and the network with its linear layers in int8, and the rest in `dtype`.
 
-    The rest of the network then runs in `dtype`.
+    transformers maps the file of weights, so the parts that are not read take no memory: the
+    linear layers, and the embeddings of all tokens that do not occur.
     """
-    head = network.get_output_embeddings()
-    for name in [name for name, layer in network.named_modules() if type(layer) is nn.Linear]:
-        layer = network.get_submodule(name)
-        network.set_submodule(name, Int8Linear(layer, dtype, float32_output=layer is head))
-    for parameter in network.parameters():  # a copy, or it would keep the file of weights mapped
-        parameter.data = parameter.data.to(dtype, copy=True)
+    saved = _saved_weights(name, auto_class, dtype)
+    tokenizer, network = load_pretrained(name, auto_class, "auto")
+    head, table = network.get_output_embeddings(), network.get_input_embeddings()
+    for path, layer in _linear_layers(network).items():
+        weights = saved[f"{path}.weights"], saved[f"{path}.scales"].clone()  # so it is unmapped
+        network.set_submodule(path, Int8Linear(*weights, layer.bias, dtype, layer is head))
+    for parameter in network.parameters():
+        parameter.data = parameter.data if parameter is table.weight else parameter.data.to(dtype)
+    table.register_forward_hook(lambda _, __, vectors: vectors.to(dtype))
+    return tokenizer, network
+
+
+def _saved_weights(name: str, auto_class: Any, dtype: torch.dtype) -> Tensors:
+    """Kept on disk, unless the model is a folder, whose files may change."""
+    compute = partial(_quantised_layers, name, auto_class, dtype)
+    if home_path(name).is_dir():
+        return compute()
+    about = repr((find_model(name), dtype, has_vnni())).encode()  # the folder names its commit
+    code = (Path(file).read_bytes() for file in (__file__, int8.__file__))
+    return derived(auto_class.__name__, [about, *code], compute)
+
+
+def _quantised_layers(name: str, auto_class: Any, dtype: torch.dtype) -> Tensors:
+    """From a network of its own, so that the file is unmapped again once it has been read."""
+    found = {}
+    for path, layer in _linear_layers(load_pretrained(name, auto_class, "auto")[1]).items():
+        found[f"{path}.weights"], found[f"{path}.scales"] = mixed_weights(layer.weight, dtype)
+    return found
+
+
+def _linear_layers(network: nn.Module) -> dict[str, nn.Linear]:
+    return {path: layer for path, layer in network.named_modules() if type(layer) is nn.Linear}
+
+
+def mixed_weights(weight: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
+    """W H in int8, and its scales. It is divided by H's size, since H Hᵀ is that times I."""
+    block = math.gcd(BLOCK, weight.shape[1])
+    return int8.quantised(weight, lambda rows: _mixed(rows.to(dtype)) / block)
 
 
 class Int8Linear(nn.Module):
-    def __init__(self, layer: nn.Linear, dtype: torch.dtype, float32_output: bool = False) -> None:
+    def __init__(
+        self,
+        weights: Tensor,
+        scales: Tensor,
+        bias: Tensor | None,
+        dtype: torch.dtype,
+        float32_output: bool = False,
+    ) -> None:
         super().__init__()
-        self.block, self.float32_output = math.gcd(BLOCK, layer.in_features), float32_output
-        self.bias = layer.bias
+        self.multiply, self.bias = int8.product(weights, scales), bias
+        self.float32_output = float32_output
         self.weight = torch.empty(0, dtype=dtype)  # some models read their dtype and device here
-        # H Hᵀ is `block` times the identity.
-        mixed = quantised(layer.weight, lambda w: _mixed(w.to(dtype), self.block) / self.block)
-        self.multiply = product(*mixed)
 
     def forward(self, x: Tensor) -> Tensor:
-        y = self.multiply(_mixed(x.flatten(0, -2), self.block))
+        y = self.multiply(_mixed(x.flatten(0, -2)))
         y = y if self.bias is None else y.add_(self.bias)
         return y.to(y.dtype if self.float32_output else x.dtype).unflatten(0, x.shape[:-1])
 
 
-def _mixed(rows: Tensor, block: int) -> Tensor:
+def _mixed(rows: Tensor) -> Tensor:
+    block = math.gcd(BLOCK, rows.shape[1])
     return (rows.reshape(-1, block) @ _hadamard(block, rows.dtype)).view(rows.shape).float()
 
 

@@ -14,7 +14,7 @@ from ctrlgen.devices import fast_dtype, has_fast_int8
 from ctrlgen.errors import InputError
 from ctrlgen.writers.brief import Brief, escape_markers, messages
 from ctrlgen.writers.cleaning import clean_reply
-from ctrlgen.writers.int8 import quantise
+from ctrlgen.writers.int8 import load_int8
 from ctrlgen.writers.pretrained import load_pretrained
 from ctrlgen.writers.repeats import PRICE, Echoes
 from ctrlgen.writers.rows import Rows, empty_rows
@@ -53,8 +53,7 @@ class LocalWriter(Writer):
 
         dtype = fast_dtype(device)
         if has_fast_int8(device):
-            tokenizer, network = load_pretrained(name, AutoModelForCausalLM, "auto")
-            quantise(network, dtype)
+            tokenizer, network = load_int8(name, AutoModelForCausalLM, dtype)
             network.set_attn_implementation("eager")  # twice as fast as torch's, for a few rows
         else:
             tokenizer, network = load_pretrained(name, AutoModelForCausalLM, dtype)
