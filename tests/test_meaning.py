@@ -329,3 +329,28 @@ def test_a_plain_list_has_each_fact_once(facts, expected):
 def test_a_denial_is_no_hedge():
     (fault,) = rewrite_faults("I probably won't come to it.", "I won't come.", "shorten")
     assert (fault.kind, fault.words) == ("hedge", "probably")
+
+
+@pytest.mark.parametrize(
+    "source, wrong, right",
+    [
+        (
+            "The maximum that you can send in one day is $500.",
+            "You can send $500 a day.",
+            "You can send up to $500 a day.",
+        ),
+        (
+            "Keep the lamp away from water and never cover it.",
+            "Never cover the lamp in water.",
+            "Never cover the lamp or keep it near water.",
+        ),
+        (
+            "The gym is not open to guests on Sunday.",
+            "The gym is closed on Sunday.",
+            "The gym is closed to visitors on Sunday.",
+        ),
+    ],
+)
+def test_a_shortening_keeps_a_bound_each_warning_and_who_is_denied(source, wrong, right):
+    assert rewrite_faults(source, wrong, "shorten")
+    assert not rewrite_faults(source, right, "shorten")

@@ -1,8 +1,9 @@
-"""Words that narrow a noun. Where a claim denies or sets a condition, it says more without them:
+"""Words that narrow a claim. Where it denies or sets a condition, it says more without them:
 
-"not without written consent" is not "not without consent".
+"not without written consent" is not "not without consent", nor is "not open to children" "closed".
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -11,6 +12,7 @@ from ctrlgen.writers.meaning.difference import Difference
 from ctrlgen.writers.meaning.words import (
     FUNCTION_WORDS,
     content,
+    folded,
     lemma,
     readings,
     word_set,
@@ -19,6 +21,10 @@ from ctrlgen.writers.meaning.words import (
 
 _BEFORE_A_VERB = word_set("not never to can could may might must shall should will would do please")
 _FILLER = word_set("single whole entire total actual present current particular kind sort time")
+_AUDIENCE = re.compile(
+    r"\b(?:open|available|free|valid|suitable|accessible|visible) (?:to|for) (.+)"
+)
+_PHRASE_END = re.compile(r"\b(?:at|on|in|from|until|during|after|before)\b")
 
 
 def narrowing_words(claim: Claim) -> Iterator[tuple[str, str]]:
@@ -39,6 +45,16 @@ def lost_narrowing(source: str, text: str, held: Sequence[Claim]) -> Iterator[Di
         before = [a for a, b in pairwise(words) if lemma(b) == lemma(noun)]
         if before and lemma(word) not in kept and content(" ".join(before)) <= old:
             yield Difference("dropped", "condition", f"{word} {noun}")
+
+
+def lost_audience(source: str, text: str, held: Sequence[Claim]) -> Iterator[Difference]:
+    """Those to whom a thing is denied, where the text names neither them nor any in their place."""
+    named_anew = content(" ".join(re.findall(r"\b(?:to|for) (.+)", folded(text)))) - content(source)
+    for clause in (clause for claim in held for clause in claim if clause.negated):
+        found = _AUDIENCE.search(folded(clause.words))
+        audience = _PHRASE_END.split(found[1])[0].strip() if found else ""
+        if content(audience) and not (content(audience) & content(text) or named_anew):
+            yield Difference("dropped", "condition", audience)
 
 
 def _may_modify(before: str, word: str) -> bool:

@@ -9,7 +9,7 @@ from ctrlgen.writers.meaning import qualifiers
 from ctrlgen.writers.meaning.clauses import claims, clauses
 from ctrlgen.writers.meaning.details import detail_differences
 from ctrlgen.writers.meaning.difference import Difference
-from ctrlgen.writers.meaning.narrowing import lost_narrowing
+from ctrlgen.writers.meaning.narrowing import lost_audience, lost_narrowing
 from ctrlgen.writers.meaning.words import (
     FUNCTION_WORDS,
     folded,
@@ -61,6 +61,7 @@ def rewrite_faults(
         *(() if changes else qualifiers.invented_conditions(source, text)),
         *(() if changes else qualifiers.lost_hedges(source, text, held)),
         *(lost_narrowing(source, text, held) if job == "shorten" else ()),
+        *(lost_audience(source, text, held) if job == "shorten" else ()),
         *_changed_owners(source, text),
     ]
     if not allow_new_words:
