@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--column names a column of --requests. Pass that file too.")
     if args.sheet and not args.requests:
         raise InputError("--sheet names a sheet of --requests. Pass that file too.")
-    gc.disable()  # imports make no garbage, and looking for it takes a fifth of their time
+    gc.disable()  # imports make no garbage, so looking for it only slows them
     from ctrlgen.cli.job import open_job, run_job
     from ctrlgen.devices import keep_freed_memory, make_accelerator
 

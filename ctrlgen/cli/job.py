@@ -7,7 +7,7 @@ from contextlib import contextmanager, nullcontext
 from functools import cache
 
 from ctrlgen.cli.display import Display
-from ctrlgen.cli.options import load_model, settings_of
+from ctrlgen.cli.options import check_controls, load_model, settings_of
 from ctrlgen.files.defaults import DefaultModel
 from ctrlgen.files.export import check_destination
 from ctrlgen.files.lock import locked
@@ -16,7 +16,6 @@ from ctrlgen.jobs.requests import SINGLE_REQUEST, read_sheet
 from ctrlgen.jobs.trace import Trace, check_page
 from ctrlgen.lm import DiffusionLM
 from ctrlgen.sampling.filter import shortfall
-from ctrlgen.sampling.registry import parse_control
 from ctrlgen.sampling.sample import Sample, Step
 from ctrlgen.text.terminal import counted, print_note
 
@@ -56,8 +55,7 @@ def open_job(
 
 def _model_choice(args: argparse.Namespace) -> ModelChoice:
     """The model that is named, or else the default one for each request. Each is loaded once."""
-    for spec in args.control if args.model is None else ():
-        parse_control(spec)  # so that a typo is reported before any download
+    check_controls(args)
     default = DefaultModel()
     load = cache(lambda name: load_model(argparse.Namespace(**vars(args) | {"model": name})))
 

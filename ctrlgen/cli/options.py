@@ -58,15 +58,20 @@ def settle_model(args: argparse.Namespace, specs: Iterable[str] = ()) -> str:
     return args.model
 
 
+def check_controls(args: argparse.Namespace) -> None:
+    """Refuse a bad --control before any download. A named model may have controls of its own."""
+    from ctrlgen.sampling.registry import parse_control
+
+    for spec in getattr(args, "control", []) if args.model is None else ():
+        parse_control(spec)
+
+
 def load_model(args: argparse.Namespace, specs: Iterable[str] = ()) -> "DiffusionLM":
     """`specs` are any controls beside those of --control."""
     from ctrlgen.lm import DiffusionLM
-    from ctrlgen.sampling.registry import parse_control
 
-    typed = getattr(args, "control", [])
-    for spec in typed if args.model is None else ():
-        parse_control(spec)  # a slip of the pen should not have to wait for a download
-    model = settle_model(args, [*typed, *specs])
+    check_controls(args)
+    model = settle_model(args, [*getattr(args, "control", []), *specs])
     return DiffusionLM.from_pretrained(model, args.device, getattr(args, "writer", None))
 
 
