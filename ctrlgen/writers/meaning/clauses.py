@@ -45,7 +45,7 @@ _HAZARD = re.compile(
     r"|chok\w+|flammable|fatal|un(?:safe|suitable)|not (?:\w+ )?(?:safe|suitable|recommended)"
     r"|not for|(?:may|can|could|might) (?:contain|cause|induce)|keep (?:\w+ ){0,3}(?:away|out)"
     r"|(?:must|should) (?:not|never))\b|^(?:\w+ )?(?:(?<!i )(?<!we )(?<!you )(?<!they )do not"
-    r"|(?<!\w )never|(?<!\w )avoid)\b"
+    r"|(?:(?<!\w )|(?<=and ))(?:never|avoid))\b"
 )
 
 

@@ -89,6 +89,9 @@ _NUMBER = re.compile(
 )
 _SPAN = re.compile(r"(?im)within|over .*(?:month|year)s$|at least .*(?:minute|hour|day|week)s$")
 _STRICT = re.compile(r"(?i)under|below|over|above|\w+ than|[<>]|exceed|in excess|beyond")
+# A bound that stands apart from its number: "the minimum that you can send is $20", "$20 minimum".
+_BEFORE = re.compile(r"(?i)\b(min|max)imum\b[^.;,\d]{0,60}(?: is| are| of| will be|:) $")
+_AFTER = re.compile(r"(?i) (min|max)imum\b")
 _RANGE = re.compile(r" ?- ?| (?:to|and|or) ")
 
 
@@ -132,6 +135,10 @@ def _number(match: re.Match[str]) -> Number:
     unit = next((unit for unit, forms in _UNITS.items() if re.fullmatch(forms, spelling)), "")
     lower = match["lower"] or match["plus"] or match["or_more"]
     bound = "upper" if match["upper"] or match["or_less"] else "lower" if lower else ""
+    before = match.string[max(match.start() - 80, 0) : match.start()]
+    apart = _BEFORE.search(before) or _AFTER.match(match.string, match.end())
+    if apart and not (bound or match["loose"]):
+        bound = "upper" if apart[1].lower() == "max" else "lower"
     word = (match["loose"] or match["spelt"] or "").lower()
     loose = word in _LOOSE and not (unit and (bound or word == "one"))
     return Number(match[0], match.span(), _value(match), unit, bound, loose)

@@ -22,8 +22,6 @@ _UNCERTAIN = re.compile(
     r"|not (?:sure|certain)"
     r"|(?:expect|estimat|possib|probab|risk|chance|potential|set|due|predict|anticipat|project)\w*)\b"
 )
-_EXTREME = re.compile(r"\b(?:minimum|maximum|smallest|largest|lowest|highest)\b")
-_BOUNDED = re.compile(r"\b(?:min|max|least|most|limit\w*|cap\w*|from|or (?:more|less|fewer))\b")
 _JOINED = re.compile(r"[,;/&]|\b(?:and|or|nor)\b")
 _RELATIVE = re.compile(r"\b\w+(?<!note) (?:that|who|which) (?:is|are|was|were|ha\w+|\w+s?)\b.*")
 
@@ -112,13 +110,6 @@ def _lost_limits(clause: Clause, text: str, narrows: bool) -> Iterator[Differenc
         limits = not number.loose and (narrows or number.bound)
         if limits and all(number.value != other.value for other in new.numbers):
             yield Difference("dropped", "condition", number.words)
-    # In "the minimum that you can take out is $20", the bound stands apart from its number.
-    kept = [other for other in new.numbers if any(other.value == n.value for n in old.numbers)]
-    is_bounded = any(n.bound for n in kept) or any(
-        p.search(folded(text)) for p in (_EXTREME, _BOUNDED)
-    )
-    if (extreme := _EXTREME.search(folded(clause.words))) and kept and not is_bounded:
-        yield Difference("dropped", "condition", extreme[0])
     for date in old.dates:
         if narrows and not any(other.restates(date) for other in new.dates):
             yield Difference("dropped", "condition", date.words)
