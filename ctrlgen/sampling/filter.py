@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from ctrlgen.sampling.plan import Plan
 from ctrlgen.sampling.sample import Sample
@@ -57,8 +58,9 @@ def filtered(
     together, placed = max(1, WINDOW // n), list(plans.items())
     if any(plan.bundle.writer for plan in plans.values()):
         together = 1  # a writer is slow, and a server may fail, so each result is given at once
-    for first in range(0, len(plans), together):
-        tallies = {r: _Tally(plan) for r, plan in placed[first : first + together]}
+    soon = max(1, together // 4)  # the first results need not wait for a whole window
+    for first, last in pairwise([0, *range(soon, len(plans), together), len(plans)]):
+        tallies = {r: _Tally(plan) for r, plan in placed[first:last]}
         samples = _rounds(tallies, n, seed, keep, make)
         yield from samples if together == 1 else sorted(samples, key=lambda s: s.request)
 
