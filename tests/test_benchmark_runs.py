@@ -21,6 +21,7 @@ from ctrlgen.eval.harness import runner
 from ctrlgen.eval.harness.task import Options
 from ctrlgen.eval.methods import fairness, prompted
 from ctrlgen.eval.methods.masked import MaskedRows, masked_drafts
+from ctrlgen.eval.methods.plain import plain_drafts, plain_writer
 from ctrlgen.eval.pages.command import main
 from ctrlgen.eval.tasks import collie, commongen, yelp
 from ctrlgen.files.locate import weights_digest
@@ -90,6 +91,13 @@ def test_the_masked_baseline_avoids_a_pattern(writer):
     asked = Instruction(["[abc]{12}"], [".*(a|bb).*"])
     drafts = masked_drafts(load_writer(writer, DEVICE), Brief(), asked, [0, 1, 2])
     assert all(len(draft) == 12 and "a" not in draft and "bb" not in draft for draft in drafts)
+
+
+def test_the_mask_holds_under_generate_in_transformers(writer):
+    asked, plain = Instruction(["[abc]{12}"]), plain_writer(writer, DEVICE)
+    held, free = (plain_drafts(plain, Brief(), asked, [0, 1], masked) for masked in (True, False))
+    assert all(len(draft) == 12 and set(draft) <= set("abc") for draft in held)
+    assert held[0] != held[1] and held != free
 
 
 @pytest.mark.parametrize(("seconds", "answer"), [(1, ("no", [False])), (9, ("a b", [True]))])

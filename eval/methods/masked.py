@@ -31,10 +31,7 @@ class MaskedRows:
     matchers: Sequence[LLMatcher]
 
     def __post_init__(self) -> None:
-        allowed = [bytearray(matcher.compute_logit_bias()) for matcher in self.matchers]
-        if error := next(filter(None, map(LLMatcher.get_error, self.matchers)), ""):
-            raise InputError(f"llguidance failed: {error}")  # which counts as an empty answer
-        banned = torch.stack([torch.frombuffer(one, dtype=torch.uint8) == 0 for one in allowed])
+        banned = torch.stack([*map(banned_by, self.matchers)])
         self.log_probs = self.rows.log_probs
         self.next_log_probs = self.rows.next_log_probs.masked_fill(banned, -torch.inf)
 
@@ -52,13 +49,25 @@ def masked_drafts(writer: Writer, brief: Brief, asked: Instruction, seeds: list[
     """
     if not isinstance(writer, LocalWriter):
         raise CtrlgenError("the masked baseline needs a local writer, for its logits.")
-    parts = [*map(_terminal, asked.matches), *(f"~{_terminal(p)}" for p in asked.avoids)]
-    grammar = f"start: TEXT\nTEXT: {' & '.join(['/.+/', *parts])}"
-    matcher = LLMatcher(_pieces(writer), grammar, limits=LIMITS)
+    matcher = matcher_for(writer, asked)
     masked = copy.copy(writer)
     vars(masked)["start"] = lambda request: MaskedRows(writer.start(request), [matcher])
     drafts = dict(masked.drafts(brief, seeds))
     return sorted(drafts, key=lambda t: -(drafts[t] or -math.inf) / (len(writer.encode(t)) + 1))
+
+
+def matcher_for(writer: LocalWriter, asked: Instruction) -> LLMatcher:
+    parts = [*map(_terminal, asked.matches), *(f"~{_terminal(p)}" for p in asked.avoids)]
+    grammar = f"start: TEXT\nTEXT: {' & '.join(['/.+/', *parts])}"
+    return LLMatcher(_pieces(writer), grammar, limits=LIMITS)
+
+
+def banned_by(matcher: LLMatcher) -> torch.Tensor:
+    """Whether each piece may not come next."""
+    allowed = bytearray(matcher.compute_logit_bias())
+    if error := matcher.get_error():
+        raise InputError(f"llguidance failed: {error}")  # which counts as an empty answer
+    return torch.frombuffer(allowed, dtype=torch.uint8) == 0
 
 
 def _terminal(pattern: str) -> str:

@@ -7,6 +7,7 @@ import copy
 from collections.abc import Callable
 from itertools import count, islice
 from pathlib import Path
+from typing import Any
 
 from ctrlgen import Bundle
 from ctrlgen.controls import Classifier
@@ -25,19 +26,25 @@ from ctrlgen.writers.pretrained import WRITER
 from ctrlgen.writers.writer import Writer
 
 ROUND = 4  # drafts at a time
-Drafts = Callable[[Writer, Brief, Instruction, list[int]], list[str]]  # one for each seed
+Drafts = Callable[[Any, Brief, Instruction, list[int]], list[str]]  # one for each seed
 
 
-def retrying(name: str, drafts: Drafts) -> Method:
+def retrying(
+    name: str, drafts: Drafts, tries: int = 0, loader: Callable[..., Writer] | None = None
+) -> Method:
+    """With `tries`, it drafts just that many, whatever ctrlgen's time."""
+
     def prepare(task: Task, options: Options) -> Prepared:
-        writer, model, seconds = options.writer or WRITER, task.model, our_seconds(task, options)
+        writer, model = options.writer or WRITER, task.model
+        seconds = 0 if tries else our_seconds(task, options)
 
         def answer(i: int, target: Target, seed: object) -> Generation:
-            loaded, texts = load_writer(writer, pick_device()), list[str]()
+            loaded, texts = (loader or load_writer)(writer, pick_device()), list[str]()
             brief = target.instruction.brief or brief_of(target.prompted(), load(model).bundle)
             seeds, end = (hash((seed, k)) % 2**63 for k in count()), clock() + seconds
             while not texts or clock() < end:
-                texts += (new := drafts(loaded, brief, target.instruction, [*islice(seeds, ROUND)]))
+                some = [*islice(seeds, tries or ROUND)]
+                texts += (new := drafts(loaded, brief, target.instruction, some))
                 if passed := next((t for t in new if _passes(target, t, model)), ""):
                     return Generation(target=i, text=passed, verdicts=[True])
             return Generation(target=i, text=next(filter(None, texts), ""), verdicts=[False])
@@ -45,7 +52,8 @@ def retrying(name: str, drafts: Drafts) -> Method:
         def write(batch: Batch, n: int, seed: int) -> list[Generation]:
             return [answer(i, batch[i], (seed, i, k)) for i in batch for k in range(n)]
 
-        note = f"{Path(writer).name}, asked again for up to {seconds:.1f} s"
+        budget = f"best of {tries}" if tries else f"asked again for up to {seconds:.1f} s"
+        note = f"{Path(writer).name}, {budget}"
         return Prepared(write, (writer, folder_digest(Path(writer))), note)
 
     return Method(name, name.capitalize(), prepare, "baseline")
@@ -67,8 +75,8 @@ def _passes(target: Target, text: str, model: str) -> bool:
     return bool(text) and target.met(Tokens(text))
 
 
-def _free_drafts(writer: Writer, brief: Brief, _: Instruction, seeds: list[int]) -> list[str]:
+def free_drafts(writer: Writer, brief: Brief, _: Instruction, seeds: list[int]) -> list[str]:
     return [draft.text for draft in writer.drafts(brief, seeds)]
 
 
-PROMPTED = retrying("prompted", _free_drafts)
+PROMPTED = retrying("prompted", free_drafts)

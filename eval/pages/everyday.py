@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -11,10 +12,13 @@ from ctrlgen.eval.harness.page import Page
 from ctrlgen.eval.harness.scoring import Line
 from ctrlgen.eval.harness.task import Method, Options, Prepared, Row, Task
 from ctrlgen.eval.markdown import table
+from ctrlgen.eval.methods.masked import masked_drafts
 from ctrlgen.eval.methods.mending import mending
+from ctrlgen.eval.methods.plain import plain_drafts, plain_writer
+from ctrlgen.eval.methods.prompted import free_drafts, retrying
 from ctrlgen.eval.methods.writer_alone import writer_alone
 from ctrlgen.eval.pages.benchmarks import baselines, ours
-from ctrlgen.eval.tasks import documents, passages
+from ctrlgen.eval.tasks import documents, passages, per_minute
 from ctrlgen.eval.tasks.everyday import CAREFUL, CHARS, JOBS, TAGGED
 
 ABOUT = """\
@@ -47,12 +51,22 @@ def _by_server(task: Task, options: Options) -> Prepared:
     return ours(options, options.writer).prepare(task, options)
 
 
+def _with_few_tries() -> Iterator[Method]:
+    """`generate` reads the examples again for each try, so there a second one cannot pay."""
+    for name, drafts in {"prompted": free_drafts, "masked": masked_drafts}.items():
+        plain = partial(plain_drafts, masked=name == "masked")
+        yield retrying(f"{name}-transformers", plain, 1, plain_writer)
+        yield from (retrying(f"{name}-{tries}", drafts, tries) for tries in (1, 4))
+
+
 def page(options: Options) -> Page:
     rows = []
     for task in (*JOBS, CAREFUL, CHARS):
         rows += [Row(task, ours(options, options.writer)), *baselines(task)]
         rows += [Row(task, ours(options, "none", "no-writer"))] * (task.name in NO_PROMPT)
         rows += [Row(task, writer_alone(options.writer, options.preset))] * (task is not CHARS)
+    methods = ours(options, options.writer), *_with_few_tries()
+    rows += [Row(per_minute.TASK, method) for method in methods]
     # A server gives no logits, so its row shows what the Diffusion-LM's edits alone can do.
     rows.append(Row(CHARS, Method("server", "ctrlgen, from a server's drafts", _by_server)))
     # A baseline could only retry by the tagger's verdict, and a judge may not choose samples.
