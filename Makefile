@@ -74,6 +74,7 @@ quality-harm: .venv/.eval
 
 # Calls, time and memory, on idle cores: one to two hours.
 bench: .venv/.judges
+	$(EVAL) speed-jobs
 	$(EVAL) speed-english
 	$(EVAL) speed
 

@@ -63,6 +63,14 @@ def test_a_job_is_timed_through_each_interface(cli, toy_folder):
     assert "unknown job" in cli("bench", "jobs", "--job=lenght", *flags)[2]
 
 
+def test_the_wait_for_a_first_text_is_timed_by_the_number_of_rows(cli, toy_folder, monkeypatch):
+    monkeypatch.setattr("ctrlgen.eval.bench.jobs.SHEETS", (2,))
+    flags = ["--model", toy_folder, "--json"]
+    (row,) = json.loads(cli("bench", "rows", "--job=length", *flags)[1])["rows"]
+    assert [*row] == ["Job", "Milliseconds to check a row", "First text of 2"]
+    assert "unknown job" in cli("bench", "rows", "--job=train", *flags)[2]
+
+
 def test_every_control_of_english_is_in_a_timed_job():
     timed = {spec.partition("=")[0] for specs in REQUESTS.values() for spec in specs}
     assert timed == set(control_names()) - {"semantic"}

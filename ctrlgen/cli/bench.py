@@ -8,7 +8,7 @@ from ctrlgen.cli.options import add_model, add_teacher, add_writer, load_model, 
 from ctrlgen.errors import InputError
 from ctrlgen.files.atomic import check_writable, home_path
 
-SUITES = ("decoders", "presets", "exact", "start", "scaling", "writer", "jobs")
+SUITES = ("decoders", "presets", "exact", "start", "scaling", "writer", "jobs", "rows")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,13 +20,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="decoders (the default): full-sequence against blockwise; presets: against the "
         "paper's configuration; exact: exact controls against none; start: from a cold start; "
         "scaling: time and memory; writer: its drafts, against those of transformers; "
-        "jobs: each job of the manual, alone and in a batch",
+        "jobs: each job of the manual, alone and in a batch; "
+        "rows: the wait for a spreadsheet's first text",
     )
     parser.add_argument("--control", action="append", default=[], metavar="NAME[@WEIGHT]=VALUE")
     parser.add_argument(
         "--requests", type=home_path, metavar="FILE", help="for decoders and presets, taken in turn"
     )
-    parser.add_argument("--job", action="append", default=[], help="for jobs (default: all)")
+    parser.add_argument("--job", action="append", default=[], help="for jobs and rows")
     parser.add_argument("--encoding", help="of that file (default: detected)")
     parser.add_argument("-n", type=int, help="samples (default: 16; presets: 50; scaling: 5,000)")
     parser.add_argument("--repeats", type=int, default=5, help="timed runs of each (default: 5)")
@@ -76,6 +77,7 @@ def run(args: argparse.Namespace) -> int:
         "scaling": bench.scaling,
         "writer": bench.writer,
         "jobs": lambda: bench.jobs(args.job, args.model),
+        "rows": lambda: bench.rows(args.job, args.model),
     }[args.suite]()
 
     machine = describe_machine(lm.bundle.device)
@@ -86,10 +88,9 @@ def run(args: argparse.Namespace) -> int:
         print(json.dumps(setup | record, default=asdict))
     else:
         asked = " + ".join([f"{len(filed)} requests"] * bool(filed) + args.control)
-        nothing = {"exact": "One control at a time", "jobs": "Each job"}.get(
-            args.suite, "No control"
-        )
-        print(escape(f"{asked or nothing}; {machine}."), *blocks, sep="\n\n")
+        each = {"exact": "One control at a time", "jobs": "Each job", "rows": "Each job"}
+        heading = asked or each.get(args.suite, "No control")
+        print(escape(f"{heading}; {machine}."), *blocks, sep="\n\n")
     if args.plot:
         quality = "perplexity" if bench.teacher else "distinct"
         points = {e["name"]: (e["seconds"].median, e[quality]) for e in record["entries"]}

@@ -4,15 +4,15 @@ Each request is the job's template filled with other words, so that no cache ser
 """
 
 import json
-import subprocess
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from importlib.resources import files
 from itertools import count, islice
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen, run
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import IO, Any
 
 from ctrlgen import CtrlgenError, DiffusionLM
 from ctrlgen.errors import unknown
@@ -49,26 +49,43 @@ REQUESTS: dict[str, Sequence[str]] = {
     "acrostic": ["prompt=A poem about the {a}", "acrostic=SEA", "lines=3"],
 }
 JOBS = (*REQUESTS, "document", "score", "train")
+SHEETS = (32, 1000)  # rows
 TRAINING = 0.1  # minutes. `train` takes about what it is given, so this shows its overhead
+CTRLGEN = (sys.executable, "-m", "ctrlgen")
 Timer = Callable[[int], float]  # from a number of requests to seconds
 
 
 class Jobs:
-    def __init__(self, lm: DiffusionLM, flags: Sequence[str]) -> None:
-        """`flags` give the command the same model and writer."""
-        self.lm, self.flags, self.numbers = lm, flags, count()
+    def __init__(self, lm: DiffusionLM, model: str) -> None:
+        self.lm, self.numbers = lm, count()
+        self.flags = [f"--model={model}", *[f"--writer={lm.writer}"] * bool(lm.writer)]
 
     def rows(self, names: Sequence[str], batch: int) -> Iterator[dict[str, Any]]:
         """Seconds. Python has its models loaded, and the command starts a new process."""
-        for name in names:
-            if name not in JOBS:
-                raise unknown("job", name, JOBS)
-        for name in names:
+        for name in _known(names, JOBS):
             row: dict[str, Any] = {"Job": name}
             if name not in ("document", "train"):  # these are commands only
                 self._in_python(name, 1)  # loads the models
                 row |= _both("Python", partial(self._in_python, name), batch)
             yield row | _both("Command", partial(self._by_command, name), batch)
+
+    def waits(self, names: Sequence[str]) -> Iterator[dict[str, Any]]:
+        """How long a row takes to check, and a command to print its first text."""
+        for name in _known(names, REQUESTS):
+            first, *requests = self._filled(REQUESTS[name], SHEETS[0] + 1)
+            self.lm.plan(first)  # loads the tables that all rows share
+            seconds = self._seconds(partial(self.lm.stream, requests))
+            row = {"Job": name, "Milliseconds to check a row": round(1000 * seconds / SHEETS[0], 1)}
+            yield row | {f"First text of {n:,}": self._first_text(name, n) for n in SHEETS}
+
+    def _first_text(self, name: str, size: int) -> float:
+        with TemporaryDirectory() as folder:
+            command = [*CTRLGEN, *self._arguments(name, size, Path(folder))]
+            with Popen(command, stdout=PIPE, stderr=DEVNULL) as process:
+                assert process.stdout
+                seconds = self._seconds(partial(_first_line, process.stdout))
+                process.kill()
+        return round(seconds, 1)
 
     def _filled(self, templates: Sequence[str], size: int) -> list[list[str]]:
         def fields(i: int) -> dict[str, Any]:
@@ -89,7 +106,7 @@ class Jobs:
 
     def _by_command(self, name: str, size: int) -> float:
         with TemporaryDirectory() as folder:
-            command = [sys.executable, "-m", "ctrlgen", *self._arguments(name, size, Path(folder))]
+            command = [*CTRLGEN, *self._arguments(name, size, Path(folder))]
             return self._seconds(partial(_run, command))
 
     def _arguments(self, name: str, size: int, folder: Path) -> list[str]:
@@ -109,13 +126,25 @@ class Jobs:
         return timed(work, self.lm.bundle.device, 1).median
 
 
+def _known(names: Sequence[str], known: Collection[str]) -> Sequence[str]:
+    for name in names:
+        if name not in known:
+            raise unknown("job", name, known)
+    return names
+
+
 def _both(interface: str, seconds: Timer, batch: int) -> dict[str, float]:
     one, each = seconds(1), seconds(batch) / batch
     return {f"{interface}, one": round(one, 2), f"{interface}, each of {batch}": round(each, 2)}
 
 
+def _first_line(output: IO[bytes]) -> None:
+    if not output.readline():
+        raise CtrlgenError("`ctrlgen generate` printed no text.")
+
+
 def _run(command: Sequence[str]) -> None:
     """Status 1 is a request that was not met, which is timed like any other."""
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    done = run(command, capture_output=True, text=True, check=False)
     if done.returncode not in (0, 1) or "Traceback" in done.stderr:
         raise CtrlgenError(f"`ctrlgen {command[3]}` failed: {done.stderr.strip()}")

@@ -147,10 +147,13 @@ class Bench:
         return {"drafts": timings}, [note, table(rows)]
 
     def jobs(self, names: Sequence[str], model: str) -> Report:
-        flags = [f"--model={model}", *[f"--writer={self.lm.writer}"] * bool(self.lm.writer)]
-        rows = [*Jobs(self.lm, flags).rows(names or JOBS, self.n)]
+        rows = [*Jobs(self.lm, model).rows(names or JOBS, self.n)]
         note = "Seconds, from one run. In Python the models are loaded, and a command loads them."
         return {"jobs": rows}, [note, table(rows)]
+
+    def rows(self, names: Sequence[str], model: str) -> Report:
+        rows = [*Jobs(self.lm, model).waits(names or ["keywords", "facts"])]
+        return {"rows": rows}, ["The first text is in seconds, from a cold start.", table(rows)]
 
     def scaling(self) -> Report:
         """Time and peak memory after a tenth, a half and all of `n` requests of varied lengths."""

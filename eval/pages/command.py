@@ -36,7 +36,8 @@ PAGES = {
     "everyday": everyday.page,
     "harm": harm.page,
 }
-TIMED = {"speed": speed.e2e, "speed-english": speed.english}  # these are never cached or rescored
+# These are never cached or rescored.
+TIMED = {"speed": speed.e2e, "speed-english": speed.english, "speed-jobs": speed.jobs}
 MOST_WORKERS = 4  # by default. Each process holds its own torch and model
 
 

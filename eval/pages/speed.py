@@ -40,17 +40,27 @@ def english(options: Options) -> None:
     suites = {
         "Presets under whole tag lists": presets,
         "Exact controls": ["exact", "-n4", "--repeats=3"],
-        "The writer": ["writer", "-n8", "--repeats=3"],
-        "Every job": ["jobs", "-n8"],
         "Cold start": START,
         "Scaling": ["scaling", "-n1000"],
     }
     _publish("english", suites, options)
 
 
-def _publish(model: str, suites: dict[str, list[str]], options: Options, *more: str) -> None:
-    blocks = [render.heading(f"Speed of {model}", "bench", "sampling.md#benchmarks") + "\n"]
-    for title, flags in suites.items():
+def jobs(options: Options) -> None:
+    suites = {
+        "Every job": ["jobs", "-n4"],
+        "Spreadsheets": ["rows"],
+        "The writer": ["writer", "-n8", "--repeats=3"],
+    }
+    _publish("english", suites, options, title="Speed of each job")
+
+
+def _publish(
+    model: str, suites: dict[str, list[str]], options: Options, *more: str, title: str = ""
+) -> None:
+    title = title or f"Speed of {model}"
+    blocks = [render.heading(title, "bench", "sampling.md#benchmarks") + "\n"]
+    for name, flags in suites.items():
         command = [sys.executable, "-m", "ctrlgen", "bench", f"--model={options.model or model}"]
-        blocks.append(f"## {title}\n\n{subprocess.check_output([*command, *flags], text=True)}")
+        blocks.append(f"## {name}\n\n{subprocess.check_output([*command, *flags], text=True)}")
     write_atomically({options.out / f"{options.page}.md": "\n".join([*blocks, *more])})
