@@ -2,6 +2,9 @@
 
 import json
 import shutil
+import subprocess
+import sys
+from importlib.metadata import EntryPoint
 
 import pytest
 import tiny_writer
@@ -14,6 +17,7 @@ from ctrlgen.files.derived import KEPT, derived
 from ctrlgen.models.backbone import Backbone
 from ctrlgen.models.merged import Linear
 from ctrlgen.models.spelling import Speller
+from ctrlgen.sampling.specs import GROUP, installed
 from ctrlgen.writers.brief import Brief
 from ctrlgen.writers.local import LocalWriter
 
@@ -103,3 +107,19 @@ def test_a_downloaded_writer_is_quantised_once_and_one_in_a_folder_each_time(
     first = score("owner/writer")
     monkeypatch.delattr("ctrlgen.writers.int8.mixed_weights")
     assert plain == first == score("owner/writer")
+
+
+def test_a_shipped_models_controls_are_listed_again_without_torch(cli, assets, monkeypatch):
+    status, first, _ = cli("controls", "--model", "e2e")
+    monkeypatch.setenv("HF_ASSETS_CACHE", str(assets.parent))
+    command = [sys.executable, "-X", "importtime", "-m", "ctrlgen", "controls", "--model", "e2e"]
+    again = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
+    assert status == 0 and "--control length=" in first
+    assert again.stdout == first and "torch" not in again.stderr
+
+    monkeypatch.setattr("ctrlgen.cli.controls._listing", lambda _: "anew")
+    with monkeypatch.context() as patch:
+        patch.setitem(installed(), "mine", [EntryPoint("mine", "plugin:Mine", GROUP)])
+        assert cli("controls", "--model", "e2e")[1] == "anew\n"
+    monkeypatch.setattr("ctrlgen.cli.controls.PACKAGES", ["ctrlgen"])  # as if its files had changed
+    assert cli("controls", "--model", "e2e")[1] == "anew\n"

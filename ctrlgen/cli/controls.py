@@ -6,17 +6,24 @@ import shlex
 import textwrap
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from importlib.util import find_spec
 from itertools import groupby
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ctrlgen.cli.options import add_model, add_plugin, load_model
+from ctrlgen.cli.options import add_model, add_plugin, load_model, settle_model
 from ctrlgen.errors import CtrlgenError, InputError
+from ctrlgen.files.derived import derived_text
+from ctrlgen.files.locate import shipped_models
+from ctrlgen.sampling.specs import installed
 
 if TYPE_CHECKING:
     from ctrlgen.jobs.catalogue import Entry
     from ctrlgen.lm import DiffusionLM
 
 DOWNLOADS = ("classifier",)  # trying their examples would fetch a model
+PACKAGES = ("ctrlgen", "ctrlgen.controls", "ctrlgen.classifiers")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,17 +32,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    """Trying each example takes the model, so the list of a shipped one is kept on disk."""
+    points = (point for found in installed().values() for point in found)
+    has_plugins = not all(point.value.startswith("ctrlgen.") for point in points)
+    if settle_model(args) in shipped_models() and not (has_plugins or args.device):
+        sources = [args.model.encode(), *_installation()]
+        print(derived_text("controls", sources, partial(_listing, args)))
+    else:
+        print(_listing(args))
+    return 0
+
+
+def _installation() -> Iterator[bytes]:
+    """The name, size and time of each of our own files, the shipped models' among them."""
+    for spec in filter(None, map(find_spec, PACKAGES)):
+        for path in sorted(Path(spec.origin or "").parent.rglob("*")):
+            if path.is_file() and path.suffix != ".pyc":
+                yield repr((path, path.stat().st_size, path.stat().st_mtime_ns)).encode()
+
+
+def _listing(args: argparse.Namespace) -> str:
     from ctrlgen.jobs.catalogue import catalogue
 
     lm = load_model(args)
     words = len(lm.bundle.vocabulary.words)
-    print(f"{args.model}: {words:,} words, sentences of up to {lm.bundle.max_length} tokens")
+    blocks = [f"{args.model}: {words:,} words, sentences of up to {lm.bundle.max_length} tokens"]
     for purpose, entries in groupby(catalogue(lm.bundle), lambda entry: entry.purpose):
-        print(f"\n{purpose.upper()}")
+        blocks.append(purpose.upper())
         for entry in entries:
-            print(f"\n{entry.name}", *map(_indented, filter(None, _lines(lm, entry))), sep="\n")
-    print("\nA scope holds a control to some sentences or lines: each:words=8-12, 2:…, last:…")
-    return 0
+            blocks.append("\n".join([entry.name, *map(_indented, filter(None, _lines(lm, entry)))]))
+    blocks.append(
+        "A scope holds a control to some sentences or lines: each:words=8-12, 2:…, last:…"
+    )
+    return "\n\n".join(blocks)
 
 
 def _indented(line: str) -> str:
