@@ -102,9 +102,10 @@ def test_masked_slots_that_share_their_hints_are_read_as_each_would_be(adapted_f
         text._replace(x=text.x.masked_fill(text.noisy[..., None], x)) for x in (0, 1e-9)
     )
     kinds = 3 * torch.randn(3, len(denoiser.table), generator=torch.Generator().manual_seed(0))
-    hints = kinds[[2, 0, 2, 1, 0, 0]]
-    shared, each = (denoiser.predict(latents, hints).logits for latents in (masked, faint))
-    torch.testing.assert_close(shared, each, rtol=0, atol=1e-4)
+    denoiser.prepare_to_sample(int8=False)
+    for hints in (kinds[[2, 0, 2, 0, 0, 0]], kinds[[0, 1, 2, 2, 1, 0]]):  # then some are recalled
+        shared, each = (denoiser.predict(latents, hints).logits for latents in (masked, faint))
+        torch.testing.assert_close(shared, each, rtol=0, atol=1e-4)
 
 
 def test_the_backbone_agrees_with_that_of_transformers_and_so_does_its_gradient(tmp_path):

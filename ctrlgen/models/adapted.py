@@ -33,13 +33,13 @@ from ctrlgen.models.merged import Linear, calibrations, merged, quantise
 from ctrlgen.models.reader import LEVEL_FEATURES, level_features, word_evidence
 from ctrlgen.models.roberta import AdaptedLinear, Encoder
 from ctrlgen.models.spelling import Spelt
-from ctrlgen.text.numbering import alike
 from ctrlgen.text.vocabulary import END, SPECIALS, START
 
 END_REACH = 16  # slots further than this from the end of the canvas share one position vector
 AMPLIFIER_SIZE = 128
 AMPLIFIER_KEY = "doubt"  # its name in saved weights and checkpoints
 INPUT_GAIN = 0.2  # scales what is added to the backbone's word vectors, which are small
+REMEMBERED = 2048  # inputs of masked slots
 
 
 class AdaptedConfig(DenoiserConfig):
@@ -83,6 +83,7 @@ class AdaptedDenoiser(Denoiser):
         nn.init.zeros_(amplifier.get_parameter("2.weight"))
         self.add_module(AMPLIFIER_KEY, amplifier)
         self.merged: Encoder | None = None
+        self._inputs: dict[int, Tensor] = {}  # of masked slots, by a hash of their evidence
 
     @property
     def table(self) -> Tensor:
@@ -95,6 +96,7 @@ class AdaptedDenoiser(Denoiser):
     def with_words(self, words: Sequence[str]) -> Self:
         view = copy.copy(self)
         view._modules = self._modules | {"lexicon": self.lexicon.with_words(words)}
+        view._inputs = {}
         return view
 
     @torch.no_grad()
@@ -109,7 +111,7 @@ class AdaptedDenoiser(Denoiser):
             self.predict(self._random_latents())
             return calibrations(layers)
 
-        self.merged = self.backbone.encoder(linear)
+        self.merged, self._inputs = self.backbone.encoder(linear), {}
         self.compare = Linear(lambda: vectors, vectors.new_zeros(len(vectors)), int8)
         layers.append(self.compare)
         if int8:
@@ -177,17 +179,17 @@ class AdaptedDenoiser(Denoiser):
         evidence, sigma = word_evidence(some, table, self.schedule), self.schedule.sigma(some.t)
         if hints is not None:
             evidence = evidence + hints if masked else evidence.add_(hints)
-        if masked and hints is not None:
-            kinds, firsts = alike(evidence.detach().cpu().numpy())
-            read = self._read(evidence[firsts], sigma.expand(len(firsts), 1))[kinds]
+        is_frozen = self.merged is not None and not torch.is_grad_enabled()
+        if masked and hints is not None and is_frozen:
+            read = self._recalled(evidence, sigma)
         else:
-            read = self._read(evidence, sigma, blank=masked)
+            read = self._read(evidence, sigma.expand(len(evidence), 1), masked and hints is None)
         inputs = latents.x.new_zeros(*noisy.shape, self.from_end.shape[1])
         clean = latents.mask & ~noisy
         inputs[clean] = self.lexicon.look_up(likeliest(latents.x[clean].detach() @ table.T))
         inputs[noisy] = read.float()
         h = self._context(inputs, latents.mask, noisy)
-        if self.merged and not torch.is_grad_enabled():
+        if is_frozen:
             return Prediction(self.lexicon.logits(h, self.compare(h)).add_(evidence))
         return Prediction(self.lexicon.logits(h, h @ self.lexicon.vectors.T) + evidence)
 
@@ -220,6 +222,15 @@ class AdaptedDenoiser(Denoiser):
         mask = self.lexicon.speller.mask_vector
         amplified = self.get_submodule(AMPLIFIER_KEY)(torch.cat(features, -1))
         return shift + mask + gate * (prior_mean - mask) + INPUT_GAIN * amplified
+
+    def _recalled(self, evidence: Tensor, sigma: Tensor) -> Tensor:
+        """`_read` for masked slots, whose hints are the same at every call of a draft."""
+        self._inputs = known = self._inputs if len(self._inputs) < REMEMBERED else {}
+        keys = [hash(row.tobytes()) for row in evidence.cpu().numpy()]
+        if new := {key: i for i, key in enumerate(keys) if key not in known}:
+            found = self._read(evidence[[*new.values()]], sigma.expand(len(new), 1))
+            known.update(zip(new, found, strict=True))
+        return torch.stack([known[key] for key in keys])
 
     def _positioned(self, inputs: Tensor, mask: Tensor) -> Tensor:
         """The inputs, each with a vector for its distance from the end of its canvas."""

@@ -15,7 +15,7 @@ guiding the latents that the denoiser predicts, whose movement is then read as e
 import torch
 from torch import Tensor
 
-from ctrlgen.models.denoiser import Latents, Prediction
+from ctrlgen.models.denoiser import Latents, Prediction, belief
 from ctrlgen.models.reader import evidence_of_move
 from ctrlgen.models.state import OPEN
 from ctrlgen.sampling.batch import Batch
@@ -25,11 +25,12 @@ from ctrlgen.text.vocabulary import SPECIALS
 
 GUIDED_LEVEL = 0.35  # the t/T at which controls are shown the predicted latents
 DECISIVE = 10.0  # a factor on logits that leaves next to no chance to the draw
+SURE = 0.6  # a slot whose likeliest word has a higher probability is written at once
 HEAD_START = 1  # of hinted slots, in an order drawn from 0 to 1
 
 
 def reveal(batch: Batch, words: Tensor, active: Tensor, temperature: float) -> Tensor:
-    """Write the `active` slots on an even schedule, in no more calls than there are slots."""
+    """Write the `active` slots on an even schedule or ahead of it, and at least one a call."""
     total, words = active.sum(1, keepdim=True), words.clone()
     chance = uniform(batch.generators, words.shape[1]).to(words.device)
     # Required words that were placed beforehand have had their share of the calls.
@@ -55,10 +56,12 @@ def reveal(batch: Batch, words: Tensor, active: Tensor, temperature: float) -> T
             own = opens[rows][row] & (slot == 1)
             logits[own] = _opening(batch.select(opens.nonzero().flatten().tolist()), logits[own])
         drawn = some.draw(so_far, logits, temperature)
-        order = _uncertainty(so_far, logits) if batch.settings.surest_first else chance[rows]
+        uncertainty = _uncertainty(so_far, logits)
+        order = uncertainty if batch.settings.surest_first else chance[rows]
         place = (order - HEAD_START * first[rows]).masked_fill(~left[rows], 2).argsort(1).argsort(1)
         written = total - left.sum(1, keepdim=True)
         due = (written[rows] + place) * steps[rows] < (step + 1) * total[rows]
+        due |= (place == 0) | _ahead_of_turn(so_far, uncertainty)
         words[rows] = torch.where(due & left[rows], drawn, so_far)
     return words
 
@@ -74,8 +77,18 @@ def _opening(batch: Batch, logits: Tensor) -> Tensor:
 
 def _uncertainty(words: Tensor, logits: Tensor) -> Tensor:
     """For each OPEN slot, the chance that its likeliest word is wrong."""
-    wrong = 1 - logits.softmax(-1).amax(-1)
+    wrong = 1 - belief(logits).amax(-1)
     return wrong.new_zeros(words.shape).masked_scatter(words == OPEN, wrong)
+
+
+def _ahead_of_turn(words: Tensor, uncertainty: Tensor) -> Tensor:
+    """The slots that would gain little by waiting for more of their context.
+
+    Either the denoiser is sure of the slot, or both its neighbours have been written. This must
+    not depend on the word that was drawn, or likely words would be favoured and texts less varied.
+    """
+    open_slots = words == OPEN
+    return (1 - uncertainty > SURE) | ~(open_slots.roll(1, 1) | open_slots.roll(-1, 1))
 
 
 def _push(batch: Batch, words: Tensor, logits: Tensor) -> Tensor:
