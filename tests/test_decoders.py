@@ -15,7 +15,7 @@ DRAFT = {"seed": 0, "repair": 0, "best_of": 1}
 @pytest.fixture
 def on_schedule(monkeypatch):
     """No slot is revealed ahead of its turn, so the calls depend on the settings alone."""
-    monkeypatch.setattr(reveal, "_ahead_of_turn", lambda *_: False)
+    monkeypatch.setattr(reveal, "SURE", 1)
 
 
 @pytest.mark.parametrize(
@@ -97,15 +97,14 @@ def test_the_surest_slot_can_be_written_first(lm, on_schedule, seen):
         assert before.keys() - after.keys() == {max(before, key=before.get)}
 
 
-def test_sure_slots_and_lone_ones_are_written_ahead_of_their_turn(lm, seen):
-    sure_only = lone_only = 0
+def test_sure_slots_are_written_ahead_of_their_turn(lm, seen):
+    calls = 0
     for seed in range(8):
         seen.clear()
         lm.generate("length=8", **DRAFT | {"seed": seed})
         for before, after in pairwise([*seen, {}]):
             sure = {slot for slot in before if before[slot] > reveal.SURE}
-            lone = {slot for slot in before if not {slot - 1, slot + 1} & before.keys()}
             written = before.keys() - after.keys()
-            assert written and written >= sure | lone and len(written - sure - lone) <= 1
-            sure_only, lone_only = sure_only + len(sure - lone), lone_only + len(lone - sure)
-    assert sure_only and lone_only
+            assert written and written >= sure and len(written - sure) <= 1
+        calls += len(seen)
+    assert calls < 8 * 8

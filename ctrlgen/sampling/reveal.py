@@ -4,6 +4,10 @@ Hinted slots come first: left till last, they are forced into a sentence that wa
 them. Beyond that the order is random, since committing the surest first would make every text of
 one length much the same. Given text removes that danger, and a gap then grows out of its context.
 
+A slot whose word is nearly certain is written ahead of its turn, which saves calls. That must not
+depend on the word drawn, or likely words would be favoured and texts less varied. A slot between
+two written words does wait: written together, such words are grammatical but make less sense.
+
 A blank canvas with no hints begins with its first word, drawn at temperature 1 and the same for all
 candidates. Any opening can be continued soundly, and a lower temperature or selection among
 openings would make "I" open a third of all texts.
@@ -61,7 +65,7 @@ def reveal(batch: Batch, words: Tensor, active: Tensor, temperature: float) -> T
         place = (order - HEAD_START * first[rows]).masked_fill(~left[rows], 2).argsort(1).argsort(1)
         written = total - left.sum(1, keepdim=True)
         due = (written[rows] + place) * steps[rows] < (step + 1) * total[rows]
-        due |= (place == 0) | _ahead_of_turn(so_far, uncertainty)
+        due |= (place == 0) | (1 - uncertainty > SURE)
         words[rows] = torch.where(due & left[rows], drawn, so_far)
     return words
 
@@ -79,16 +83,6 @@ def _uncertainty(words: Tensor, logits: Tensor) -> Tensor:
     """For each OPEN slot, the chance that its likeliest word is wrong."""
     wrong = 1 - belief(logits).amax(-1)
     return wrong.new_zeros(words.shape).masked_scatter(words == OPEN, wrong)
-
-
-def _ahead_of_turn(words: Tensor, uncertainty: Tensor) -> Tensor:
-    """The slots that would gain little by waiting for more of their context.
-
-    Either the denoiser is sure of the slot, or both its neighbours have been written. This must
-    not depend on the word that was drawn, or likely words would be favoured and texts less varied.
-    """
-    open_slots = words == OPEN
-    return (1 - uncertainty > SURE) | ~(open_slots.roll(1, 1) | open_slots.roll(-1, 1))
 
 
 def _push(batch: Batch, words: Tensor, logits: Tensor) -> Tensor:
