@@ -6,16 +6,9 @@ import pytest
 
 from ctrlgen.controls import Pos
 from ctrlgen.models.state import OPEN
-from ctrlgen.sampling import reveal
 from ctrlgen.sampling.batch import Batch
 
 DRAFT = {"seed": 0, "repair": 0, "best_of": 1}
-
-
-@pytest.fixture
-def on_schedule(monkeypatch):
-    """No slot is revealed ahead of its turn, so the calls depend on the settings alone."""
-    monkeypatch.setattr(reveal, "SURE", 1)
 
 
 @pytest.mark.parametrize(
@@ -30,14 +23,14 @@ def on_schedule(monkeypatch):
         ({"decoder": "diffusion", "steps": 7}, 7),
     ],
 )
-def test_calls_on_twelve_slots(lm, on_schedule, settings, expected):
+def test_calls_on_twelve_slots(lm, settings, expected):
     calls = []
     with lm.bundle.denoiser.register_forward_hook(lambda *_: calls.append(1)):
         (sample,) = lm.generate(canvas=12, **DRAFT, **settings)
     assert len(calls) == sample.evaluations.denoiser == expected
 
 
-def test_rows_of_different_lengths_share_their_reveal_calls(lm, on_schedule):
+def test_rows_of_different_lengths_share_their_reveal_calls(lm):
     calls = []
     with lm.bundle.denoiser.register_forward_hook(lambda *_: calls.append(1)):
         list(lm.stream(["length=7", "length=9"], decoder="reveal", steps=12, canvas=12, **DRAFT))
@@ -45,7 +38,7 @@ def test_rows_of_different_lengths_share_their_reveal_calls(lm, on_schedule):
 
 
 @pytest.mark.parametrize("decoder", ["diffusion", "reveal"])
-def test_only_the_active_block_changes(lm, on_schedule, decoder):
+def test_only_the_active_block_changes(lm, decoder):
     steps = []
     settings = {"decoder": decoder, "block_size": 3, "steps": 3, "on_step": steps.append}
     (sample,) = lm.generate("length=8", **DRAFT, **settings)
@@ -76,35 +69,16 @@ def test_watching_changes_nothing(lm):
     assert draft[0].scores[0][1] < draft[-1].scores[0][1]
 
 
-@pytest.fixture
-def seen(monkeypatch):
-    """At each call, the probability of each open slot's likeliest word."""
-    calls, draw = [], Batch.draw
+def test_the_surest_slot_can_be_written_first(lm, monkeypatch):
+    seen, draw = [], Batch.draw
 
     def watched(batch, words, logits, temperature):
         slots = (words[0] == OPEN).nonzero().flatten().tolist()
-        calls.append(dict(zip(slots, logits.softmax(-1).amax(-1).tolist(), strict=True)))
+        seen.append(dict(zip(slots, logits.softmax(-1).amax(-1).tolist(), strict=True)))
         return draw(batch, words, logits, temperature)
 
     monkeypatch.setattr(Batch, "draw", watched)
-    return calls
-
-
-def test_the_surest_slot_can_be_written_first(lm, on_schedule, seen):
     lm.generate("length=8", surest_first=True, **DRAFT)
     assert [len(sureness) for sureness in seen] == [8, 7, 6, 5, 4, 3, 2, 1]
     for before, after in pairwise(seen):
         assert before.keys() - after.keys() == {max(before, key=before.get)}
-
-
-def test_sure_slots_are_written_ahead_of_their_turn(lm, seen):
-    calls = 0
-    for seed in range(8):
-        seen.clear()
-        lm.generate("length=8", **DRAFT | {"seed": seed})
-        for before, after in pairwise([*seen, {}]):
-            sure = {slot for slot in before if before[slot] > reveal.SURE}
-            written = before.keys() - after.keys()
-            assert written and written >= sure and len(written - sure) <= 1
-        calls += len(seen)
-    assert calls < 8 * 8

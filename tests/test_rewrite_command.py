@@ -119,6 +119,12 @@ def placed(source, *specs):
     [
         ("Such as fish, milk and eggs.", "leaves a fragment"),
         ("Because it is hungry, and thin.", "leaves a fragment"),
+        ("Since it is hungry.", "leaves a fragment"),
+        ("Instead of milk.", "leaves a fragment"),
+        ("Note that if it is hungry.", "leaves a fragment"),
+        ("An example: if it is hungry.", "leaves a fragment"),
+        ("Note that if it is hungry, it eats fish.", ""),
+        ("Note that for now it eats fish.", ""),
         ("For example, it eats fish.", ""),
         ("Is it fish?", ""),
     ],

@@ -17,11 +17,13 @@ _NEEDS_IT = re.compile(r"(?:not|never|\w+n['’]t|more|most|less|as|so|too|how|t
 # Where two clauses meet that can each stand alone, since the second has its own subject.
 _SUBJECT = r"(?:I|we|you|he|she|it|they|there|this)\b"
 _JOINT = re.compile(rf"(?:, and|;) (?={_SUBJECT})|[,;] (?=(?:but|so) (?:\w+ ){{0,2}}{_SUBJECT})")
+_LEAD_IN = r"(?:[^:]*: |note (?:\w+ )?that )?"
+_SUBORDINATOR = r"(?:although|because|if|since|though|unless|when|whereas|while)"
 # A piece that opens so has no main clause: at all, or unless one follows a comma.
 _FRAGMENT = re.compile(
     r"(?:such as|which|including|as well as|rather than|is|are|does|has)\b[^?]*"
-    r"|(?:as|because|by|for|if|in|like|only (?:if|when|below|above|after)|so that|to|unless|"
-    r"whereas|while|with|without|when)\b(?:[^,:]|, (?:and|or|which|who)\b)*",
+    rf"|(?:{_LEAD_IN}{_SUBORDINATOR}|as|by|for|in|instead of|like|so that|to|with|without|"
+    r"only (?:if|when|below|above|after))\b(?:[^,:]|, (?:and|or|which|who)\b)*",
     re.IGNORECASE,
 )
 
