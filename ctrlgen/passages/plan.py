@@ -11,7 +11,7 @@ from ctrlgen.bundle import Bundle
 from ctrlgen.control import Composition, Control, attributed
 from ctrlgen.errors import ControlError, InputError, quoted
 from ctrlgen.passages.carried import Resumed, share_of
-from ctrlgen.passages.sizing import Sizing
+from ctrlgen.passages.sizing import ROOMY, Sizing
 from ctrlgen.passages.units import NewLine, NewPart, NewSentence, Unrepeated
 from ctrlgen.sampling.bound import Bound, bind, brief_of
 from ctrlgen.sampling.plan import Plan, make_plan
@@ -20,7 +20,6 @@ from ctrlgen.text.vocabulary import SPECIALS
 from ctrlgen.writers.brief import Brief
 from ctrlgen.writers.pretrained import NONE
 
-ROOMY = 0.6  # of a canvas. A writer pads a longer text to fit, so it gets a sentence at a time
 REHEARSALS = 3  # before a request is refused
 
 

@@ -15,6 +15,7 @@ from ctrlgen.text.outline import EACH, Outline, Range, Stretch, Unit, covers
 
 MOST_WORDS, MOST_PARTS = 500, 100
 USUAL = {"sentence": 14, "line": 7}  # words, unless the model writes alone, and shorter texts
+ROOMY = 0.6  # of a canvas. A writer pads a longer text to fit, so it gets a sentence at a time
 SEPARATORS = {"sentence": " ", "line": "\n"}
 
 
@@ -36,7 +37,7 @@ class Sizing:
         unit: Unit = next((outline.unit for outline in found if outline.unit), "sentence")
         shares = bundle.corpus.length_shares(bundle.max_length)
         own_mean = float(shares @ np.arange(len(shares))) - 1
-        usual = USUAL[unit] if has_writer else min(USUAL[unit], own_mean)
+        usual = min(USUAL[unit], ROOMY * bundle.max_length if has_writer else own_mean)
         cuts = [outline.cut for outline in found if outline.cut]
         own = list(cuts[0](unit)) if cuts else [Stretch("", 1)]
         return cls(
