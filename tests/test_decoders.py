@@ -69,16 +69,35 @@ def test_watching_changes_nothing(lm):
     assert draft[0].scores[0][1] < draft[-1].scores[0][1]
 
 
-def test_the_surest_slot_can_be_written_first(lm, monkeypatch):
-    seen, draw = [], Batch.draw
+@pytest.fixture
+def seen(monkeypatch):
+    """At each call, the probability of each open slot's likeliest word."""
+    calls, draw = [], Batch.draw
 
     def watched(batch, words, logits, temperature):
         slots = (words[0] == OPEN).nonzero().flatten().tolist()
-        seen.append(dict(zip(slots, logits.softmax(-1).amax(-1).tolist(), strict=True)))
+        calls.append(dict(zip(slots, logits.softmax(-1).amax(-1).tolist(), strict=True)))
         return draw(batch, words, logits, temperature)
 
     monkeypatch.setattr(Batch, "draw", watched)
+    return calls
+
+
+def test_the_surest_slot_can_be_written_first(lm, seen):
     lm.generate("length=8", surest_first=True, **DRAFT)
     assert [len(sureness) for sureness in seen] == [8, 7, 6, 5, 4, 3, 2, 1]
     for before, after in pairwise(seen):
         assert before.keys() - after.keys() == {max(before, key=before.get)}
+
+
+def test_nearly_certain_slots_are_written_ahead_of_their_turn(lm, seen):
+    calls = 0
+    for seed in range(8):
+        seen.clear()
+        lm.generate("length=8", certainty=0.6, **DRAFT | {"seed": seed})
+        for before, after in pairwise([*seen, {}]):
+            certain = {slot for slot in before if before[slot] > 0.6}
+            written = before.keys() - after.keys()
+            assert written and written >= certain and len(written - certain) <= 1
+        calls += len(seen)
+    assert calls < 8 * 8

@@ -56,7 +56,7 @@ class AdaptedDenoiser(Denoiser):
     # ones, and most words that a random bias favours are wrong.
     sampler_defaults = MappingProxyType(
         {"decoder": "reveal", "surest_first": True, "best_of": 8, "step_size": 0.1}
-        | {"noise": 0.7, "temperature": 0.7, "variety": 0.0}
+        | {"noise": 0.7, "temperature": 0.7, "variety": 0.0, "certainty": 0.6}
     )
     takes_new_words = True
     config: AdaptedConfig

@@ -29,7 +29,6 @@ from ctrlgen.text.vocabulary import SPECIALS
 
 GUIDED_LEVEL = 0.35  # the t/T at which controls are shown the predicted latents
 DECISIVE = 10.0  # a factor on logits that leaves next to no chance to the draw
-SURE = 0.6  # a slot whose likeliest word has a higher probability is written at once
 HEAD_START = 1  # of hinted slots, in an order drawn from 0 to 1
 
 
@@ -65,7 +64,7 @@ def reveal(batch: Batch, words: Tensor, active: Tensor, temperature: float) -> T
         place = (order - HEAD_START * first[rows]).masked_fill(~left[rows], 2).argsort(1).argsort(1)
         written = total - left.sum(1, keepdim=True)
         due = (written[rows] + place) * steps[rows] < (step + 1) * total[rows]
-        due |= (place == 0) | (1 - uncertainty > SURE)
+        due |= (place == 0) | (1 - uncertainty > batch.settings.certainty)
         words[rows] = torch.where(due & left[rows], drawn, so_far)
     return words
 

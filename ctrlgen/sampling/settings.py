@@ -25,6 +25,9 @@ class Settings(Config):
         "diffusion", description="denoise every slot, or unmask a few at a time"
     )
     surest_first: bool = Field(False, description="unmask the surest slots first, not at random")
+    certainty: float = Field(
+        1.0, ge=0, le=1, description="unmask a slot at once if one word is likelier than this"
+    )
     block_size: int | None = Field(None, ge=1, description="decode this many slots at a time")
     steps: int = Field(12, ge=1, le=100_000, description="denoiser calls, for each block")
     stop: float = Field(0.6, ge=0, lt=1, description="t/T at which the words count as settled")
