@@ -26,6 +26,7 @@ VARIANTS = [
     (sampler("no-gradient", guidance_steps=0), [E2E_TAGS]),
     (sampler("one-draft-no-gradient", guidance_steps=0, **ONE_DRAFT), SYNTAX),
     (sampler("one-draft-no-hints", hints=False, **ONE_DRAFT), [TAGS]),
+    (sampler("certain-slots-wait", certainty=1, **ONE_DRAFT), [TAGS]),
     (_patched("hints-not-first", "reveal.HEAD_START", 0, **ONE_DRAFT), [OPENINGS]),
     (sampler("no-selection", best_of=1), [E2E_TAGS]),
     (sampler("no-repair", repair=0), SCORING),
