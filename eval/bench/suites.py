@@ -59,9 +59,11 @@ class Bench:
     def decoders(self, names: Sequence[str], steps: int, size: int, canvas: int | None) -> Report:
         """Full-sequence, blockwise, and full-sequence again with the blockwise run's calls."""
         entries, each = [], max(1, steps // 2)
-        on_schedule = {"repair": 0, "best_of": 1, "certainty": 1}  # so the steps fix the calls
         for name in names:
-            run = partial(self._entry, decoder=name, canvas=canvas, **on_schedule)
+            # One draft, with no slot ahead of its turn, so that the steps fix the calls.
+            run = partial(
+                self._entry, decoder=name, canvas=canvas, repair=0, best_of=1, certainty=1
+            )
             entries.append(run(f"{name}, {steps} steps", steps=steps))
             blocks = f"{name}, blocks of {size}, {each} steps each"
             entries.append(run(blocks, steps=each, block_size=size))
