@@ -130,15 +130,6 @@ def test_drafts_depend_only_on_their_seeds_and_request(writer):
     assert len({tuple(reply) for reply, _ in together}) == 3
 
 
-def test_a_sentence_of_a_paragraph_pays_for_taking_up_earlier_wording(writer):
-    brief = Brief("prose", lines=2, before=("The cat sat on the mat",))
-    echoes, (sat, *_) = writer.echoes(brief), writer.encode(" sat")
-    assert echoes.after(writer.encode("The cat")) == [sat]
-    assert echoes.after(writer.encode("The")) == writer.encode(" cat")
-    assert echoes.after(writer.encode("a mat")) == []
-    assert writer.echoes(replace(brief, job="verse")).after(writer.encode("The cat")) == []
-
-
 def test_a_draft_ends_at_the_end_piece_and_is_dropped_if_cut_off(writer, monkeypatch):
     script = [*writer.encode('"The cat sat."'), *writer.end_pieces]
     for room, expected in [(len(script), "The cat sat."), (len(script) - 3, "")]:

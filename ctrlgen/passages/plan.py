@@ -11,7 +11,7 @@ from ctrlgen.bundle import Bundle
 from ctrlgen.control import Composition, Control, attributed
 from ctrlgen.errors import ControlError, InputError, quoted
 from ctrlgen.passages.carried import Resumed, share_of
-from ctrlgen.passages.sizing import ROOMY, Sizing
+from ctrlgen.passages.sizing import Sizing
 from ctrlgen.passages.units import NewLine, NewPart, NewSentence, Unrepeated
 from ctrlgen.sampling.bound import Bound, bind, brief_of
 from ctrlgen.sampling.plan import Plan, make_plan
@@ -20,6 +20,7 @@ from ctrlgen.text.vocabulary import SPECIALS
 from ctrlgen.writers.brief import Brief
 from ctrlgen.writers.pretrained import NONE
 
+ROOMY = 0.6  # of a canvas. A writer pads a longer text to fit, so it gets a sentence at a time
 REHEARSALS = 3  # before a request is refused
 
 
@@ -86,13 +87,12 @@ def plan_request(
     is_long = words > bundle.max_length
     asked = Brief.joined([*map(brief_of, outlines)])
     is_cramped = words > ROOMY * bundle.max_length and asked.prompt
-    has_writer = bool(asked.prompt) or writer not in (None, NONE)
     # A writer is asked for a missing sentence alone, and need not copy the text around it.
-    may_lack_one = asked.template and has_writer
+    may_lack_one = asked.template and (asked.prompt or writer not in (None, NONE))
     has_parts = any(outline.unit or outline.part_words for outline in outlines.values())
     if not (is_long or is_cramped or may_lack_one or has_parts):
         return planner(request)
-    sizing = Sizing.of(outlines, bundle, has_writer)
+    sizing = Sizing.of(outlines, bundle)
     view, controls = bind(request.parts, bundle, writer)
     unshared = [b for b in controls if _takes_one_canvas(b) and not b.writes("share")]
     if sizing.unit == "sentence" and not is_long and (unshared or not sizing.has_free_stretch):

@@ -14,8 +14,7 @@ from ctrlgen.errors import InputError, quoted
 from ctrlgen.text.outline import EACH, Outline, Range, Stretch, Unit, covers
 
 MOST_WORDS, MOST_PARTS = 500, 100
-USUAL = {"sentence": 14, "line": 7}  # words, unless the model writes alone, and shorter texts
-ROOMY = 0.6  # of a canvas. A writer pads a longer text to fit, so it gets a sentence at a time
+USUAL = {"sentence": 14, "line": 7}  # words, unless the model's own texts are shorter
 SEPARATORS = {"sentence": " ", "line": "\n"}
 
 
@@ -31,13 +30,12 @@ class Sizing:
     own: Sequence[Stretch]  # the user's own text. Each stretch with no source may become several
 
     @classmethod
-    def of(cls, outlines: Mapping[Control, Outline], bundle: Bundle, has_writer: bool) -> Self:
+    def of(cls, outlines: Mapping[Control, Outline], bundle: Bundle) -> Self:
         _refuse_contradictions(outlines)
         found = outlines.values()
         unit: Unit = next((outline.unit for outline in found if outline.unit), "sentence")
         shares = bundle.corpus.length_shares(bundle.max_length)
-        own_mean = float(shares @ np.arange(len(shares))) - 1
-        usual = min(USUAL[unit], ROOMY * bundle.max_length if has_writer else own_mean)
+        usual = min(USUAL[unit], float(shares @ np.arange(len(shares))) - 1)
         cuts = [outline.cut for outline in found if outline.cut]
         own = list(cuts[0](unit)) if cuts else [Stretch("", 1)]
         return cls(

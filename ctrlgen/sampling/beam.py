@@ -1,6 +1,6 @@
 """A local writer decoding under the automata, by a beam. Each step keeps the highest
 
-    log p(pieces) - PRICE · repeats + outlook + hints + Gumbel noise,
+    log p(pieces) - REPEAT · repeats + outlook + hints + Gumbel noise,
 
 so an opening that suits the constraints badly gives way to a better one. It may write the
 Diffusion-LM's words, and any word of the brief or of its own free drafts.
@@ -9,7 +9,7 @@ Diffusion-LM's words, and any word of the brief or of its own free drafts.
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import starmap
+from itertools import pairwise, starmap
 from statistics import median
 from typing import NamedTuple
 
@@ -22,10 +22,10 @@ from ctrlgen.sampling.plan import Plan
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.writers.local import LocalWriter
 from ctrlgen.writers.meaning.words import FUNCTION_WORDS, words_of
-from ctrlgen.writers.repeats import PRICE, Echoes, looping
 from ctrlgen.writers.rows import Rows
 from ctrlgen.writers.writer import Draft
 
+REPEAT = 4.0  # nats for each pair of pieces that comes again, since a beam tends to loop
 FORKS = 8  # continuations of one text that a step considers
 ABRUPT = -7.0  # a text may not end where its closing mark and its end are less likely than this
 RETREATS = (5, 8, 12)  # steps back to the forks that were not taken, each time that no text ends
@@ -62,11 +62,11 @@ def decoded(
 
     rows, beam, texts = writer.start(brief), [Partial((), guide.start)], dict[str, float]()
     trail: list[tuple[Rows, list[Partial], list[Fork]]] = []  # each step's forks not taken
-    retreats, echoes = list(RETREATS), writer.echoes(brief)
+    retreats = list(RETREATS)
     while beam or (retreats and trail and not texts):
         if beam:
             floor = max(texts.values(), default=-np.inf) - MARGIN
-            forks = sorted(_forks(rows, beam, guide, echoes, ends, floor, rng), reverse=True)
+            forks = sorted(_forks(rows, beam, guide, ends, floor, rng), reverse=True)
         else:
             del trail[max(len(trail) - retreats.pop(0), 1) :]
             rows, beam, forks = trail.pop()
@@ -80,7 +80,7 @@ def decoded(
             if piece in ends and (ended := guide.finished(place)):
                 texts[plan.print(ended.symbols)] = float(rows.log_probs[row]) + log_prob
             else:
-                repeats += piece in looping(pieces) + echoes.after(pieces)
+                repeats += piece in _repeating(pieces)
                 closing = log_prob * (not writer.decode([piece])[-1:].isalnum())
                 going.append(
                     Partial((*pieces, piece), guide.advance(place, piece), repeats, closing)
@@ -114,7 +114,6 @@ def _forks(
     rows: Rows,
     beam: Sequence[Partial],
     guide: Lookahead,
-    echoes: Echoes,
     ends: list[int],
     floor: float,
     rng: np.random.Generator,
@@ -127,11 +126,16 @@ def _forks(
         merits = guide.outlook(place, len(following))
         ended = closing + following[ends].max() > ABRUPT and guide.finished(place)
         merits[ends] = ended.hinted if ended else -np.inf
-        merits[looping(pieces) + echoes.after(pieces)] -= PRICE
-        merits += following + (so_far - PRICE * repeats)
+        merits[_repeating(pieces)] -= REPEAT
+        merits += following + (so_far - REPEAT * repeats)
         possible = np.flatnonzero(merits > -np.inf)
         for piece in possible[np.argsort(-merits[possible])[:FORKS]].tolist():
             yield Fork(merits[piece] + rng.gumbel(), row, piece)
+
+
+def _repeating(pieces: tuple[int, ...]) -> list[int]:
+    """The pieces that have followed the last one before."""
+    return [second for first, second in pairwise(pieces) if first == pieces[-1]]
 
 
 def _slot_hints(plan: Plan) -> np.ndarray:

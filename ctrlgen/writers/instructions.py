@@ -24,7 +24,6 @@ class Instructions(NamedTuple):
     word_bonus: float = 0
     draft_share: float = 1  # the part of `best_of` that is drafted freely
     cued: bool = False  # a local writer sees a line's requirements again, in its own answer
-    unechoed: bool = False  # a draft pays a price for taking up the wording of an earlier line
     words_once: bool = False  # a word that is asked for may be decoded only once
     repaired: bool = False  # the Diffusion-LM may mend a decoded text, which has words forced in
     sparing: bool = False  # each changed word has a price, so the source's own edits compete

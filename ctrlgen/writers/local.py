@@ -16,7 +16,6 @@ from ctrlgen.writers.brief import Brief, escape_markers, messages
 from ctrlgen.writers.cleaning import clean_reply
 from ctrlgen.writers.int8 import load_int8
 from ctrlgen.writers.pretrained import load_pretrained
-from ctrlgen.writers.repeats import PRICE, Echoes
 from ctrlgen.writers.rows import Rows, empty_rows
 from ctrlgen.writers.writer import Draft, Writer, WriterError
 
@@ -84,10 +83,6 @@ class LocalWriter(Writer):
         """The pieces that should follow a draft: a line break, if the answer is to go on."""
         return self._breaks if len(brief.before) + 1 < brief.lines else self.end_pieces
 
-    def echoes(self, brief: Brief) -> Echoes:
-        lines = brief.opening.splitlines() if brief.instructions.unechoed else ()
-        return Echoes(map(self.encode, lines), lambda piece: " " in self.decode([piece, piece]))
-
     def start(self, brief: Brief) -> Rows:
         """One row that has read the brief, and is about to answer it."""
         if brief not in self._started:
@@ -130,16 +125,14 @@ class LocalWriter(Writer):
         streams = [torch.Generator().manual_seed(seed) for seed in seeds]
         replies, ended = [list[int]() for _ in seeds], dict[int, float]()
         rows, row_of = self.start(brief), dict.fromkeys(range(len(seeds)), 0)
-        temperature, echoes = brief.instructions.temperature, self.echoes(brief)
+        temperature = brief.instructions.temperature
         stops = self.end_pieces + self._breaks * bool(brief.lines)
         no_opening = stops + self.encode("(")[-1:]  # a line is neither empty nor a cue
         while True:
             unfinished: dict[int, int] = {}
             for i, row in row_of.items():
-                logits = rows.next_log_probs[row, : self._piece_count].clone()
-                logits[no_opening if brief.lines and not replies[i] else []] = -math.inf
-                logits[echoes.after(replies[i])] -= PRICE
-                piece = self._draw(logits, temperature, streams[i])
+                early = no_opening if brief.lines and not replies[i] else []
+                piece = self._draw(rows.next_log_probs[row], temperature, streams[i], early)
                 if piece in stops:
                     ended[i] = self._ended(rows, brief)[row]
                 else:
@@ -152,8 +145,11 @@ class LocalWriter(Writer):
             rows = rows.extend([row for row, _ in steps], [[piece] for _, piece in steps])
             row_of = {i: steps.index((row, replies[i][-1])) for i, row in unfinished.items()}
 
-    def _draw(self, logits: Tensor, temperature: float, stream: torch.Generator) -> int:
-        logits[self._inner_markers] = -math.inf
+    def _draw(
+        self, log_probs: Tensor, temperature: float, stream: torch.Generator, barred: list[int]
+    ) -> int:
+        logits = log_probs[: self._piece_count].clone()
+        logits[self._inner_markers + barred] = -math.inf
         if (best := logits.max()).isnan():
             raise WriterError(f"{self.name} overflows on this device. Pass --device cpu.")
         likely = (logits >= best + math.log(MIN_P)).nonzero()[:, 0]
