@@ -69,26 +69,26 @@ class Encoder:
 
     def states(self, inputs: Tensor, mask: Tensor, wanted: Tensor, depth: int) -> Tensor:
         """The state at the `wanted` slots after the first `depth` blocks."""
-        h = self.embed(inputs)[mask]
-        slots = mask.flatten().nonzero().squeeze(1)
-        padded = h.new_zeros(mask.numel(), 3 * h.shape[1])
+        h, slots = self.embed(inputs)[mask], mask.flatten().nonzero().squeeze(1)
+        # Each slot's row in `h`. Padding takes the row before it, which attention then ignores.
+        rows = mask.flatten().cumsum(0) - 1
         for number, block in enumerate(self.blocks[:depth], 1):
-            padded = padded.detach().clone() if torch.is_grad_enabled() else padded
-            padded[slots] = block.qkv(h).float()
+            padded = block.qkv(h).float().index_select(0, rows)
             attended = _attended(padded.view(*mask.shape, 3, self.heads, -1), mask)
             if number == depth:
-                h, mask = h[wanted[mask]], wanted
-            h = block.attention_norm(h + block.mix(attended[mask].flatten(1)))
+                h, slots = h[wanted[mask]], slots[wanted[mask]]
+            h = block.attention_norm(h + block.mix(attended.index_select(0, slots)))
             h = block.feed_norm(h + block.down(F.gelu(block.up(h)).float()))
         return h
 
 
 def _attended(qkv: Tensor, mask: Tensor) -> Tensor:
-    """(batch, slots, heads, channels). The fused kernel's gradient is slow on a CPU."""
+    """(batch · slots, hidden). The fused kernel's gradient is slow on a CPU."""
     q, k, v = qkv.permute(2, 0, 3, 1, 4)
     kernel = sdpa_kernel(SDPBackend.MATH) if torch.is_grad_enabled() else nullcontext()
     with kernel, torch.autocast(qkv.device.type, enabled=False):  # casts cost more than they save
-        return F.scaled_dot_product_attention(q, k, v, mask[:, None, None]).transpose(1, 2)
+        heads = F.scaled_dot_product_attention(q, k, v, mask[:, None, None])
+    return heads.transpose(1, 2).reshape(mask.numel(), -1)
 
 
 class Roberta(nn.Module):

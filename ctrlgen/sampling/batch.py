@@ -17,6 +17,7 @@ from ctrlgen.models.state import OPEN, Evaluations, State
 from ctrlgen.sampling.bound import Bound
 from ctrlgen.sampling.plan import Plan
 from ctrlgen.sampling.rng import Key, categorical, uniform
+from ctrlgen.text.numbering import alike, numbered
 from ctrlgen.text.vocabulary import END, PAD, SPECIALS, START, UNK
 
 BATCH_SLOTS = 1536  # larger batches fall out of the cache, and gain nothing
@@ -92,7 +93,7 @@ class Batch:
         hinted = torch.zeros_like(self.mask)
         for slots, row in zip(hinted, self.rows, strict=True):
             for hints in (hints for hints in row.hints if hints.ndim == 2):
-                slots |= hints[:, len(SPECIALS) :].std(1) > FLAT
+                slots |= _spread(hints[:, len(SPECIALS) :]) > FLAT
         return hinted
 
     def count(self, network: str) -> None:
@@ -120,17 +121,43 @@ class Batch:
         bias: Tensor | None = None,
     ) -> Prediction:
         """For each OPEN slot, given the hints and a `bias`, less what may not be written."""
+        prediction = self._predict(latents, words == OPEN, memory, bias)
+        self._report(latents, words, prediction.logits)
+        return prediction
+
+    def predict_masked(self, words: Tensor) -> Tensor:
+        """The logits of `predict`, with the OPEN slots masked. Equal rows are computed once."""
         open_slots = words == OPEN
+        latents = self.denoiser.masked(words, open_slots, self.mask)
+        requests, _ = numbered([(row.candidate.plan, *row.candidate.ids) for row in self.rows])
+        numbers, first = alike(np.column_stack([requests, words.cpu().numpy()]))
+        rows = first.tolist()
+        logits = self.select(rows)._predict(latents.select(rows), open_slots[rows]).logits
+        if len(rows) < len(self.rows):
+            each = logits.split(open_slots[rows].sum(1).tolist())
+            logits = torch.cat([each[number] for number in numbers])
+        self._report(latents, words, logits)
+        return logits
+
+    def _report(self, latents: Latents, words: Tensor, logits: Tensor) -> None:
+        self.count("denoiser")
+        if self.watch:
+            self.watch(self, latents, words, logits)
+
+    def _predict(
+        self,
+        latents: Latents,
+        open_slots: Tensor,
+        memory: Tensor | None = None,
+        bias: Tensor | None = None,
+    ) -> Prediction:
         if self.rows[0].hints:
             hints = torch.cat([*map(Row.hints_at, self.rows, open_slots)])
             bias = hints if bias is None else hints.add_(bias)
-        self.count("denoiser")
-        with sampling_precision(words.device):
+        with sampling_precision(open_slots.device):
             prediction = self.denoiser.predict(latents, bias, memory)
         logits = prediction.logits.float()
         self._forbid(logits, open_slots)
-        if self.watch:
-            self.watch(self, latents, words, logits)
         return prediction._replace(logits=logits)
 
     def draw(self, words: Tensor, logits: Tensor, temperature: float) -> Tensor:
@@ -165,10 +192,8 @@ class Batch:
         logits[:, [END, PAD]] = logits[:, [END, PAD]].masked_fill(no_end[:, None], FORBIDDEN)
         logits[slot == self.mask.sum(1)[row] - 1, len(SPECIALS) :] = FORBIDDEN
         for plan, own in zip(self.plans, logits.split(open_slots.sum(1).tolist()), strict=True):
-            if (banned := plan.language.ruled_out[len(SPECIALS) : own.shape[1]]).any():
-                own[:, len(SPECIALS) :].masked_fill_(
-                    torch.from_numpy(banned).to(own.device), FORBIDDEN
-                )
+            banned = np.flatnonzero(plan.language.ruled_out[len(SPECIALS) : own.shape[1]])
+            own.index_fill_(1, torch.from_numpy(banned + len(SPECIALS)).to(own.device), FORBIDDEN)
 
 
 # Shown a batch, its latents, its settled words and the logits of the others.
@@ -186,8 +211,8 @@ def in_batches(
     for i, (plan, key, *_) in enumerate(candidates):
         steering = (plan.guides, plan.writing("hints"))
         kinds = [frozenset(type(bound.control) for bound in bounds) for bounds in steering]
-        alike = (plan.bundle.denoiser, plan.settings, _slots(candidates[i]), key.edit > 0, *kinds)
-        groups[alike][key.sample].append(i)
+        group = (plan.bundle.denoiser, plan.settings, _slots(candidates[i]), key.edit > 0, *kinds)
+        groups[group][key.sample].append(i)
     results: dict[int, Result] = {}
     for by_sample in groups.values():
         samples = list(by_sample.values())  # each stays in one batch, so its calls count the same
@@ -213,7 +238,12 @@ def close(ids: Tensor) -> Tensor:
 def _hints(plan: Plan, slots: int) -> list[Tensor]:
     words, device = len(plan.bundle.vocabulary), plan.bundle.device
     each = [b.control.weight * b.hints(slots, words).to(device) for b in plan.writing("hints")]
-    return [reduce(add, alike) for _, alike in groupby(sorted(each, key=Tensor.dim), Tensor.dim)]
+    return [reduce(add, some) for _, some in groupby(sorted(each, key=Tensor.dim), Tensor.dim)]
+
+
+def _spread(rows: Tensor) -> Tensor:
+    """Each row's standard deviation, which `Tensor.std` takes ten times as long to find."""
+    return (rows - rows.mean(1, keepdim=True)).norm(dim=1) / rows.shape[1] ** 0.5
 
 
 def padded_width(slots: int, denoiser: Denoiser) -> int:

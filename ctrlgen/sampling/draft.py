@@ -48,8 +48,7 @@ def _anchored(batch: Batch) -> Tensor:
         if not rows:
             break
         some, blank = batch.select(rows), words[rows]
-        prediction = some.predict(batch.denoiser.masked(blank, blank == OPEN, some.mask), blank)
-        drawn, unfinished = some.draw(blank, prediction.logits, temperature=1), []
+        drawn, unfinished = some.draw(blank, some.predict_masked(blank), temperature=1), []
         for i, row, ids in zip(rows, some.rows, drawn, strict=True):
             due = _required(row, words[i].tolist())
             slots = _first_of(due, row, calls_left)

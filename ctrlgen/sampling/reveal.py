@@ -49,8 +49,7 @@ def reveal(batch: Batch, words: Tensor, active: Tensor, temperature: float) -> T
         if not rows:
             break
         some, so_far = batch.select(rows), words[rows]
-        latents = batch.denoiser.masked(so_far, so_far == OPEN, some.mask)
-        logits = some.predict(latents, so_far).logits
+        logits = some.predict_masked(so_far)
         short, slots = falling_short(some, so_far, logits)
         if short:
             logits[slots] += _push(some.select(short), so_far[short], logits[slots])
