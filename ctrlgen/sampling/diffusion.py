@@ -16,12 +16,10 @@ from ctrlgen.sampling.rng import normal
 from ctrlgen.text.vocabulary import SPECIALS
 
 UNGUIDED_SHARE = 0.05  # the last steps run free, so that the latents settle on real words
-# The commonest words, up to the first share of the corpus, get no bias; past the second, all of it.
-SPARED, CONTENT = 0.3, 0.7
 BIAS_UNTIL = 0.9  # t/T
 
 
-def reverse_chain(batch: Batch, words: Tensor, active: Tensor, temperature: float) -> Tensor:
+def reverse_chain(batch: Batch, words: Tensor, active: Tensor) -> Tensor:
     """Write the `active` slots of `words`, from pure noise, in `--steps` denoiser calls.
 
     Other OPEN slots wait as pure noise. The rest hold their clean embeddings throughout.
@@ -49,7 +47,7 @@ def reverse_chain(batch: Batch, words: Tensor, active: Tensor, temperature: floa
     for k, time in enumerate(times[1:], 1):
         s = t.masked_fill(active, time)
         posterior = schedule.posterior(t, s)
-        mean = posterior.mean(clean_estimate(batch, words, prediction, temperature), x)
+        mean = posterior.mean(clean_estimate(batch, words, prediction), x)
         x = mean + posterior.std * noise()
         if k <= len(times) * (1 - UNGUIDED_SHARE):
             draw = Latents(x, s, batch.mask)
@@ -58,11 +56,9 @@ def reverse_chain(batch: Batch, words: Tensor, active: Tensor, temperature: floa
     return torch.where(active, batch.draw(words, prediction.logits, temperature=0), words)
 
 
-def clean_estimate(
-    batch: Batch, words: Tensor, prediction: Prediction, temperature: float
-) -> Tensor:
+def clean_estimate(batch: Batch, words: Tensor, prediction: Prediction) -> Tensor:
     """The x_0 that a step heads for. Clamped at temperature 0, it is the nearest embedding."""
-    denoiser = batch.denoiser
+    denoiser, temperature = batch.denoiser, batch.settings.temperature
     if batch.settings.clamp:
         return denoiser.embed(batch.draw(words, prediction.logits, temperature))
     sharpened = prediction._replace(logits=prediction.logits / (temperature or 1))
@@ -83,14 +79,13 @@ def _guided(
 
 
 def _word_bias(batch: Batch) -> Tensor:
-    """Variety without errors: each row's own random log-odds for content words, (rows, words).
+    """Variety without errors: each row's own random log-odds for each word, (rows, words).
 
     Temperature perturbs each slot at each step anew, which breaks sentences as readily as it varies
     them. This is the same at every slot and step, so the denoiser plans a whole sentence around it.
-    It spares the commonest words and fades before any settle, so grammar is left to the model.
+    It fades before any word settles, so grammar is left to the model.
     """
-    ranked, order = batch.denoiser.log_unigram.sort(descending=True, stable=True)
-    share = ranked.exp().cumsum(0)[order.argsort()]
-    share[: len(SPECIALS)] = 0
-    reach = ((share - SPARED) / (CONTENT - SPARED)).clamp(0, 1)
-    return batch.settings.variety * reach * normal(batch.generators, len(reach)).to(reach)
+    table = batch.denoiser.table
+    bias = batch.settings.variety * normal(batch.generators, len(table)).to(table)
+    bias[:, : len(SPECIALS)] = 0
+    return bias

@@ -11,7 +11,6 @@ from ctrlgen.sampling.reveal import reveal
 from ctrlgen.text.vocabulary import END
 
 DECODERS = {"diffusion": reverse_chain, "reveal": reveal}
-EDIT_TEMPERATURE = 0.6  # much lower, and an edit would only write the same words again
 ANCHOR_CALLS = 4
 
 
@@ -24,15 +23,14 @@ def draft(candidates: Sequence[Candidate], watch: Watcher | None = None) -> list
 def _write(batch: Batch) -> list[list[int]]:
     """The denoiser sees the whole canvas, but only the active block changes."""
     words, settings = _anchored(batch), batch.settings
-    decode, temperature = DECODERS[settings.decoder], settings.temperature
-    if batch.rows[0].candidate.key.edit:  # a few slots take fewer calls to reveal than a chain has
-        decode, temperature = reveal, EDIT_TEMPERATURE
+    # An edit opens only a few slots, which take fewer calls to reveal than a chain has steps.
+    decode = reveal if batch.rows[0].candidate.key.edit else DECODERS[settings.decoder]
     unwritten = words == OPEN
     block = (unwritten.cumsum(1) - 1) // (settings.block_size or words.shape[1])
     for number in range(int(block.max()) + 1):
         active = unwritten & (block == number)
         rows = active.any(1).nonzero().flatten().tolist()
-        words[rows] = decode(batch.select(rows), words[rows], active[rows], temperature)
+        words[rows] = decode(batch.select(rows), words[rows], active[rows])
     written = zip(batch.rows, close(words).tolist(), strict=True)
     return [row.text or ids[1 : ids.index(END)] for row, ids in written]
 

@@ -32,9 +32,10 @@ DECISIVE = 10.0  # a factor on logits that leaves next to no chance to the draw
 HEAD_START = 1  # of hinted slots, in an order drawn from 0 to 1
 
 
-def reveal(batch: Batch, words: Tensor, active: Tensor, temperature: float) -> Tensor:
+def reveal(batch: Batch, words: Tensor, active: Tensor) -> Tensor:
     """Write the `active` slots on an even schedule or ahead of it, and at least one a call."""
     total, words = active.sum(1, keepdim=True), words.clone()
+    temperature = batch.settings.temperature
     chance = uniform(batch.generators, words.shape[1]).to(words.device)
     # Required words that were placed beforehand have had their share of the calls.
     opened = total if batch.settings.block_size else (batch.ids == OPEN).sum(1, keepdim=True)
