@@ -118,8 +118,9 @@ class DiffusionLM:
             for i, request in placed
         }
         make = partial(sample, on_step=on_step)
-        make = partial(sample_together, make) if distributed else make
-        seed = shared_seed(seed) if distributed else seed
+        if distributed and plans:
+            device = next(iter(plans.values())).bundle.device
+            make, seed = partial(sample_together, make, device), shared_seed(seed, device)
         return filtered(plans, n, seed, Filter(strict, unique, novel), make)
 
     def score(self, texts: str | Iterable[str], controls: Request = None) -> list[Score]:

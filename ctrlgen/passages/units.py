@@ -102,6 +102,11 @@ class NewSentence(NewPart):
 
 
 class NewLine(NewPart):
+    @property
+    def may_pause(self) -> bool:
+        """The last line does not end in a comma or the like, unless the request gives one."""
+        return bool(self.part.later) or "pause" in map(self.sort, self.given)
+
     def constraint(self) -> Automaton:
         def kind(token: str) -> tuple[str, bool]:
             return self.sort(token), self._dangles(token)
@@ -113,7 +118,8 @@ class NewLine(NewPart):
             if sort in ("opener", "word"):
                 return "open" if dangles else "whole"
             if sort in ("pause", "stop"):
-                return "paused" if place == "whole" else None
+                after = "paused" if self.may_pause or sort == "stop" else "open"
+                return after if place == "whole" else None
             return "open" if place == "start" else place
 
         return Automaton("start", step, ("whole", "paused").__contains__, kind, self._is_line)
@@ -123,7 +129,9 @@ class NewLine(NewPart):
 
     def _is_line(self, text: str) -> bool:
         words = _wording(text)
-        return len(text.splitlines()) == 1 and bool(words) and not self._dangles(words[-1])
+        if len(text.splitlines()) != 1 or not words or self._dangles(words[-1]):
+            return False
+        return self.may_pause or self.sort(text[-1]) != "pause"
 
 
 class Unrepeated(Control):
