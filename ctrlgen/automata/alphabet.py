@@ -14,7 +14,10 @@ from ctrlgen.text.vocabulary import SPECIALS, UNK, Vocabulary
 
 @dataclass(frozen=True, eq=False)
 class Alphabet:
-    """A symbol is a word id, or past those, the number of a typed piece."""
+    """A symbol is an integer: a word id, or the vocabulary's size plus an index into `typed`.
+
+    A typed piece is a token of the user's own text, with its exact characters and spacing.
+    """
 
     vocabulary: Vocabulary
     typed: tuple[Piece, ...]
@@ -61,7 +64,10 @@ class Alphabet:
         return symbols
 
     def recased(self, symbol: int, capital: bool) -> int:
-        """With or without its first capital. Only a word that is commoner without one loses it."""
+        """The symbol for the same word with or without a capital, or `symbol` if there is none.
+
+        A word loses its capital only if its commonest spelling has none, so names keep theirs.
+        """
         piece, vocabulary = _recased(self[symbol], capital), self.vocabulary
         commonest = [vocabulary[i] for i in vocabulary.spellings(piece.text)[:1]]
         if symbol in self.stand_ins or not (capital or commonest == [piece.text]):

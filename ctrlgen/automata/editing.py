@@ -42,7 +42,10 @@ def edited(
     rng: np.random.Generator,
     boldness: int = 0,
 ) -> Edit | None:
-    """`boldness` is how many new words may come in between any two of the text's."""
+    """An accepted text that is close to `text` with the `splices` applied, or None.
+
+    `boldness` is how many new words may be inserted between any two words of the text.
+    """
     lattice, alphabet, centre = language.lattice, language.alphabet, splices[0]
     cells: list[tuple[int, float]] = []  # a symbol or OPEN, and the log-odds of filling the cell
     for i in range(len(text) + 1):

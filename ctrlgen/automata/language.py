@@ -20,15 +20,17 @@ from ctrlgen.text.vocabulary import SPECIALS, Vocabulary
 
 STOP_SHARE = 0.98  # about this share of texts end in a full stop
 TYPED = 20.0  # nats against a typed piece, so that it is drawn only where a constraint needs it
-UNLIKELY = 30.0  # nats below the likeliest word: the least that a typed piece is taken for
+UNLIKELY = 30.0  # nats. A typed piece's logit is clipped to at most this far below the best word's
 COLDEST = 0.07  # below this temperature, the weights of rare words would underflow
 BEAM = Beam(32)  # in one draw
 WIDE_BEAM, THRIFTY_BEAM, WIDEST_BEAM = Beam(256), Beam(1024, 100), Beam(4096)  # before a refusal
 BREVITY = 2.0  # nats against each word when any length will do, or a beam would fill with marks
-LENGTHS = 24  # from the shortest up, that are searched one by one before a refusal
+LENGTHS = 24  # this many of the shortest lengths are searched one by one before a refusal
 TRIES = 6  # to find a text that is still accepted once it is printed
-LARGE_VOCABULARY, COMMONEST = 3000, 100  # words: where a quick check pays, and those that it tries
-MANY_STATES = 2000  # with more, tables over all the words may be too large, and must be tried
+# For `is_plainly_met`: the least vocabulary that it is used on, and how many common words it tries.
+LARGE_VOCABULARY, COMMONEST = 3000, 100
+# With this many states it gives up: the full tables may be too large, which only building shows.
+MANY_STATES = 2000
 
 
 class Rule(NamedTuple):
@@ -61,7 +63,7 @@ class Language:
         return banned
 
     def accepts(self, text: str) -> bool:
-        """The last word on any text: this reads it as it is printed, and uses no table."""
+        """The definitive check: the automata read the printed text, and no table is used."""
         return all(rule.automaton.accepts(text) for rule in self.rules)
 
     def draw(
@@ -81,7 +83,10 @@ class Language:
 
     @cached_property
     def length_chances(self) -> np.ndarray:
-        """For each length, that random words are accepted, as if the automata were independent."""
+        """For each length, the relative chance that so many random words are accepted.
+
+        The words follow the corpus's frequencies, and the automata are treated as independent.
+        """
         masses = self.usual.masses[[0] * (self.room - 1) + [1]]
         messages = self.lattice.messages([OPEN] * self.room, masses)
         each = messages[::-1, self.lattice.start]
@@ -148,7 +153,7 @@ class Language:
         return replace(self, rules=[rule for rule in self.rules if rule.control in controls])
 
     def refuse(self, limit: str) -> NoReturn:
-        """Name a few controls that no text meets together, and of which none can be spared."""
+        """Raise an error that names a minimal set of controls that no text meets together."""
         guilty = everyone = list(dict.fromkeys(rule.control for rule in self.rules))
         size = len(guilty)
         while size := size // 2:

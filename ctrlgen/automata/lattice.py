@@ -107,9 +107,10 @@ class Lattice:
         return self._moves[self._rows[states, None] + self._own]
 
     def held(self, text: Sequence[int], choices: int | None = None) -> np.ndarray:
-        """The slots where, the rest as it is, at most so many symbols could stand.
+        """For each slot, whether at most `choices` symbols fit there if the other slots are kept.
 
-        By default, those that hold a required word. Only automata that accept the text are asked.
+        With the default limit, these are the slots that hold a required word. Automata that reject
+        the text are ignored.
         """
         choices = min(FEW, self.sizes[self.usable].sum() // 2) if choices is None else choices
         first, *later = self.messages(text, np.zeros((0, self.count))) == 0
@@ -159,7 +160,8 @@ class Lattice:
         states, past, paths = self.start[None], np.zeros(1), np.zeros((1, 0), int)
         skip = self.classes[self.skip]
         for slot, beta in enumerate(self.messages(text, masses[np.array(text) == OPEN])[1:]):
-            # Where every slot that is left is best skipped, a path either ends or writes on.
+            # Once skipping is the best choice in every remaining slot, the first accepted path is
+            # returned. Until there is one, the paths must add words and may not skip.
             may_end = not masses[slot:, skip].any()
             if may_end and (ended := self.final[states].all(1)).any():
                 return [*paths[ended.argmax()], *[skip] * (len(text) - slot)]
@@ -225,8 +227,10 @@ def pick(log_weights: np.ndarray, rng: np.random.Generator) -> int:
 
 
 def _diverse(states: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """The best live path to each joint state, best first; but before them all, those that are the
-    best for a state of some one automaton. Otherwise one early mistake could fill the beam.
+    """The indices of the paths to keep: the best one to each joint state, in order of score.
+
+    Paths that are the best to reach some state of a single automaton are moved to the front.
+    Otherwise the beam could fill with paths that all share one early mistake.
     """
     best = np.flatnonzero(scores > NEVER / 2)
     best = best[np.argsort(-scores[best])]

@@ -1,4 +1,6 @@
-"""A request's automata over words, as a guide to a model that writes pieces of words.
+"""Lookahead for constrained decoding: how likely the writer's text is to end up accepted.
+
+The automata read words, but the writer produces subword tokens, which are called pieces here.
 
 With u a distribution over words, β_k(s) is the chance that k random words take an automaton from
 state s to acceptance. The automata are tied together only by the length that is left:
@@ -7,7 +9,8 @@ state s to acceptance. The automata are tied together only by the length that is
 
 A piece's outlook is the mean over the words that it may begin or continue. (GeLaTo, arXiv
 2304.07438, has a hidden Markov model in u's place.) Here u is half the corpus's frequencies and
-half those of the writer's free drafts, so a word that the writer would use anyway is not hurried.
+half those of the writer's unconstrained drafts, so a required word that the writer would use anyway
+is not forced in early.
 """
 
 from collections.abc import Callable, Sequence
@@ -39,7 +42,11 @@ class Place(NamedTuple):
 
 
 class Lookahead:
-    """An entry is a symbol, or a run of tied ones, spelt with or without the space before it."""
+    """Scores the writer's next token by the words that it may begin or continue.
+
+    A run is one such word: a symbol, or several that must be written together, as in "9am". Each
+    run has two entries, which are its spellings with and without a space before it.
+    """
 
     def __init__(
         self,

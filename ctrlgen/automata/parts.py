@@ -29,7 +29,11 @@ def resumed(automaton: Automaton, before: str, after: str, ends: bool) -> Automa
 
 
 def by_sentence(inner: Automaton, position: int, judge: Callable[[str], bool]) -> Automaton:
-    """`inner` accepts the sentences at this position. Any stop ends one, so `judge` has the say."""
+    """An automaton that applies `inner` to the sentence at `position`, or to EACH or the LAST.
+
+    It takes any ".", "!" or "?" for the end of a sentence, which is only approximate. So `judge`
+    decides whether a finished text is accepted.
+    """
     if isinstance(inner, OverPieces):
         return inner
     opener = str.isspace if isinstance(inner, Printed) else lambda word: word[0].isalnum()

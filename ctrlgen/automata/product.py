@@ -23,7 +23,10 @@ def grouped(tables: Iterable[Table]) -> list[Table]:
 
 
 def _only_counts(table: Table) -> bool:
-    """Then the canvas settles it, and it would multiply the others' states for nothing."""
+    """Whether the table treats all symbols alike, and so constrains only the length.
+
+    A canvas's length already decides that, so a product with other tables would only add states.
+    """
     return table.moves.shape[1] == 1
 
 

@@ -1,4 +1,7 @@
-"""A run of pieces as each kind of automaton reads it. Requests share that of their vocabulary."""
+"""A list of pieces (a `Run`) as each kind of automaton reads it: as tokens, words or characters.
+
+These are cached, and requests share the `Run` of the model's vocabulary.
+"""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
@@ -59,7 +62,10 @@ class Run:
 
 @lru_cache(maxsize=64)  # counters and the rule of spacing have the same `kind` in every request
 def kinds_of(run: Run, reads: str, kind: Callable[[Any], Hashable]) -> tuple[np.ndarray, list[Any]]:
-    """Each piece's number, and for each number the kinds of its "pieces", "tokens" or "words"."""
+    """Group the pieces by the automaton's `kind` of their "pieces", "tokens" or "words" (`reads`).
+
+    Returns each piece's group number, and each group's tuple of kinds.
+    """
     single, several = (run.pieces, {}) if reads == "pieces" else getattr(run, reads)
     of_single, kinds = numbered(list(map(kind, single)))
     of_several, tuples = numbered([tuple(map(kind, units)) for units in several.values()])
@@ -70,7 +76,10 @@ def kinds_of(run: Run, reads: str, kind: Callable[[Any], Hashable]) -> tuple[np.
 
 
 def _leaning_right(piece: Piece) -> Piece:
-    """Only the first of two tied pieces closes the space, so no word can stand in for it."""
+    """Record the lack of a space between two tied pieces on the first one, not on the second.
+
+    Otherwise an automaton over characters would accept an ordinary word in place of the first.
+    """
     if not (piece.tied_to or piece.continues):
         return piece
     before, after = " " if piece.continues else piece.before, "" if piece.tied_to else piece.after

@@ -59,7 +59,11 @@ def _explored(automaton: Automaton, kinds: Sequence[Any], depth: int) -> Table:
 
 
 def _printed(automaton: Printed, runs: Sequence[Run], depth: int) -> Table:
-    """Each state of the reader of characters twice: with a space still due, and with none due."""
+    """A table over pieces, for an automaton that reads characters.
+
+    Each of its states appears twice: once where the next piece is printed with its leading space,
+    and once where it is not, as at the start of the text or after "(".
+    """
     is_usual = np.concatenate([run.printed[0] for run in runs])
     usual = Characters(*map(np.concatenate, zip(*(run.printed[1] for run in runs), strict=True)))
     others = [piece for run in runs for piece in run.printed[2]]
@@ -119,7 +123,7 @@ def _effects(
 def reachable(
     start: int, rows_of: Callable[[list[int]], np.ndarray], most: float = np.inf
 ) -> tuple[list[int], np.ndarray]:
-    """The states that `start` leads to, and their moves. With over `most`, neither has any.
+    """The states reachable from `start`, and their moves. Both are empty if there are over `most`.
 
     `rows_of` gives some states' moves. States are numbered breadth first, so `start` is FIRST.
     """
@@ -137,7 +141,7 @@ def reachable(
 
 
 def merged(table: Table) -> Table:
-    """With states that go on alike made one, and then classes that act alike."""
+    """A smaller, equivalent table: identical states are merged, and then identical columns."""
     is_first = np.arange(len(table.final)) == FIRST
     states, kept = alike(np.column_stack([table.moves, table.final, is_first]))
     moves = states.astype(np.int32)[table.moves[kept]]

@@ -29,7 +29,7 @@ _FRAGMENT = re.compile(
 
 
 def without_emphasis(text: str, is_banned: Callable[[str], bool]) -> str:
-    """Less those of its words of emphasis that are banned."""
+    """The text without its banned words of emphasis, except where the sense needs them."""
 
     def cut(found: re.Match[str]) -> str:
         before, word, after = found["before"] or "", found["word"], found["after"]

@@ -57,7 +57,10 @@ class Mending:
         self.load().plan(controls, **self.settings)
 
     def mend(self, index: int, seed: int) -> Outcome:
-        """With its share of the whole's size if it can; or else for the other rules alone."""
+        """Rewrite one sentence, so that it also helps the document toward its required size.
+
+        If that fails, and the sentence breaks another rule, it is rewritten without that aim.
+        """
         outcome = Outcome()
         if shares := list(self._shares(index)):
             outcome = self._attempt(index, shares, seed)
@@ -74,7 +77,10 @@ class Mending:
                 yield sentence, [rule.spec for rule in self.broken[index]], outcome.reason
 
     def missed_sizes(self, trial: Mapping[int, str] = {}) -> list[str]:
-        """The specs of the whole's sizes that it misses, were these sentences changed too."""
+        """The specs of the size controls that the whole document fails.
+
+        `trial` has texts to count in place of some sentences, by their index.
+        """
         if not self.style.of_whole:
             return []
         texts = [trial.get(i) or self._text(i) for i in self._prose]
@@ -88,7 +94,7 @@ class Mending:
         return self.outcomes.get(index, Outcome()).text or self.document.sentences[index].text
 
     def _shares(self, index: int) -> Iterator[Control]:
-        """What the sizes that the whole misses ask of this sentence, as they do in a passage."""
+        """This sentence's share of each size control that the document fails, as in a passage."""
         if not (missed := self.missed_sizes()):
             return
         texts = list(map(self._text, self._prose))

@@ -60,7 +60,11 @@ class Place(Control):
         return content(self.trimmed) - content(text)
 
     def _bad_split(self, text: str) -> str:
-        """With no writer there is no entailment model, which could tell a loss from a rewording."""
+        """Why `text` is a bad split of the sentence, or "".
+
+        With no writer there is no entailment model to tell a loss from a rewording, so a split
+        must then keep every content word.
+        """
         if self.splits and not self.has_writer and self._lost(text):
             return "loses words"
         was_whole = not is_fragment(self.sentence.text)

@@ -54,7 +54,10 @@ def spliced(cells: Sequence[Cell], text: str) -> list[Cell]:
 
 
 def _framed(text: str, source: str) -> str:
-    """Ending as the source does, and opening in its case: it may be an item of a list."""
+    """`text` with the source's final punctuation, and a lower-case start if the source has one.
+
+    The source may be an item of a list, and not a full sentence.
+    """
     text = _ENDING.sub("", text.strip(), count=1) + _ENDING.findall(source)[0]
     if source[0].islower() and text[:1].isupper() and text.split()[0] not in source.split():
         return text[0].lower() + text[1:]

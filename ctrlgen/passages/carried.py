@@ -23,7 +23,10 @@ def share_of(bound: Bound, part: Part) -> Control:
 
 
 class Carried(Control):
-    """Stands for a control of the whole text, between the text so far and any that is fixed."""
+    """Applies a control of the whole passage to one part.
+
+    `before` is the text so far, and `after` is any fixed text that directly follows the part.
+    """
 
     def __init__(self, bound: Bound, part: Part) -> None:
         super().__init__(bound.control.value)
@@ -45,7 +48,7 @@ class Resumed(Carried):
         return [resumed(a, self.before, self.after, self.is_last) for a in self.bound.automata]
 
     def brief(self) -> Brief:
-        """Words that the whole text must hold may not be due in this part."""
+        """Required words are listed but not demanded, since another part may contain them."""
         brief = self.bound.brief
         return Brief(words=brief.words) if brief.words else brief
 

@@ -25,5 +25,5 @@ def sample(draws: Sequence[Draw], on_step: StepCallback | None = None) -> list[S
 
 
 def _show(writings: dict[int, Writing], step: Step) -> None:
-    """Candidate 0 is the passage itself."""
+    """Report a part's step. Its candidates count from 1, since 0 stands for the whole passage."""
     writings[step.request].show(replace(step, candidate=step.candidate + 1))

@@ -20,7 +20,9 @@ from ctrlgen.text.vocabulary import SPECIALS
 from ctrlgen.writers.brief import Brief
 from ctrlgen.writers.pretrained import NONE
 
-ROOMY = 0.6  # of a canvas. A writer pads a longer text to fit, so it gets a sentence at a time
+# A prompted text that needs more than this share of a canvas is written a sentence at a time.
+# Asked for it all at once, a writer adds filler to reach the length.
+ROOMY = 0.6
 REHEARSALS = 3  # before a request is refused
 
 
@@ -50,7 +52,10 @@ class Whole:
         ]
 
     def plan(self, part: Part) -> tuple[Plan, list[Bound | None]]:
-        """And for each of that plan's controls, the one of the request that it comes from."""
+        """The part's plan, and for each of its controls, the request's control that it comes from.
+
+        That is None for the controls that are added here.
+        """
         shares: list[tuple[Control, Bound | None]] = []
         for bound in self.controls:
             with attributed(bound.control):

@@ -65,7 +65,10 @@ class Sizing:
         ]
 
     def _counts(self) -> list[int]:
-        """Those that leave the parts nearest their usual size. An open range gets its least."""
+        """The numbers of parts that fit the word counts, with parts nearest their usual size.
+
+        If neither the parts nor the words have an upper limit, only the smallest is returned.
+        """
         needed = sum(bool(stretch.source or stretch.words) for stretch in self.own)
         possible = Range(needed, math.inf if self.has_free_stretch else needed)
         least, most = map(int, Range.common([self.parts, possible]))

@@ -74,7 +74,10 @@ class NewPart(Control):
 
 class NewSentence(NewPart):
     def constraint(self) -> Automaton:
-        """It has one stop, after a word. An abbreviation that the request gives may bring it."""
+        """The sentence has one ".", "!" or "?", at its end and after a word.
+
+        It may instead end in an abbreviation from the request that has its own full stop.
+        """
 
         def kind(token: str) -> tuple[str, bool]:
             return self.sort(token), token.endswith(".") and token in self.given

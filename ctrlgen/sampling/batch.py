@@ -23,7 +23,9 @@ from ctrlgen.text.vocabulary import END, PAD, SPECIALS, START, UNK
 BATCH_SLOTS = 1536  # larger batches fall out of the cache, and gain nothing
 BATCH_LOGITS = 12_000_000
 WIDTH_STEP = 8
-FLAT = 0.5  # nats. A fitted lexicon's hints spread by 0.2 where any word will do, and a tag's by 1
+# A slot counts as hinted if its hints' standard deviation over the words is above this, in nats.
+# That is about 0.2 for a fitted lexicon where any word will do, and about 1 where a tag is asked.
+FLAT = 0.5
 FORBIDDEN = -1e9  # a logit; finite, so that differences of logits stay numbers
 Result = TypeVar("Result")
 
@@ -56,14 +58,14 @@ class Candidate(NamedTuple):
 class Row(NamedTuple):
     candidate: Candidate
     rng: np.random.Generator
-    hints: list[Tensor]  # the sum of those for each slot, and of those for the whole text
+    hints: list[Tensor]  # up to two sums: of the whole-text hints, and of the per-slot hints
     text: list[int]  # the symbols of its latest draw, updated in place
 
     def hints_at(self, slots: Tensor) -> Tensor:
         """(slots, vocabulary). Hints for the whole text are shared among its n OPEN slots.
 
-        Each takes 1/√n, as a sum of n words' leanings spreads by √n. At full strength in every
-        slot, the favoured words would crowd out the sentence.
+        Each slot gets them times 1/√n, since the standard deviation of a sum over n words grows as
+        √n. At full strength in every slot, the text would consist of little but favoured words.
         """
         n = max(self.candidate.ids.count(OPEN), 1)
         each = [hints[slots] if hints.ndim == 2 else hints / n**0.5 for hints in self.hints]
@@ -120,7 +122,7 @@ class Batch:
         memory: Tensor | None = None,
         bias: Tensor | None = None,
     ) -> Prediction:
-        """For each OPEN slot, given the hints and a `bias`, less what may not be written."""
+        """Predict each OPEN slot, given the hints and a `bias`. Forbidden words are masked out."""
         prediction = self._predict(latents, words == OPEN, memory, bias)
         self._report(latents, words, prediction.logits)
         return prediction
@@ -163,7 +165,8 @@ class Batch:
     def draw(self, words: Tensor, logits: Tensor, temperature: float) -> Tensor:
         """`words` with every OPEN slot filled, so that each row's constraints accept it.
 
-        Most free draws are accepted as they are. Keeping those leaves the distribution exact.
+        Each row is first drawn without constraints, and drawn again under them only if it is
+        rejected, which is seldom. As in rejection sampling, that does not bias the distribution.
         """
         open_slots = words == OPEN
         chance = uniform(self.generators, words.shape[1]).to(words.device)[open_slots]
@@ -247,7 +250,10 @@ def _spread(rows: Tensor) -> Tensor:
 
 
 def padded_width(slots: int, denoiser: Denoiser) -> int:
-    """The width of a canvas's tensors. It depends on that alone, and so does the arithmetic."""
+    """The width that a canvas of so many slots is padded to.
+
+    It does not depend on the other canvases in the batch, so neither does floating-point rounding.
+    """
     return min(-(-slots // WIDTH_STEP) * WIDTH_STEP, denoiser.config.slots)
 
 

@@ -28,7 +28,9 @@ from ctrlgen.writers.writer import Draft
 REPEAT = 4.0  # nats for each pair of pieces that comes again, since a beam tends to loop
 FORKS = 8  # continuations of one text that a step considers
 ABRUPT = -7.0  # a text may not end where its closing mark and its end are less likely than this
-RETREATS = (5, 8, 12)  # steps back to the forks that were not taken, each time that no text ends
+# If the beam empties before any text is finished, it backtracks by so many steps, in turn, and
+# takes the continuations that it had passed over.
+RETREATS = (5, 8, 12)
 LEEWAY = 6  # tokens by which a line of a passage may be longer than its drafts
 MARGIN = 12.0  # nats. A text that is this much less likely than a finished one is given up
 # A writer spells these as one word, and the Diffusion-LM's vocabulary as two.

@@ -89,7 +89,12 @@ class Bound:
         return reviews
 
     def verdict(self, text: str, worst_term: Callable[[], float], fault: str = "") -> Verdict:
-        """An exact one, from the text as it is printed; or else by its worst term in the score."""
+        """Whether `text` meets the control.
+
+        The verdict is exact where a check or an automaton can decide it from the printed text.
+        Otherwise it is an estimate: there must be no `fault`, and the control's lowest
+        log-probability, `worst_term()`, must reach its threshold.
+        """
         control = self.control
         with attributed(control):
             if self.writes("verdict"):

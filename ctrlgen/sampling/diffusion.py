@@ -29,7 +29,10 @@ def reverse_chain(batch: Batch, words: Tensor, active: Tensor) -> Tensor:
     x = denoiser.embed(words.clamp(min=0))
 
     def noise() -> Tensor:
-        """Less of it is a lower temperature: at full strength, it is what picks the words."""
+        """Gaussian noise times `--noise`. Scaling it down acts like a lower temperature.
+
+        At full strength the noise decides the words, whatever `--temperature` is.
+        """
         return settings.noise * normal(batch.generators, *x.shape[1:]).to(x)
 
     x = torch.where(open_slots[..., None], noise(), x)

@@ -38,7 +38,8 @@ def _write(batch: Batch) -> list[list[int]]:
 def _anchored(batch: Batch) -> Tensor:
     """The canvases with their required words in place, so that the rest is planned around them.
 
-    Each is placed in view of those before it. Placed at once, they huddle: "a crop wheat field".
+    They are placed over several calls, each given those already placed. Placed in one call, they
+    tend to land side by side, as in "a crop wheat field".
     """
     words = batch.ids.clone()
     rows = [i for i, plan in enumerate(batch.plans) if plan.anchors]
@@ -57,7 +58,11 @@ def _anchored(batch: Batch) -> Tensor:
 
 
 def _first_of(due: list[int], row: Row, calls_left: int) -> list[int]:
-    """The slots to fill now. A word that two draws put in one slot is fixed, so goes first."""
+    """Which of the `due` slots to fill in this call.
+
+    If this draw and the candidate's initial text have the same required word in a slot, the
+    constraints probably force it there, so it goes first. Otherwise a random share is filled.
+    """
     plan, kinds = row.candidate.plan, row.candidate.plan.language.lattice.classes
     if plan.has_template or calls_left == 1:
         return due

@@ -14,7 +14,7 @@ from ctrlgen.sampling.batch import Candidate
 from ctrlgen.sampling.score import Scored
 from ctrlgen.sampling.search import Search
 
-JITTER = 2.0  # nats of chance in choosing a place, so that one stubborn word takes not every edit
+JITTER = 2.0  # nats of noise on each word's cost, so that the edits do not all go to the same word
 REACHES = (0, 1, 2, 3)  # neighbours opened on each side
 SPARING = (0, 0, 0, 1)  # the same, among a user's own words
 GROWTH = (0, 0, 0, 1, -1, -2)  # half the edits replace; the rest insert, or delete a word or two
@@ -104,7 +104,11 @@ def _candidates(source: Candidate, edits: Iterable[Edit], turn: int) -> Iterator
 
 
 def _word_costs(scored: Scored) -> np.ndarray:
-    """What each word takes from the score. A missed control of whole texts is asked about each."""
+    """How much each word lowers the score.
+
+    A control that scores only whole texts has no term for a word. If it is not met, words cost more
+    where deleting them raises its score, or where its hints count against them.
+    """
     plan, text = scored.candidate.plan, scored.candidate.text
     costs = -np.array(scored.terms[1 : len(text) + 1])
     costs[-1] = max(costs[-1], -scored.terms[len(text) + 1])  # only the last word can mend END

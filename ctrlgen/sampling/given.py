@@ -14,7 +14,10 @@ LONGEST = 2000  # characters. Cutting a longer proposal down to one sentence wou
 
 
 def given_texts(search: Search) -> Iterator[list[Candidate]]:
-    """As they are. Those that break a constraint wait for `fitted_texts`."""
+    """The start text and the controls' proposals, unedited.
+
+    Those that break a constraint are set aside for `fitted_texts`.
+    """
     plan = search.plan
     if plan.start:
         start = _candidate(search, plan, plan.start, 0)

@@ -23,7 +23,8 @@ def from_noise(search: Search) -> Iterator[list[Candidate]]:
     than always taking the best. A control that picks among candidates gets them all.
     """
     plan, blanks, made = search.plan, _blanks(search), 0
-    # These drafts ignore any subject, so they compete with a writer's only if there is none.
+    # Drafts from noise cannot follow a prompt or a source. So they compete with a writer's texts
+    # only if the request does not say what to write about.
     competes = plan.bundle.writer and not plan.brief.job
     if search.meets_constraints and not competes:
         return

@@ -198,7 +198,7 @@ def _template(bound: Bound, gap: int | None) -> Template:
     """With a `gap`, every gap that may not be empty gets exactly so many tokens."""
     items = list(bound.layout.template or ())
     if items and isinstance(items[0], str):
-        items[0] = f" {items[0]}"  # it follows no gap, so a mark at its start leans on nothing
+        items[0] = f" {items[0]}"  # no gap precedes it, so a leading mark must not attach to one
     return tuple(Gap(gap, gap) if gap and isinstance(i, Gap) and i.shortest else i for i in items)
 
 

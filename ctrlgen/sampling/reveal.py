@@ -2,7 +2,8 @@
 
 Hinted slots come first: left till last, they are forced into a sentence that was planned without
 them. Beyond that the order is random, since committing the surest first would make every text of
-one length much the same. Given text removes that danger, and a gap then grows out of its context.
+one length much the same. That does not happen in infilling, where `surest_first` may be used, so
+that a gap is filled from the given text on either side.
 
 A slot whose word is nearly certain is written ahead of its turn, which saves calls. That must not
 depend on the word drawn, or likely words would be favoured and texts less varied. A slot between
@@ -70,7 +71,10 @@ def reveal(batch: Batch, words: Tensor, active: Tensor) -> Tensor:
 
 
 def _opening(batch: Batch, logits: Tensor) -> Tensor:
-    """Logits that decide a draw at temperature 1, by Gumbel noise of the sample's own."""
+    """Logits for the first word, sharpened so that a draw from them gives the Gumbel-max choice.
+
+    That choice is a sample at temperature 1. A sample's candidates share the Gumbel noise.
+    """
     keys = [row.candidate.key for row in batch.rows]
     # A candidate past the budget is a retry, and the opening may be what went wrong.
     keys = [k._replace(candidate=0) if k.candidate < batch.settings.best_of else k for k in keys]
@@ -93,7 +97,8 @@ def _push(batch: Batch, words: Tensor, logits: Tensor) -> Tensor:
     )
     start = Latents(schedule.alpha(t) * x_0, t, batch.mask)
     gradient = control_gradient(batch, start, words, lambda: logits)
-    # From the mean itself, a first step moves every coordinate. A second takes back the needless.
+    # The fluency gradient is zero at the mean, so the first sign step moves every coordinate. The
+    # second moves back those where the controls' gradient is weaker than the fluency term's.
     moved = start.x
     for _ in range(2):
         moved = guide(moved, start.x, schedule.sigma(t), gradient, batch.settings)

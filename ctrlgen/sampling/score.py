@@ -1,11 +1,13 @@
-"""Score: how good a finished text is, by the model's own lights and its controls'.
+"""Score: how good a finished text is, according to the denoiser and the controls.
 
     score = Σ_i fluency_i + Σ_controls weight · say · log p(control | text)
             + weight · (log p_writer(text | brief) + bonus · words), where there is a local writer
             − the cost of harm
 
-It is compared per token, since a sum favours short text, unless a control or the writer prices
-what is left out. A fault or a failed check ranks below any pass. No judge is asked.
+`weight` is the user's, and `say` is the control's own weight against fluency. Scores are compared
+per token, since a sum favours short text. With a text to rewrite or a local writer, sums are
+compared, since leaving things out is then penalised. A text with a fault or a failed check ranks
+below any that passes. The models that judge the evaluation take no part.
 """
 
 import math
@@ -162,8 +164,8 @@ def _scored(
         for bound in plan.controls
     }
     accepted = not plan.pins_end or plan.language.accepts(text)
-    # An edit is the user's own text. A model trained from nothing knows little but its corpus, so
-    # avoiding that would cost it grammar and variety.
+    # Copies of training sentences are not avoided in edits of the user's text. Nor are they for a
+    # model trained from scratch, which knows little else, and would lose grammar and variety.
     is_tuned = plan.bundle.denoiser.config.recipe == "adapted"
     is_copy = is_tuned and not plan.start and plan.bundle.corpus.is_copied(text)
     return Scored(candidate, text, terms, verdicts, accepted, reviews, harm, is_copy)
@@ -190,9 +192,9 @@ def fluency(
     """Each word's log-probability with that word hidden, weighted, (batch, slots).
 
     A surprising "is" or comma is an error, and a surprising name or dish is only a choice. So
-    common words weigh most: one with a frequency of about 2% weighs 1. Repeating itself is how a
-    model fills a canvas that is too wide, and since each copy gives the other away, that would
-    score well. So a repeat pays a price, though a gap may take up a word of the `given` text.
+    common words weigh most: one with a frequency of about 2% weighs 1. A model fills a canvas that
+    is too wide by repeating itself, which would score well, since each copy predicts the other. So
+    repeats are penalised, except that a gap may reuse a rare word of the `given` text.
     """
     denoiser = bundles[0].denoiser  # each row has a bundle, and they differ only in spellings
     log_unigram, words = denoiser.log_unigram[ids], mask & (ids != START)
@@ -210,8 +212,8 @@ def hidden_word_logits(
 ) -> Tensor:
     """The logits of each slot after START with its own word hidden, from one stacked call.
 
-    The words of a set phrase give each other away, wherever it stands. With the next word hidden
-    too, its first word has to follow from what came before.
+    The words of a fixed phrase predict each other, even where the phrase does not belong. With
+    `hide_next` the next word is hidden too, so its first word must follow from what came before.
     """
     slot = torch.arange(ids.shape[1], device=ids.device)
     hidden = (slot % PASSES == slot[:PASSES, None]) & (slot > 0) & mask[:, None]
@@ -226,7 +228,11 @@ def hidden_word_logits(
 
 
 def repeats(ids: Tensor, rare: Tensor) -> Tensor:
-    """Where a repeat ends: of one or two words at once, or of a `rare` word or four anywhere."""
+    """The slots at which a repeat ends, (batch, slots).
+
+    A repeat is a word or a pair of words that directly follows itself, or else a `rare` word or a
+    run of four words that occurs anywhere earlier.
+    """
     slot = torch.arange(ids.shape[1], device=ids.device)
     back = slot[:, None] - slot
     one = (ids[:, :, None] == ids[:, None]) & (back > 0)

@@ -1,6 +1,8 @@
 """The sampler's settings. Each of these overrides the one before it:
 
 the defaults, the model's recipe, what the controls need, the preset's budget, and the user's own.
+
+The exception is a model of the paper recipe, whose settings only the user's override.
 """
 
 import math
@@ -63,10 +65,10 @@ class Settings(Config):
 REVEAL: Values = {"steps": 16, "temperature": 0.7}
 # By the kind of control. `plan._kinds` says which kinds a request has.
 NEEDS: dict[str, Values] = {
-    # It plans a whole text, which takes more steps, and gentler ones.
+    # A partial control (`facts`) shapes the whole text, so it needs more steps, and smaller ones.
     "partial": {"steps": 24, "variety": 0.5, "step_size": 0.15, "hide_next": True}
     | {"best_of": 12, "repair": 6, "edits": 6},
-    # The candidates must have something in common, and an edit would undo the pick.
+    # Minimum Bayes risk needs candidates that overlap, and a repair would change the chosen one.
     "choose": {"best_of": 12, "repair": 0, "temperature": 0.5},
     # Controls of finished texts act only by choosing among drafts and edits.
     "judged": {"best_of": 8, "repair": 4, "edits": 3},
@@ -98,7 +100,10 @@ PAPER: Values = {
 
 
 def _fast(values: Values, kinds: Set[str]) -> Values:
-    """One short draft. No selection follows, so it takes fewer risks."""
+    """One draft in few steps, with less randomness, since no selection or repair follows.
+
+    Requests that rely on choosing among drafts keep half of theirs.
+    """
     most = {"steps": 12, "repair": 0, "guidance_slack": 0, "variety": 0.5, "temperature": 0.5}
     best_of = values["best_of"] // 2 if {"judged", "start", "writer"} & kinds else 1
     return {name: min(values[name], most[name]) for name in most} | {"best_of": best_of}

@@ -38,7 +38,8 @@ def by_writer(search: Search) -> Iterator[list[Candidate]]:
         search.pool[:] = [pick := picks[place % len(picks)]]
         search.is_over = not (job.repaired and pick.text in dict(from_beam))
     elif plan.writer_weight and not job.sparing and search.pool:
-        # Where the writer's own decoding lost the meaning, edits that pass the rules are nonsense.
+        # Give up if every text has a fault, even those decoded under the constraints. Edits of
+        # them might pass the rules of meaning, but would be nonsense.
         search.is_over = all(scored.fault for scored in search.pool)
 
 
@@ -84,14 +85,20 @@ class _Ranking:
 
 
 def _promise(candidate: Candidate) -> float:
-    """The writer's part of its score, or infinity if that is still unknown. The rest are costs."""
+    """An upper bound on a candidate's score: the writer's term, since the others only lower it.
+
+    It is infinite if that term is unknown, or if a control is to choose among all candidates.
+    """
     if candidate.log_prob is None or candidate.plan.writing("choose"):
         return math.inf
     return writer_score(candidate.plan, candidate.printed, candidate.log_prob)
 
 
 def _may_beat(candidate: Candidate, pick: Scored) -> bool:
-    """Its costs are still unknown. They are taken to be the tolerance, as a sound text's are."""
+    """Whether an unscored candidate may outscore `pick`.
+
+    Its other terms are still unknown, and are assumed to cost `--tolerance`, as a good text's do.
+    """
     return _promise(candidate) > sum(pick.terms) + candidate.plan.settings.tolerance
 
 

@@ -14,7 +14,10 @@ SPARE = 512  # pieces of room in a new buffer
 
 
 class _Buffer:
-    """Each of its `readers` has some of its first pieces. What none of them has is free."""
+    """Keys and values that several caches (`readers`) share, each using a prefix of them.
+
+    Positions beyond the longest of those prefixes may be written.
+    """
 
     def __init__(self, keys: Tensor, values: Tensor, room: int) -> None:
         """It opens with these `keys` and `values`, [1, heads, pieces, channels]."""

@@ -19,10 +19,12 @@ from ctrlgen.writers.meaning.words import new_words
 # In nats of the writer's log-probability.
 FORWARD, BACKWARD = 1.5, 1.0  # times log p(it invents nothing), and log p(it loses nothing)
 EDIT = 2.5  # for each word changed, in the jobs that should change few
-DOUBT = 1.5  # times log p(a shortening does not follow): nearly all are likely to, but few are sure
+# A shortening also costs DOUBT · log(1 + p(not entailed) / CERTAIN). Nearly all shortenings are
+# probably entailed, so this log scale is needed to favour the few that almost certainly are.
+DOUBT = 1.5
 BROKEN = 20.0  # for breaking a rule
-CERTAIN = 1e-3  # a smaller doubt tells nothing more
-SAME = 0.97  # both ways, for a text to pass though a negation or condition seems to differ
+CERTAIN = 1e-3  # values of p(not entailed) below this count as about equally certain
+SAME = 0.97  # entailment above this, both ways, overrides the rules on negations and conditions
 RECAST = ("negation", "condition")
 FLOOR = 0.02  # below this, a probability of entailment tells nothing more
 
@@ -38,7 +40,11 @@ class Rewording:
 
     @classmethod
     def of(cls, source: str, asked: Brief, *, alone: bool, turns: bool, too_long: bool) -> Self:
-        """`asked` is the other controls' brief. `turns` is whether one asks for a label."""
+        """Choose the job from the request's other controls, whose joined brief is `asked`.
+
+        `alone`: there are none. `turns`: one sets the meaning, as a label or a field's value does.
+        `too_long`: the source exceeds a limit on size.
+        """
         job: Job = "paraphrase" if alone else "shorten" if too_long else "edit"
         job = "change" if asked.prompt else "turn" if turns else job
         adds = any(words.casefold() not in source.casefold() for words in asked.words)
@@ -101,7 +107,7 @@ class Fidelity:
         return all(infer(text).entailment > SAME for infer in (self._backward, self._forward))
 
     def _is_checked(self, text: str) -> bool:
-        """By entailment. A turn is meant to contradict."""
+        """Whether entailment is checked. A "turn", as of sentiment, is meant to contradict."""
         return bool(self.device) and self.rewording.job != "turn" and text != self.source
 
     def _forward(self, text: str) -> Inference:
@@ -111,7 +117,11 @@ class Fidelity:
         return load_entailment(self.device).infer(text, self.source)
 
     def _doubt(self, text: str) -> str:
-        """A change of tone, or a word worked in, often does not follow. It must not contradict."""
+        """Why the entailment model rejects the text, or "".
+
+        A text with a requested change of tone, or an added word, is often not entailed by its
+        source. So such a text is rejected only if it contradicts the source.
+        """
         if not self._is_checked(text):
             return ""
         if (forward := self._forward(text)).contradiction > LIKELY:

@@ -21,7 +21,7 @@ from ctrlgen.writers.writer import Draft, Writer, WriterError
 
 MIN_P = 0.05  # a piece is never drawn if it is less than this share as likely as the likeliest
 DRAFTS_AT_ONCE = 32
-STRAGGLERS = 5  # the longest one in so many drafts is cut off, to save the last steps
+STRAGGLERS = 5  # sampling stops when at most one draft in this many is unfinished, to save steps
 PIECES_AT_ONCE = 256  # of texts to score. Each takes a row of logits.
 
 

@@ -126,7 +126,7 @@ class ServerWriter(Writer):
         return f"answered {status} ({said or 'no message'}). {hint}".strip()
 
     def _set_headers(self, request: Any) -> None:
-        """The client adds keys, account names and any other headers that OPENAI_* variables set."""
+        """Replace the client's headers, which may hold keys and account names from OPENAI_*."""
         for name in set(request.headers) - {"content-length"}:
             del request.headers[name]
         request.headers["host"] = request.url.netloc.decode("ascii")

@@ -11,7 +11,7 @@ _VALUES = {word: value for value, word in enumerate(_SMALL.split())}
 _VALUES |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth"
-# These are often no count at all. They can stand for a number, and need nothing to stand for them.
+# These words are often not counts. They can restate a number, but adding or dropping one is fine.
 _LOOSE = {word: Decimal(value) for value, word in enumerate(_ORDINALS.split(), 1)}
 _LOOSE |= dict.fromkeys(("a", "an", "one", "single", "once"), Decimal(1))
 _LOOSE |= dict.fromkeys(("twice", "double", "both", "pair", "couple"), Decimal(2))

@@ -84,7 +84,7 @@ def lost_hedges(source: str, text: str, held: Sequence[Claim]) -> Iterator[Diffe
 
 
 def warning_differences(source: str, text: str) -> Iterator[Difference]:
-    """A warning needs a clause that warns or denies, and that has a word of its own."""
+    """The source's warnings that no warning or negative clause of the text matches."""
     old, new = clauses(source), clauses(text)
 
     def warns(clause: Clause) -> bool:

@@ -81,9 +81,10 @@ def dropped(source: str, text: str) -> list[str]:
 
 
 def essential_words(source: str) -> list[tuple[str, ...]]:
-    """Choices of words, of which a faithful rewrite will nearly always need one each.
+    """Sets of alternative words. A faithful rewrite nearly always has a word from each set.
 
-    They are its figures, a word of negation or condition, and the last word that each one governs.
+    There is a set for each figure of the source, for each negation or condition, and for the last
+    content word of each clause that negates, warns, or sets a condition or a limit.
     """
     choices: list[tuple[str, ...]] = [
         (figure,) for figure in re.findall(r"\d[\d.,:]*\d|\d", source)
