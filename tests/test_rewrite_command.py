@@ -101,7 +101,26 @@ def test_a_banned_word_of_emphasis_is_left_out(rewrite, source, mended):
     assert (status, out) == (0, mended)
 
 
-@pytest.mark.parametrize("text", ["It is not very old.", "It is more easily seen.", "The very end"])
+@pytest.mark.parametrize(
+    "text, left",
+    [
+        ("a very useful tool", "a useful tool"),
+        ("A really honest answer", "An honest answer"),
+        ('an extremely "big" cat', 'a "big" cat'),
+        ("a very unbrioish kettle", "an unbrioish kettle"),
+    ],
+)
+def test_the_article_suits_the_sound_of_the_word_that_is_left(text, left):
+    assert without_emphasis(text, lambda _: True) == left
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("It is not very old.", "It is more easily seen.", "The very end"),
+        *("a just cause", "It has quite a few.", "Write simply and well."),
+    ],
+)
 def test_a_word_of_emphasis_stays_where_the_sense_needs_it(text):
     assert without_emphasis(text, lambda _: True) == text
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
+from ctrlgen.text.pronunciation import pronunciations
 from ctrlgen.text.tokens import capitalised
 
 # Words that only add emphasis, so that a sentence says the same without them.
@@ -12,8 +13,12 @@ _EMPHASIS = re.compile(
     r"really|simply|totally|truly|very),? (?P<after>\S+)",
     re.IGNORECASE,
 )
-# After these they do not: "not very good", "more easily read", "the very end".
-_NEEDS_IT = re.compile(r"(?:not|never|\w+n['’]t|more|most|less|as|so|too|how|the) ", re.IGNORECASE)
+# Where they mean more: "not very good", "the very end", "a just cause", "quite a few".
+_NEEDS_IT = re.compile(
+    r"(?:not|never|\w+n['’]t|more|most|less|as|so|too|how|the) .*"
+    r"|(?:a|my|your|his|her|its|our|their) just .*|.*\bquite an?|.* (?:and|or)",
+    re.IGNORECASE,
+)
 # Where two clauses meet that can each stand alone, since the second has its own subject.
 _SUBJECT = r"(?:I|we|you|he|she|it|they|there|this)\b"
 _JOINT = re.compile(rf"(?:, and|;) (?={_SUBJECT})|[,;] (?=(?:but|so) (?:\w+ ){{0,2}}{_SUBJECT})")
@@ -33,13 +38,21 @@ def without_emphasis(text: str, is_banned: Callable[[str], bool]) -> str:
 
     def cut(found: re.Match[str]) -> str:
         before, word, after = found["before"] or "", found["word"], found["after"]
-        if not is_banned(word) or _NEEDS_IT.fullmatch(before):
+        if not is_banned(word) or _NEEDS_IT.fullmatch(found[0]):
             return found[0]
         if before.lower() in ("a ", "an "):
-            before = before[0] + ("n " if after[0].lower() in "aeiou" else " ")
+            before = before[0] + ("n " if _opens_with_vowel(after) else " ")
         return before + (capitalised(after) if word.istitle() else after)
 
     return _EMPHASIS.sub(cut, text)
+
+
+def _opens_with_vowel(text: str) -> bool:
+    """By its sound, as in "an honest" and "a useful"; or by its spelling, if that is not known."""
+    word = re.split(r"\W+", text.lstrip("\"'“‘*_`(["))[0].lower()
+    if sounds := pronunciations(word):
+        return sounds[0][0][-1].isdigit()  # only a vowel has a stress
+    return word.startswith((*"aeiou",))
 
 
 def splits(text: str) -> Iterator[str]:
