@@ -28,7 +28,6 @@ from ctrlgen.writers.writer import Writer
 
 MOST_AUTOMATA = 200  # each phrase, keyword and exact control has one or two
 FRAME = 3  # tokens that a sentence needs around those of the controls
-NO_SUBJECT = 0.5  # the weight of the writer's score, where no control says what to write about
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +71,7 @@ class Plan:
         """Of the writer's log-probability in the score: 0 where there is none to be had."""
         if not (self.bundle.writer and isinstance(self.writer, LocalWriter)):
             return 0
-        weights = [bound.control.weight for bound in self.controls if bound.brief.job]
-        return math.prod(weights) if weights else NO_SUBJECT
+        return math.prod(bound.control.weight for bound in self.controls if bound.brief.job)
 
     def writing(self, method: str) -> list[Bound]:
         """The controls that have their own version of this method."""
