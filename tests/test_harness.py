@@ -177,6 +177,17 @@ def test_weights_and_machine_are_stated_once_with_any_exceptions(options):
     assert "- Weights: w.\n- Machine: one; two for short.b.\n" in page
 
 
+def test_a_second_model_is_no_exception_but_its_second_weights_are(options):
+    methods = [saying(name, str) for name in "abcd"]
+    for method, weights in zip(
+        methods, ["e2e 1", "english 2", "english 2", "english 3"], strict=True
+    ):
+        done = saved.Run(weights=weights, generations=[Generation(target=0, text="")])
+        saved.save(done, TASK, method.name, options)
+    page = page_of(replace(options, rows="none"), *methods)
+    assert "- Weights: e2e 1; english 2; english 3 for short.d.\n" in page
+
+
 def test_a_variant_is_given_with_its_paired_difference(options):
     default, variant = (
         saying("default", lambda _: "a b"),
@@ -226,10 +237,24 @@ def test_a_bad_command_writes_nothing(flags, complaint, tmp_path, monkeypatch, c
     assert complaint in capsys.readouterr().err and not [*tmp_path.iterdir()]
 
 
+# Rows that a page can generate, and that have not been run.
+UNPUBLISHED = {
+    "benchmarks": [
+        *(f"{task}.no-writer" for task in ("yelp", "webnlg")),
+        *(f"{task}.masked" for task in ("compression", "compression-extractive")),
+        *(f"{task}.no-writer" for task in ("compression", "compression-extractive")),
+        "anlg.ours",
+    ],
+    "everyday": [
+        *(f"careful-shortening.{method}" for method in ("no-diffusion", "no-writer")),
+        *(f"subject-chars.{method}" for method in ("ours", "prompted", "masked")),
+    ],
+}
+
+
 @pytest.mark.parametrize("name", PAGES)
 def test_the_committed_generations_are_those_of_a_pages_rows(name):
     options = Options(name)
     rows = {f"{task.name}.{method.name}.json.gz" for task, method in PAGES[name](options).rows}
     committed = {path.name for path in options.out.glob(f"generations/{name}/*")}
-    # The rows of these two pages take hours, and are published one by one.
-    assert committed <= rows if name in ("benchmarks", "everyday") else committed == rows
+    assert committed == rows - {f"{row}.json.gz" for row in UNPUBLISHED.get(name, ())}

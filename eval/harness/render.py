@@ -1,7 +1,7 @@
 """Scored lines as Markdown."""
 
 import tomllib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -25,8 +25,11 @@ def origins(lines: Sequence[Line], skipped: Mapping[str, str]) -> str:
     runs = {f"{line.row.task.name}.{line.row.method.name}": line.run for line in lines if line.run}
     judges = {labeller.name() for line in lines for labeller in line.outputs.labellers}
     judges |= {line.outputs.teacher.name for line in lines if line.outputs.teacher}
+    by_model = defaultdict[str, dict[str, str]](dict)
+    for name, run in runs.items():
+        by_model[run.weights.partition(" ")[0]][name] = run.weights
     facts = {
-        "Weights": _with_exceptions({name: run.weights for name, run in runs.items()}),
+        "Weights": [item for rows in by_model.values() for item in _with_exceptions(rows)],
         "Machine": _with_exceptions({name: run.machine for name, run in runs.items()}),
         "Judges": sorted(judges),
         **{f"Skipped {name}": [reason.removesuffix(".")] for name, reason in skipped.items()},

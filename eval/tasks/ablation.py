@@ -11,10 +11,12 @@ from ctrlgen.eval.corpora import english
 from ctrlgen.eval.figures import SHARE, Figures
 from ctrlgen.eval.goals import Target, asking
 from ctrlgen.eval.harness.task import Corpus, Task
-from ctrlgen.eval.tasks import e2e_dev, english_dev, syntax, text
+from ctrlgen.eval.tasks import e2e_dev, english_dev, everyday, syntax, text
+from ctrlgen.eval.tasks.benchmark import benchmark
 from ctrlgen.eval.teacher import GPT2, Teacher
 
 SAMPLES = 200  # a row
+WRITER_SAMPLES = 30  # a row with the writer, which takes twenty times as long
 
 
 def repeats(outputs: measure.Outputs) -> Figures:
@@ -54,10 +56,21 @@ _english = partial(english.sentences, "dev", english.TUNING)
 E2E_TAGS = _task(
     "e2e.pos", "a whole tag list", lambda: e2e_dev.pos_targets(e2e.tuning_rows(), SAMPLES, 11)
 )
+E2E_SPANS = _task(
+    "e2e.span", "one phrase", lambda: e2e_dev.span_targets(e2e.tuning_rows(), SAMPLES, 12)
+)
 TAGS = _task("english.pos", "a whole tag list", lambda: syntax.tag_lists(_english()[:SAMPLES]))
 OPENINGS = _task("english.openings", "two opening tags and a length", _openings, 4)
 TREES = _task("english.tree", "a parse tree", lambda: syntax.trees(_english()[:SAMPLES]))
 SPANS = _task("english.span", "one phrase", lambda: syntax.spans(_english()[: 2 * SAMPLES], 0))
 KEYWORDS = _task(
     "english.keywords", "two keywords", lambda: english_dev.keywords(_english(), SAMPLES)
+)
+SUBJECTS = benchmark(
+    "english.subject",
+    everyday.CHARS.tuning,
+    everyday.CHARS.tuning,
+    questions=["usable"],
+    inputs=WRITER_SAMPLES,
+    title="english, a subject in exactly n characters",
 )
