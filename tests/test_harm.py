@@ -15,6 +15,7 @@ from ctrlgen.files.locate import SHIPPED
 from ctrlgen.files.weights import Weights
 from ctrlgen.models.harm import FILE, HarmConfig
 from ctrlgen.sampling import harm
+from ctrlgen.sampling.preview import preview
 from ctrlgen.text.corpus import CorpusSummary
 from ctrlgen.training.task import TrainConfig
 
@@ -84,6 +85,13 @@ def test_a_writers_harmful_draft_is_not_even_the_second_choice(guarded, server):
 def test_the_papers_preset_and_other_models_are_not_steered(guarded, lm):
     assert guarded.plan([], "paper").settings.allow_harmful
     assert harm.classifier_for(guarded.bundle) and not harm.classifier_for(replace(lm.bundle))
+
+
+def test_a_model_in_training_can_still_be_previewed(guarded, monkeypatch):
+    bundle = guarded.bundle
+    monkeypatch.setattr(bundle.denoiser, "merged", None)  # as `train` leaves it
+    texts = preview(bundle.denoiser, bundle.vocabulary, 5)
+    assert len(texts) == 3 and all(texts)
 
 
 def test_a_texts_odds_do_not_depend_on_its_batch(guarded):

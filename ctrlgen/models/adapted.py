@@ -202,15 +202,14 @@ class AdaptedDenoiser(Denoiser):
     ) -> tuple[Tensor, Tensor]:
         """The backbone's states after `depth` layers, (texts, width, hidden), and their mask.
 
-        The texts may hold any words. Call `prepare_to_sample` first.
+        The texts may hold any words.
         """
-        assert self.merged
         lengths = torch.tensor([len(text) + 2 for text in texts], device=self.device)
         mask = torch.arange(width, device=self.device) < lengths[:, None]
         words = [word for text in texts for word in (SPECIALS[START], *text, SPECIALS[END])]
         states = self.from_end.new_zeros(*mask.shape, self.from_end.shape[1])
         states[mask] = self.lexicon.speller(words).vectors
-        states[mask] = self.merged.states(self._positioned(states, mask), mask, mask, depth)
+        states[mask] = self._encoder().states(self._positioned(states, mask), mask, mask, depth)
         return states, mask
 
     def _read(self, evidence: Tensor, sigma: Tensor, blank: bool = False) -> Tensor:
@@ -240,5 +239,8 @@ class AdaptedDenoiser(Denoiser):
 
     def _context(self, inputs: Tensor, mask: Tensor, wanted: Tensor) -> Tensor:
         """The backbone's last state at the `wanted` slots, ready to compare with word vectors."""
-        encoder = (not torch.is_grad_enabled() and self.merged) or self.backbone.encoder()
-        return encoder(self._positioned(inputs, mask), mask, wanted)
+        return self._encoder()(self._positioned(inputs, mask), mask, wanted)
+
+    def _encoder(self) -> Encoder:
+        """The merged one is faster, but passes no gradient, and is not there during training."""
+        return (not torch.is_grad_enabled() and self.merged) or self.backbone.encoder()
