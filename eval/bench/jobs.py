@@ -14,6 +14,8 @@ from subprocess import DEVNULL, PIPE, Popen, run
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
+from tqdm import tqdm
+
 from ctrlgen import CtrlgenError, DiffusionLM
 from ctrlgen.errors import unknown
 from ctrlgen.eval.bench.timing import timed
@@ -62,7 +64,7 @@ class Jobs:
 
     def rows(self, names: Sequence[str], batch: int) -> Iterator[dict[str, Any]]:
         """Seconds. Python has its models loaded, and the command starts a new process."""
-        for name in _known(names, JOBS):
+        for name in tqdm(_known(names, JOBS), unit="job", disable=None):
             row: dict[str, Any] = {"Job": name}
             if name not in ("document", "train"):  # these are commands only
                 self._in_python(name, 1)  # loads the models
