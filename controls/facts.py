@@ -24,9 +24,10 @@ from ctrlgen.controls.like import Like
 from ctrlgen.controls.open_facts import OpenFacts
 from ctrlgen.controls.placing import Place, misplaced
 from ctrlgen.controls.pos import Pos
-from ctrlgen.controls.quoting import article, each_once
+from ctrlgen.controls.quoting import each_once
 from ctrlgen.controls.span import Span
 from ctrlgen.controls.tree import Tree
+from ctrlgen.text.articles import article
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.writers.meaning.facts import PRAISE
 

@@ -1,26 +1,13 @@
 """Writing values word for word: each exactly once, after the right article, by way of stand-ins."""
 
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
 from ctrlgen.constraints import Automaton, Phrase
+from ctrlgen.text.articles import article
 from ctrlgen.text.tokens import tokenize
 
-_VOWEL_SOUND = re.compile(
-    r"[FHLMNRSX](?![a-z]|[A-Z]{3})|8|1[18](?!\d)"  # letters that are spelt out, and numbers
-    r"|(?!U(?![a-z]|[A-Z]{3}))"
-    r"(?i:h(?:our|onest|ono|eir)|(?!eu|ewe|once|one\b|uk|u[^aeioun][aeiou]|uni(?![nmd]))[aeiou])"
-)
-
 Tally = tuple[tuple[int, ...], Phrase]  # how many of each phrase are still due; and the last tokens
-
-
-def article(value: str) -> str:
-    """English "a" or "an", by the sound that the spelling suggests."""
-    plain = re.sub(r"^\W+|[\u0300-\u036f]", "", unicodedata.normalize("NFKD", value))
-    return "an" if _VOWEL_SOUND.match(plain) else "a"
 
 
 def slips(value: str) -> Iterator[Phrase]:

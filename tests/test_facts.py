@@ -12,11 +12,12 @@ from ctrlgen import DiffusionLM, InputError, check_control
 from ctrlgen.classifiers.wording import REWORDED, Wording
 from ctrlgen.controls import Facts, Semantic
 from ctrlgen.controls.fields import Fields
-from ctrlgen.controls.quoting import article, each_once
+from ctrlgen.controls.quoting import each_once
 from ctrlgen.eval.benchmarks.slot_errors import errors
 from ctrlgen.files.defaults import DefaultModel
 from ctrlgen.files.weights import Weights
 from ctrlgen.sampling.registry import parse_control
+from ctrlgen.text.articles import article
 from ctrlgen.text.tokens import tokenize
 
 HERON = {"name": "Blue Heron", "eatType": "pub", "food": "Ethiopian", "area": "riverside"}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from ctrlgen.text.pronunciation import pronunciations
+from ctrlgen.text.articles import article
 from ctrlgen.text.tokens import capitalised
 
 # Words that only add emphasis, so that a sentence says the same without them.
@@ -41,18 +41,10 @@ def without_emphasis(text: str, is_banned: Callable[[str], bool]) -> str:
         if not is_banned(word) or _NEEDS_IT.fullmatch(found[0]):
             return found[0]
         if before.lower() in ("a ", "an "):
-            before = before[0] + ("n " if _opens_with_vowel(after) else " ")
+            before = f"{before[0]}{article(after)[1:]} "
         return before + (capitalised(after) if word.istitle() else after)
 
     return _EMPHASIS.sub(cut, text)
-
-
-def _opens_with_vowel(text: str) -> bool:
-    """By its sound, as in "an honest" and "a useful"; or by its spelling, if that is not known."""
-    word = re.split(r"\W+", text.lstrip("\"'“‘*_`(["))[0].lower()
-    if sounds := pronunciations(word):
-        return sounds[0][0][-1].isdigit()  # only a vowel has a stress
-    return word.startswith((*"aeiou",))
 
 
 def splits(text: str) -> Iterator[str]:
