@@ -1,8 +1,10 @@
 import os
+import random
 import shutil
 import signal
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import hypothesis
@@ -60,6 +62,12 @@ def no_downloads(tmp_path_factory):
             monkeypatch.setenv(name, str(value))
             monkeypatch.setattr(constants, name, value)
         yield
+
+
+@pytest.fixture(autouse=True)
+def repeatable_fresh_seeds(monkeypatch):
+    """Requests with no seed still differ from each other, but not from one run to the next."""
+    monkeypatch.setattr("ctrlgen.lm.secrets", SimpleNamespace(randbelow=random.Random(0).randrange))
 
 
 @pytest.fixture(scope="session")

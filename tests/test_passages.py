@@ -243,7 +243,7 @@ def test_a_spreadsheets_headers_take_scopes_and_lines_are_kept(cli, toy_folder, 
     rows = csv.DictReader(written.splitlines(keepends=True))
     first, second = written.split("\n\n") if out == "out.txt" else (row["text"] for row in rows)
     assert [len(line.split()) for line in f"{first}\n{second}".splitlines()] == [4, 4, 3, 3, 3]
-    assert first.splitlines()[1].startswith("two ")
+    assert re.match(r"two\b", first.splitlines()[1])
 
 
 def test_score_reads_a_plain_file_of_verse_by_its_empty_lines(cli, toy_folder, tmp_path):
