@@ -1,5 +1,6 @@
 """A writer in the loop: `prompt`, and decoding under the constraints."""
 
+import gc
 import json
 import math
 import re
@@ -79,6 +80,17 @@ def test_a_local_writer_decodes_only_what_the_constraints_accept(local, specs, d
     texts = decoded(plan.writer, plan, ["the cat sings."], 6, seed=0)
     assert len(texts) >= 3 and all(map(plan.language.accepts, texts))
     assert texts == decoded(plan.writer, plan, ["the cat sings."], 6, seed=0)
+
+
+def test_decoding_frees_its_tables_without_waiting_for_the_garbage_collector(local, decoded):
+    plan = local.plan(["prompt=x", "words=5"])
+    gc.collect()
+    gc.disable()
+    try:
+        assert decoded(plan.writer, plan, [], 2, seed=0)
+        assert beam.Lookahead not in map(type, gc.get_objects())
+    finally:
+        gc.enable()
 
 
 def test_it_goes_back_and_then_gives_up_where_every_ending_is_abrupt(local, monkeypatch):

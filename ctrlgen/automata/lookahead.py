@@ -14,8 +14,9 @@ is not forced in early.
 """
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
+from weakref import proxy
 
 import numpy as np
 
@@ -73,7 +74,8 @@ class Lookahead:
             rows = np.log(masses)[[0] * (language.room - 1) + [1]]
         self.beta = self.lattice.messages([OPEN] * language.room, rows)[::-1]
         self.start = self._opening(())
-        self._chances = lru_cache(64)(self._log_chances)
+        # A cycle of references would keep tens of megabytes until Python's rare full collection.
+        self._chances = lru_cache(64)(partial(Lookahead._log_chances, proxy(self)))
 
     def outlook(self, place: Place, pieces: int) -> np.ndarray:
         """For each piece that could come next, with the hints of the text so far."""
