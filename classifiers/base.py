@@ -14,7 +14,7 @@ from ctrlgen.bundle import Bundle
 from ctrlgen.classifiers.words import FEATURES, WordModel
 from ctrlgen.files.config import Config
 from ctrlgen.models.adapted import AdaptedDenoiser
-from ctrlgen.models.denoiser import Denoiser, Latents, likeliest
+from ctrlgen.models.denoiser import Denoiser, Latents, nearest
 from ctrlgen.models.reader import Reader, word_evidence
 from ctrlgen.models.schedule import Schedule
 from ctrlgen.models.trunk import Trunk, TrunkConfig
@@ -93,7 +93,7 @@ class LatentClassifier(nn.Module, ABC, Generic[Label]):
         def look_up(some: Latents) -> Tensor:
             """An adapted model's latents are so far apart that a clean one has only one word."""
             vectors = torch.cat([self.reader.words, outside[0]]) if outside else self.reader.words
-            return vectors[likeliest(some.x @ table.T)]
+            return vectors[nearest(some.x, table)]
 
         # Most of the cost is a slot's sum over words. Padding needs none, and a clean slot, which
         # guidance never moves, needs no gradient.

@@ -15,7 +15,6 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ctrlgen import Bundle
-from ctrlgen.sampling.batch import padded_width
 from ctrlgen.text.tokens import tokenize
 from ctrlgen.text.vocabulary import END, PAD, START
 
@@ -39,7 +38,7 @@ def closeness(bundle: Bundle, source: str, texts: Sequence[str]) -> list[float]:
 
 def _read(bundle: Bundle, canvases: list[list[int]]) -> list[Tensor]:
     """A unit vector for each slot. A text's padding does not depend on the other texts."""
-    widths = [padded_width(len(canvas), bundle.denoiser) for canvas in canvases]
+    widths = [bundle.denoiser.padded_width(len(canvas)) for canvas in canvases]
     read: dict[int, Tensor] = {}
     for width in set(widths):
         rows = {i: canvas for i, canvas in enumerate(canvases) if widths[i] == width}

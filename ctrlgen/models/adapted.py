@@ -27,7 +27,7 @@ from torch.nn import functional as F
 from ctrlgen.devices import has_vnni, keep_few_kernels
 from ctrlgen.files.derived import Tensors, derived
 from ctrlgen.models.backbone import ROBERTA, Backbone
-from ctrlgen.models.denoiser import Denoiser, DenoiserConfig, Latents, Prediction, belief, likeliest
+from ctrlgen.models.denoiser import Denoiser, DenoiserConfig, Latents, Prediction, belief, nearest
 from ctrlgen.models.lexicon import Lexicon
 from ctrlgen.models.merged import Linear, calibrations, merged, quantise
 from ctrlgen.models.reader import LEVEL_FEATURES, level_features, word_evidence
@@ -59,6 +59,7 @@ class AdaptedDenoiser(Denoiser):
         | {"noise": 0.7, "temperature": 0.7, "variety": 0.0, "certainty": 0.6}
     )
     takes_new_words = True
+    width_step = 16  # the backbone skips padding, and small batches leave its threads idle
     config: AdaptedConfig
 
     @property
@@ -186,7 +187,7 @@ class AdaptedDenoiser(Denoiser):
             read = self._read(evidence, sigma.expand(len(evidence), 1), masked and hints is None)
         inputs = latents.x.new_zeros(*noisy.shape, self.from_end.shape[1])
         clean = latents.mask & ~noisy
-        inputs[clean] = self.lexicon.look_up(likeliest(latents.x[clean].detach() @ table.T))
+        inputs[clean] = self.lexicon.look_up(nearest(latents.x[clean], table))
         inputs[noisy] = read.float()
         h = self._context(inputs, latents.mask, noisy)
         if is_frozen:

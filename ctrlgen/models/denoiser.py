@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from ctrlgen.files.config import Config
 from ctrlgen.models.schedule import Schedule, ScheduleName
+from ctrlgen.text.numbering import alike
 from ctrlgen.text.vocabulary import UNK
 
 NEGLIGIBLE = 40.0  # a word this many nats below the likeliest has negligible probability
@@ -58,6 +59,12 @@ def likeliest(logits: Tensor) -> Tensor:
     return logits.argmax(-1)
 
 
+def nearest(x: Tensor, table: Tensor) -> Tensor:
+    """The word of each clean latent, in a table whose rows have one norm. Repeats cost nothing."""
+    numbers, first = alike(x.detach().cpu().numpy())
+    return likeliest(x.detach()[first] @ table.T)[numbers]
+
+
 class DenoiserConfig(Config):
     recipe: str
     dim: PositiveInt = 16
@@ -72,6 +79,7 @@ class Denoiser(nn.Module, ABC):
     # Whether it was trained on canvases of any width whose slots differ in noise level.
     per_slot_noise: bool
     takes_new_words: ClassVar[bool] = False  # whether it understands words outside its vocabulary
+    width_step: ClassVar[int] = 8  # canvases are padded to a multiple of this, to share batches
     # The sampler's settings, where this recipe's differ from the defaults.
     sampler_defaults: Mapping[str, Any] = MappingProxyType({})
 
@@ -106,6 +114,13 @@ class Denoiser(nn.Module, ABC):
     def prepare_to_sample(self, int8: bool) -> None:
         """Make a copy of the weights for fast inference, if the recipe can. `train` drops it."""
         return None
+
+    def padded_width(self, slots: int) -> int:
+        """The width that a canvas of so many slots is padded to.
+
+        It does not depend on the other canvases in a batch, so neither does rounding.
+        """
+        return min(-(-slots // self.width_step) * self.width_step, self.config.slots)
 
     def embed(self, ids: Tensor) -> Tensor:
         return nn.functional.embedding(ids, self.table)

@@ -17,7 +17,6 @@ from ctrlgen.models.trunk import Trunk, TrunkConfig
 from ctrlgen.text.splitting import tokenize
 
 FILE = "harm.safetensors"  # in the folder of `english`
-WIDTH_STEP = 16
 
 
 class HarmConfig(Config):
@@ -34,7 +33,7 @@ class HarmClassifier(nn.Module):
         assert isinstance(denoiser, AdaptedDenoiser)
         size, hidden = denoiser.from_end.shape[1], config.trunk.hidden
         self.config, self.hidden_states = config, denoiser.hidden_states
-        self.slots = denoiser.config.slots
+        self.padded_width = denoiser.padded_width
         self.register_buffer("centre", torch.zeros(size))
         self.register_buffer("spread", torch.ones(size))
         self.project = nn.Sequential(nn.Dropout(0.3), nn.Linear(size, hidden))
@@ -56,8 +55,7 @@ class HarmClassifier(nn.Module):
     @torch.no_grad()
     def log_odds(self, texts: Sequence[str]) -> Tensor:
         """Each text's padding depends on itself alone, and so does its result."""
-        lengths = torch.tensor([len(tokenize(text)) + 2 for text in texts])
-        widths = (-(-lengths // WIDTH_STEP) * WIDTH_STEP).clamp(max=self.slots)
+        widths = torch.tensor([self.padded_width(len(tokenize(text)) + 2) for text in texts])
         odds = torch.empty(len(texts))
         for width in widths.unique().tolist():
             rows = (widths == width).nonzero()[:, 0]

@@ -45,13 +45,14 @@ def quantised(weight: Tensor, prepare: Product) -> tuple[Tensor, Tensor]:
     return whole, scales[:, 0]
 
 
-def product(weights: Tensor, scales: Tensor) -> Product:
-    """x ↦ x Wᵀ, for a quantised W. It overwrites x."""
+def product(weights: Tensor, scales: Tensor, bias: Tensor | None = None) -> Product:
+    """x ↦ x Wᵀ + bias, for a quantised W. It overwrites x."""
     multiply = (_by_onednn if has_vnni() else _by_fbgemm)(weights, scales)
 
     def apply(x: Tensor) -> Tensor:
         whole, scale = _rounded(x, ZERO - 1)
-        return multiply(whole).mul_(scale)
+        y = multiply(whole)
+        return y.mul_(scale) if bias is None else torch.addcmul(bias, y, scale, out=y)
 
     return apply
 

@@ -40,15 +40,15 @@ class Linear:
 
     def __call__(self, x: Tensor) -> Tensor:
         if self.multiply:
-            return self.multiply(torch.addcmul(self.shift, x, self.gain)).add_(self.bias)
+            return self.multiply(torch.addcmul(self.shift, x, self.gain))
         if self.weight is not None:
             return F.linear(x, self.weight, self.bias)
         self.calibration = self._calibrated(weight := self.make_weight(), x)
         return F.linear(x, weight, self.bias)
 
     def quantise(self, calibration: Calibration) -> None:
-        self.gain, self.shift, weights, scales, self.bias = calibration
-        self.multiply, self.calibration = product(weights, scales), None
+        self.gain, self.shift, weights, scales, bias = calibration
+        self.multiply, self.calibration = product(weights, scales, bias), None
 
     def _calibrated(self, weight: Tensor, x: Tensor) -> Calibration:
         centre, spread = x.mean(0), x.std(0)

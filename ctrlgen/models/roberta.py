@@ -8,14 +8,12 @@ padding, and its linear layers can be swapped for those of `merged.py`.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
 Map = Callable[[Tensor], Tensor]
 
@@ -69,26 +67,39 @@ class Encoder:
 
     def states(self, inputs: Tensor, mask: Tensor, wanted: Tensor, depth: int) -> Tensor:
         """The state at the `wanted` slots after the first `depth` blocks."""
-        h, slots = self.embed(inputs)[mask], mask.flatten().nonzero().squeeze(1)
-        # Each slot's row in `h`. Padding takes the row before it, which attention then ignores.
-        rows = mask.flatten().cumsum(0) - 1
+        h, padding = self.embed(inputs)[mask], mask[:, None, None].float().log()
+        size, (spread, packed) = h.shape[1] // self.heads, _head_places(mask, self.heads)
         for number, block in enumerate(self.blocks[:depth], 1):
-            padded = block.qkv(h).float().index_select(0, rows)
-            attended = _attended(padded.view(*mask.shape, 3, self.heads, -1), mask)
+            qkv = F.embedding(spread, block.qkv(h).float().view(-1, size))
             if number == depth:
-                h, slots = h[wanted[mask]], slots[wanted[mask]]
-            h = block.attention_norm(h + block.mix(attended.index_select(0, slots)))
+                h, packed = h[wanted[mask]], packed[wanted[mask]]
+            attended = F.embedding(packed, _attended(qkv, padding).view(-1, size)).flatten(1)
+            h = block.attention_norm(h + block.mix(attended))
             h = block.feed_norm(h + block.down(F.gelu(block.up(h)).float()))
         return h
 
 
-def _attended(qkv: Tensor, mask: Tensor) -> Tensor:
-    """(batch · slots, hidden). The fused kernel's gradient is slow on a CPU."""
-    q, k, v = qkv.permute(2, 0, 3, 1, 4)
-    kernel = sdpa_kernel(SDPBackend.MATH) if torch.is_grad_enabled() else nullcontext()
-    with kernel, torch.autocast(qkv.device.type, enabled=False):  # casts cost more than they save
-        heads = F.scaled_dot_product_attention(q, k, v, mask[:, None, None])
-    return heads.transpose(1, 2).reshape(mask.numel(), -1)
+def _head_places(mask: Tensor, heads: int) -> tuple[Tensor, Tensor]:
+    """Indices that move each head's vectors between the two layouts, in one copy each way.
+
+    Linear layers have a row for each real slot, and attention has (batch, heads, slots). Padding
+    takes the row before it, which attention then ignores.
+    """
+    batch, slots = mask.shape
+    rows = (mask.flatten().cumsum(0) - 1).view(batch, 1, slots)
+    parts = torch.arange(3 * heads, device=mask.device).view(3, 1, heads, 1)
+    places = torch.arange(batch * heads * slots, device=mask.device).view(batch, heads, slots)
+    return rows * 3 * heads + parts, places.mT[mask]
+
+
+def _attended(qkv: Tensor, padding: Tensor) -> Tensor:
+    """(batch, heads, slots, channels), as is each of `qkv`.
+
+    On sequences this short, torch's fused kernel is slower on a CPU, above all for the gradient.
+    """
+    q, k, v = qkv
+    with torch.autocast(qkv.device.type, enabled=False):  # casts cost more than they save
+        return torch.add(padding, q @ k.mT, alpha=q.shape[-1] ** -0.5).softmax(-1) @ v
 
 
 class Roberta(nn.Module):

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from ctrlgen.devices import sampling_precision
-from ctrlgen.models.denoiser import Denoiser, Latents, Prediction
+from ctrlgen.models.denoiser import Latents, Prediction
 from ctrlgen.models.state import OPEN, Evaluations, State
 from ctrlgen.sampling.bound import Bound
 from ctrlgen.sampling.plan import Plan
@@ -22,7 +22,6 @@ from ctrlgen.text.vocabulary import END, PAD, SPECIALS, START, UNK
 
 BATCH_SLOTS = 1536  # larger batches fall out of the cache, and gain nothing
 BATCH_LOGITS = 12_000_000
-WIDTH_STEP = 8
 # A slot counts as hinted if its hints' standard deviation over the words is above this, in nats.
 # That is about 0.2 for a fitted lexicon where any word will do, and about 1 where a tag is asked.
 FLAT = 0.5
@@ -249,13 +248,5 @@ def _spread(rows: Tensor) -> Tensor:
     return (rows - rows.mean(1, keepdim=True)).norm(dim=1) / rows.shape[1] ** 0.5
 
 
-def padded_width(slots: int, denoiser: Denoiser) -> int:
-    """The width that a canvas of so many slots is padded to.
-
-    It does not depend on the other canvases in the batch, so neither does floating-point rounding.
-    """
-    return min(-(-slots // WIDTH_STEP) * WIDTH_STEP, denoiser.config.slots)
-
-
 def _slots(candidate: Candidate) -> int:
-    return padded_width(len(candidate.ids), candidate.plan.bundle.denoiser)
+    return candidate.plan.bundle.denoiser.padded_width(len(candidate.ids))
