@@ -20,6 +20,7 @@ from ctrlgen.models.spelling import Speller
 from ctrlgen.sampling.specs import GROUP, installed
 from ctrlgen.writers.brief import Brief
 from ctrlgen.writers.local import LocalWriter
+from ctrlgen.writers.rows import TreeRows
 
 CPU = torch.device("cpu")
 
@@ -107,6 +108,20 @@ def test_a_downloaded_writer_is_quantised_once_and_one_in_a_folder_each_time(
     first = score("owner/writer")
     monkeypatch.delattr("ctrlgen.writers.int8.mixed_weights")
     assert plain == first == score("owner/writer")
+
+
+def test_a_downloaded_writer_reads_its_examples_once_and_keeps_nothing_of_a_request(
+    tmp_path, assets, monkeypatch
+):
+    def score(prompt):
+        return LocalWriter.load("owner/writer", CPU).log_probs(Brief("prompt", prompt), ["A cat."])
+
+    folder = tiny_writer.save_writer(tmp_path / "writer")
+    monkeypatch.setattr("ctrlgen.files.hub.fetch", lambda *_, **__: folder)
+    first = score("A cat")
+    monkeypatch.delattr(TreeRows, "saved")
+    assert score("A cat") == first != score("Two dogs")
+    assert len([*assets.glob("examples/*")]) == 1
 
 
 def test_a_shipped_models_controls_are_listed_again_without_torch(cli, assets, monkeypatch):

@@ -30,7 +30,7 @@ needs_int8 = pytest.mark.skipif(not has_fast_int8(CPU), reason="no int8 on this 
 
 def in_float32(folder):
     tokenizer, network = load_pretrained(folder, AutoModelForCausalLM, torch.float32)
-    return LocalWriter("tiny", tokenizer, network.to(DEVICE))
+    return LocalWriter(str(folder), tokenizer, network.to(DEVICE))
 
 
 @pytest.fixture(scope="module")

@@ -8,17 +8,15 @@ over their neighbours and leaves the product as it was: (x H)(W H)ᵀ = x Wᵀ (
 
 import math
 from functools import cache, partial
-from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from ctrlgen.devices import has_vnni
-from ctrlgen.files.atomic import home_path
-from ctrlgen.files.derived import Tensors, derived
+from ctrlgen.files.derived import Tensors
 from ctrlgen.models import int8
-from ctrlgen.writers.pretrained import find_model, load_pretrained
+from ctrlgen.writers.kept import kept
+from ctrlgen.writers.pretrained import load_pretrained
 
 BLOCK = 64  # channels that are mixed together
 
@@ -29,7 +27,8 @@ def load_int8(name: str, auto_class: Any, dtype: torch.dtype) -> tuple[Any, Any]
     transformers maps the file of weights, so the parts that are not read take no memory: the
     linear layers, and the embeddings of all tokens that do not occur.
     """
-    saved = _saved_weights(name, auto_class, dtype)
+    quantise = partial(_quantised_layers, name, auto_class, dtype)
+    saved = kept(name, auto_class.__name__, dtype, quantise)
     tokenizer, network = load_pretrained(name, auto_class, "auto")
     head, table = network.get_output_embeddings(), network.get_input_embeddings()
     for path, layer in _linear_layers(network).items():
@@ -39,16 +38,6 @@ def load_int8(name: str, auto_class: Any, dtype: torch.dtype) -> tuple[Any, Any]
         parameter.data = parameter.data if parameter is table.weight else parameter.data.to(dtype)
     table.register_forward_hook(lambda _, __, vectors: vectors.to(dtype))
     return tokenizer, network
-
-
-def _saved_weights(name: str, auto_class: Any, dtype: torch.dtype) -> Tensors:
-    """Kept on disk, unless the model is a folder, whose files may change."""
-    compute = partial(_quantised_layers, name, auto_class, dtype)
-    if home_path(name).is_dir():
-        return compute()
-    about = repr((find_model(name), dtype, has_vnni())).encode()  # the folder names its commit
-    code = (Path(file).read_bytes() for file in (__file__, int8.__file__))
-    return derived(auto_class.__name__, [about, *code], compute)
 
 
 def _quantised_layers(name: str, auto_class: Any, dtype: torch.dtype) -> Tensors:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import takewhile
 from typing import Any, Self
 
@@ -15,8 +15,9 @@ from ctrlgen.errors import InputError
 from ctrlgen.writers.brief import Brief, escape_markers, messages
 from ctrlgen.writers.cleaning import clean_reply
 from ctrlgen.writers.int8 import load_int8
+from ctrlgen.writers.kept import kept
 from ctrlgen.writers.pretrained import load_pretrained
-from ctrlgen.writers.rows import Rows, empty_rows
+from ctrlgen.writers.rows import Pieces, Rows, TreeRows, empty_rows
 from ctrlgen.writers.writer import Draft, Writer, WriterError
 
 MIN_P = 0.05  # a piece is never drawn if it is less than this share as likely as the likeliest
@@ -41,7 +42,7 @@ class LocalWriter(Writer):
         self._piece_count = len(tokenizer)  # the network may have more outputs
         self._breaks = sorted({self.encode(text)[-1] for text in ("\n", "\n\n")})
         # Keys and values: 250 MB for each job, with the default writer.
-        self._read_examples = lru_cache(maxsize=3)(empty_rows(network).read)
+        self._read_examples = lru_cache(maxsize=3)(partial(_examples, name, network))
         self._spellings: dict[str, list[int]] = {}
         self._started: dict[Brief, Rows] = {}
 
@@ -183,3 +184,12 @@ class LocalWriter(Writer):
             except TemplateError as error:
                 reason = error
         raise WriterError(f"the chat template of {self.name} failed: {reason}")
+
+
+def _examples(name: str, network: Any, pieces: Pieces) -> Rows:
+    """A row that has read a job's worked examples. That takes seconds on a CPU, so it is kept."""
+    empty = empty_rows(network)
+    if not (isinstance(empty, TreeRows) and network.device.type == "cpu"):
+        return empty.read(pieces)
+    about = pieces, network.dtype, network  # it prints its layers, which may be in int8
+    return empty.restored(kept(name, "examples", about, lambda: empty.read(pieces).saved()))

@@ -13,6 +13,8 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 
+from ctrlgen.files.derived import Tensors
+
 Pieces = Sequence[int]
 READ_AT_ONCE = 192  # pieces of a prompt
 
@@ -67,6 +69,19 @@ class TreeRows(Rows):
         visible = torch.ones(1, self.visible.shape[1] + len(prompt), dtype=torch.bool)
         next_log_probs = _read(self.network, prompt, cache)
         return replace(self, next_log_probs=next_log_probs, cache=cache, visible=visible)
+
+    def saved(self) -> Tensors:
+        """The keys and values of a row that has read only a prompt."""
+        pairs = (torch.stack([layer.keys, layer.values]) for layer in self.cache.layers)
+        return {str(number): pair for number, pair in enumerate(pairs)}
+
+    def restored(self, saved: Tensors) -> Self:
+        """The row that was `saved`, from an empty one. It must read more before it is extended."""
+        cache = _fork(self.cache)
+        for number, layer in enumerate(cache.layers):
+            layer.update(*saved[str(number)])
+        visible = torch.ones(1, cache.get_seq_length(), dtype=torch.bool)
+        return replace(self, cache=cache, visible=visible)
 
     def extend(self, parents: Sequence[int], pieces: Sequence[Pieces]) -> Self:
         # The nodes of the tree are the present rows, then each new (node before it, piece).
