@@ -6,7 +6,8 @@ import pytest
 import sacrebleu
 import torch
 
-from ctrlgen.eval.benchmarks.overlap import bert_score, bleu, cider, rouge_l
+from ctrlgen.eval.benchmarks.bertscore import bert_score
+from ctrlgen.eval.benchmarks.overlap import bleu, cider, rouge_l
 
 
 def test_bleu_by_hand():
@@ -54,3 +55,4 @@ def test_bertscore_reads_a_first_word_as_it_does_any_other(tmp_path):
     network.save_pretrained(tmp_path)
     assert bert_score(["a b"], [["b a"]], str(tmp_path), 1).value == pytest.approx(1)
     assert bert_score(["a a"], [["b b"]], str(tmp_path), 1).value < 0.9
+    assert bert_score(["a b"], [["a", "b a", "b"]], str(tmp_path), 1).value == pytest.approx(1)

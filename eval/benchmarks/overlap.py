@@ -1,7 +1,7 @@
-"""How close texts are to human ones: BLEU-4, ROUGE-L, CIDEr and BERTScore.
+"""How close texts are to human ones: BLEU-4, ROUGE-L and CIDEr.
 
-The first three are those of the COCO caption scorers, which aNLG and CommonGen adopted. They split
-on spaces and keep case. A benchmark that tokenises differently prepares its texts first.
+They are those of the COCO caption scorers, which aNLG and CommonGen adopted. They split on spaces
+and keep case. A benchmark that tokenises differently prepares its texts first.
 """
 
 import math
@@ -16,8 +16,6 @@ from sacrebleu import BLEU
 from ctrlgen.eval.figures import Figure
 
 BETA = 1.2  # how much more recall counts than precision in ROUGE-L
-# The paper's encoder is not named. The layer is the one that BERTScore chose for this model.
-ENCODER, LAYER = "FacebookAI/roberta-base", 10
 References = Sequence[Sequence[str]]  # several for each text
 Grams = list[Counter[tuple[str, ...]]]  # of one to four words
 
@@ -46,19 +44,6 @@ def rouge_l(texts: Sequence[str], references: References) -> Figure:
         return (1 + BETA**2) * p * r / (r + BETA**2 * p) if p else 0.0
 
     return Figure.mean(list(map(f_measure, texts, references)))
-
-
-def bert_score(
-    texts: Sequence[str], references: References, encoder: str = ENCODER, layer: int = LAYER
-) -> Figure:
-    from bert_score import BERTScorer
-    from transformers import AutoTokenizer
-
-    scorer = BERTScorer(encoder, layer)
-    # bert_score asks for the leading space when it encodes. transformers 5 needs that on loading.
-    scorer._tokenizer = AutoTokenizer.from_pretrained(encoder, add_prefix_space=True)
-    _, _, f1 = scorer.score([text or "." for text in texts], references)
-    return Figure.mean(f1.tolist())
 
 
 def cider(texts: Sequence[str], references: References) -> Figure:

@@ -5,7 +5,8 @@ from functools import partial
 from typing import Literal
 
 from ctrlgen.eval import measure
-from ctrlgen.eval.benchmarks.overlap import bert_score, bleu, cider, rouge_l
+from ctrlgen.eval.benchmarks.bertscore import bert_score
+from ctrlgen.eval.benchmarks.overlap import bleu, cider, rouge_l
 from ctrlgen.eval.corpora import anlg, stories
 from ctrlgen.eval.figures import Figures
 from ctrlgen.eval.goals import Instruction, Target, goal_of
