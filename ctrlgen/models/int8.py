@@ -14,6 +14,11 @@ These call torch's own kernels, since no other runtime came within 10% of them. 
     ONNX Runtime 1.32, MatMulNBits in 4 bits    36    84   146   1046
 
 Held to AVX2, oneDNN takes 386 ms for 8 rows, and FBGEMM 111.
+
+On a Zen 4, torchao 0.18's dynamic int8 takes 19 times as long as oneDNN for 8 rows, and 3.6 times
+for 128. That is without `torch.compile`, which would need a C++ compiler on the user's machine.
+CTranslate2 4.9 in int8 takes 1.6 times as long for the writer's drafts. It cannot load the
+entailment model, a DeBERTa, and gives the backbone no gradient.
 """
 
 import warnings
