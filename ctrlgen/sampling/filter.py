@@ -58,7 +58,9 @@ def filtered(
     together, placed = max(1, WINDOW // n), list(plans.items())
     if any(plan.bundle.writer for plan in plans.values()):
         together = 1  # a writer is slow, and a server may fail, so each result is given at once
-    soon = max(1, together // 4)  # the first results need not wait for a whole window
+    # A long job starts with a small window, so that its first results come soon. A job that fits
+    # one window is not split, since its batches would be half empty.
+    soon = max(1, together // 4) if len(plans) > together else together
     for first, last in pairwise([0, *range(soon, len(plans), together), len(plans)]):
         tallies = {r: _Tally(plan) for r, plan in placed[first:last]}
         samples = _rounds(tallies, n, seed, keep, make)
