@@ -32,7 +32,7 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     """Whether the hardware multiplies bfloat16 natively. Emulation is far slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and _processor_has("avx512_bf16")
+    return device.type == "cpu" and _uses_avx512("avx512_bf16")
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:
@@ -49,7 +49,12 @@ def has_fast_int8(device: torch.device) -> bool:
 
 def has_vnni() -> bool:
     """Whether torch uses AVX-512's instructions for int8."""
-    return _processor_has("vnni") and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return _uses_avx512("vnni")
+
+
+def _uses_avx512(extension: str) -> bool:
+    """ATEN_CPU_CAPABILITY can hold torch to AVX2 on a processor that has more."""
+    return _processor_has(extension) and torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 def _processor_has(instructions: str) -> bool:

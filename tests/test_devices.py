@@ -11,7 +11,7 @@ from accelerate import Accelerator
 from conftest import TINY
 from pretend import GPU, PretendGpu
 
-from ctrlgen import Bundle, DiffusionLM, check_control
+from ctrlgen import Bundle, DiffusionLM, check_control, devices
 from ctrlgen.classifiers.training import Examples, accuracy_by_noise, train_classifier
 from ctrlgen.sampling.registry import parse_control
 from ctrlgen.training.task import TrainConfig
@@ -102,3 +102,10 @@ def test_scoring_and_checking_mix_no_devices(gpu, folder):
     lm = DiffusionLM.from_pretrained(folder, gpu)
     assert lm.score("the yak sings.", ["pos=DET,...", "rewrite=the cat sings."])[0].satisfied
     assert check_control(parse_control("pos=DET,..."), lm) is None
+
+
+@pytest.mark.parametrize(("capability", "expected"), [("AVX512", True), ("AVX2", False)])
+def test_avx512_is_not_counted_on_where_torch_is_held_below_it(monkeypatch, capability, expected):
+    monkeypatch.setattr(devices, "_processor_has", lambda _: True)
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: capability)
+    assert devices.has_fast_bfloat16(torch.device("cpu")) is devices.has_vnni() is expected
